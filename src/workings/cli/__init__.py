@@ -1,0 +1,85 @@
+"""Private: the `workings` command. Each subcommand is a module here with a `command` in it."""
+
+import importlib
+import logging
+import os
+import sys
+
+import click
+
+from workings import __version__
+from workings.core.errors import WorkingsError
+
+# The summaries are here so that `workings --help` imports none of the commands.
+_COMMANDS = {
+    "ask": "Answer a question with a program.",
+    "chat": "Ask follow-up questions.",
+    "run": "Run a program in the sandbox.",
+    "table": "Show how a data file is read.",
+    "show": "Print a saved record.",
+    "replay": "Run a record again, without the model.",
+    "export": "Turn a record into a script, notebook or page.",
+    "eval": "Score strategies on a set of problems.",
+    "doctor": "See what works on this machine.",
+}
+_INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"workings.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="workings")
+def cli() -> None:
+    """Exact answers: a language model writes a program, and a sandbox runs it.
+
+    \b
+    Examples:
+      workings ask "What is 17.5% of 2,348?"
+      workings ask "Total by region?" --file sales.csv --save sales.json
+      workings replay sales.json --file sales=next-month.csv
+    """
+
+
+class _NoticeHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from workings.cli.terminal import say
+
+        say(record.getMessage(), style="dim")
+
+
+def main() -> None:
+    """Run the command, and turn each of our errors into one message and its exit status."""
+    notices = logging.getLogger("workings")
+    notices.addHandler(_NoticeHandler())
+    notices.setLevel(logging.INFO)
+    try:
+        sys.exit(cli.main(prog_name="workings", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("Interrupted.", _INTERRUPTED)
+    except WorkingsError as error:
+        if os.environ.get("WORKINGS_DEBUG"):
+            raise
+        _fail(f"Error: {error}", error.exit_status)
+
+
+def _fail(message: str, exit_status: int) -> None:
+    from workings.cli.terminal import say
+
+    say(message, style="red")
+    sys.exit(exit_status)

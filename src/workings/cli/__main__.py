@@ -1,0 +1,5 @@
+"""`python -m workings.cli`."""
+
+from workings.cli import main
+
+main()

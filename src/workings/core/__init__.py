@@ -1,0 +1,1 @@
+"""Private: the records, Protocols, settings and errors that every other package shares."""

@@ -1,0 +1,124 @@
+"""The answer to one question, with its evidence."""
+
+import importlib
+import os
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from workings.core.chat import Usage
+from workings.core.errors import NoValueError
+from workings.core.runs import Artifact
+from workings.core.steps import Execution, Finding, Reply, TaggedStep
+from workings.core.values import Value
+
+AnswerStatus: TypeAlias = Literal["answered", "failed", "abstained"]
+Confidence: TypeAlias = Literal["doubtful", "unchecked", "agreed", "checked"]
+CONFIDENCE_LEVELS: tuple[Confidence, ...] = ("doubtful", "unchecked", "agreed", "checked")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Input:
+    """A file, table or database that a question was about.
+
+    Attributes:
+        name: What the program calls it.
+        source: The file's own name, without its folder; empty if it came from memory.
+        sha256: The hash of its content.
+        notes: How it was read, in words.
+        details: As JSON data, the options that read it the same way again, and what it held.
+    """
+
+    name: str
+    kind: Literal["table", "file", "database"]
+    source: str = ""
+    sha256: str = ""
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Answer:
+    """What a question came to, and how.
+
+    Attributes:
+        status: `answered`; `failed` if no program gave a value; `abstained` if one did, but
+            below the confidence that was asked for.
+        text: The value as text, or None if there is no answer.
+        computed: Whether a program produced the value. False if the model only stated it.
+        error: Why there is no answer, in words.
+        failure: The same as a stable name: `no_code`, `cut_off`, `refusal`, `no_value`,
+            `invalid`, `budget`, `low_confidence`, or the status of the last run.
+        findings: Reasons to doubt the value.
+        evidence: What the confidence rests on, in words.
+        explanation: The value in a sentence, if one was asked for.
+        steps: Everything that happened, in order.
+        derivation: The executions that produced the value, in the order that repeats them.
+        settings: The settings in force, as JSON data with no secret in it.
+        candidate: The best value found, even if it was withheld. Read `value` instead.
+    """
+
+    question: str
+    status: AnswerStatus
+    candidate: Value = None
+    text: str | None = None
+    computed: bool = False
+    error: str | None = None
+    failure: str | None = None
+    findings: tuple[Finding, ...] = ()
+    confidence: Confidence = "unchecked"
+    evidence: tuple[str, ...] = ()
+    explanation: str | None = None
+    model: str = ""
+    strategy: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    inputs: tuple[Input, ...] = ()
+    steps: tuple[TaggedStep, ...] = ()
+    derivation: tuple[Execution, ...] = ()
+    seconds: float = 0.0
+
+    @property
+    def value(self) -> Any:
+        """The program's exact value.
+
+        Raises:
+            NoValueError: There is no answer. The message says why.
+        """
+        if self.status != "answered":
+            raise NoValueError(f"There is no answer: {self.error}")
+        return self.candidate
+
+    @property
+    def program(self) -> str | None:
+        """The code that produced the value; for a failed answer, the last that was tried."""
+        tried = [step for step in self.steps if isinstance(step, Execution)]
+        executions = self.derivation or (tried[-1:] if self.status == "failed" else ())
+        return "\n\n".join(each.program.code for each in executions) or None
+
+    @property
+    def artifacts(self) -> tuple[Artifact, ...]:
+        """The files and figures that the program made."""
+        return tuple(made for each in self.derivation for made in each.run.artifacts)
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens that all the model's replies took."""
+        return sum((s.completion.usage for s in self.steps if isinstance(s, Reply)), Usage())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a record that `workings.replay` can run again without the model."""
+        _records().save(self, path)
+
+    def _repr_html_(self) -> str:
+        return str(_records().notebook_html(self))
+
+    def __str__(self) -> str:
+        return self.text if self.text is not None else f"No answer: {self.error}"
+
+    def __repr__(self) -> str:
+        shown = str(self) if len(str(self)) <= 200 else f"{str(self)[:200]}…"
+        return f"<Answer {self.status}, {self.confidence}: {shown}>"
+
+
+def _records() -> Any:
+    # The one call up the floors: `answer.save()` is too natural to give up for the layering.
+    return importlib.import_module("workings.records")

@@ -1,0 +1,112 @@
+"""What goes to a model and what comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
+
+Finish: TypeAlias = Literal["stop", "length", "function_calls", "refusal"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Function:
+    """A function offered through a provider's native calling. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FunctionCall:
+    """A model's native call. `arguments` is JSON as the model wrote it, so it may be broken."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One turn of a chat. A `tool` turn answers the function call that `call_id` names."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    function_calls: tuple[FunctionCall, ...] = ()
+    call_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """Tokens spent. Input includes the cached ones, and output the reasoning ones."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            **{name: getattr(self, name) + getattr(other, name) for name in self.__slots__}
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    """One call of a model. Only `messages` must be honoured; the rest is best effort.
+
+    Attributes:
+        max_tokens: The most visible text that is wanted. None leaves it to the model.
+        stop: The reply ends before the first of these that is outside its reasoning.
+        is_complete: Says whether the text so far is enough. Only a model that can tell its
+            reasoning from its reply while it writes may stop on it.
+        functions: Offered for native calling, where the provider has that.
+        shared_messages: How many leading messages are the same for every question, and so are
+            worth caching.
+        question: The question as the user put it, by which saved replies are looked up.
+        sample: Which of several independent tries at the question this belongs to.
+    """
+
+    messages: tuple[Message, ...]
+    max_tokens: int | None = None
+    temperature: float | None = None
+    seed: int | None = None
+    stop: tuple[str, ...] = ()
+    is_complete: Callable[[str], bool] | None = field(default=None, repr=False)
+    functions: tuple[Function, ...] = ()
+    shared_messages: int = 0
+    question: str = ""
+    sample: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """A model's reply, with its reasoning set apart from its text."""
+
+    text: str
+    finish: Finish = "stop"
+    reasoning: str = ""
+    function_calls: tuple[FunctionCall, ...] = ()
+    usage: Usage = field(default_factory=lambda: Usage(requests=1))
+
+
+@runtime_checkable
+class Model(Protocol):
+    """Anything that continues a chat.
+
+    It may also have `context_tokens: int`, `calls_functions: bool` and `async def aclose()`.
+    """
+
+    @property
+    def name(self) -> str:
+        """What records and logs call it. It holds no secret."""
+
+    async def complete(
+        self, request: Request, on_text: Callable[[str], None] | None = None
+    ) -> Completion:
+        """Reply to `request`, passing text to `on_text` as it comes, if the model can.
+
+        Raises:
+            ModelUnavailableError: The model is down, or refuses the credentials.
+            ContextOverflowError: The messages are too long for it.
+        """

@@ -1,0 +1,65 @@
+"""Where Workings keeps things, and how it writes them."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+
+from workings.core.errors import UsageError
+
+
+def cache_dir() -> Path:
+    """The folder for models, prompt caches and data sets. It may not exist yet."""
+    return Path(os.environ.get("WORKINGS_CACHE_DIR") or platformdirs.user_cache_dir("workings"))
+
+
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Replace the file at `path` whole, or leave it as it was.
+
+    Raises:
+        UsageError: It can't be written.
+    """
+    target = Path(path)
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    try:
+        if target.exists() and not target.is_file():  # a pipe or device must not be replaced
+            target.write_bytes(data)
+            return
+        target = target.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{secrets.token_hex(6)}.partial")
+        try:
+            with partial.open("xb") as file:
+                if target.exists():
+                    partial.chmod(target.stat().st_mode)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"Can't write {path}: {error.strerror}. Choose another place, or mend that one."
+        ) from error
+
+
+def read_text(path: str | os.PathLike[str], *, what: str, max_mb: int = 16) -> str:
+    """Read a user's text file, whichever editor saved it. `what` names it in errors.
+
+    Raises:
+        UsageError: It is missing, unreadable or too large.
+    """
+    try:
+        with open(path, "rb") as file:
+            data = file.read(max_mb * 2**20 + 1)
+    except OSError as error:
+        raise UsageError(f"Can't read {what} {path}: {error.strerror}. Check the path.") from error
+    if len(data) > max_mb * 2**20:
+        raise UsageError(f"Can't read {what} {path}: it is over {max_mb} MB. Use a smaller file.")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,55 @@
+"""The one background event loop, which lets async code serve scripts, threads and notebooks."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from workings.core.errors import UsageError
+
+T = TypeVar("T")
+
+_lock = threading.Lock()
+_loop: asyncio.AbstractEventLoop | None = None
+
+
+def background_loop() -> asyncio.AbstractEventLoop:
+    """Return the loop that owns Workings' sockets, starting it on first use."""
+    global _loop
+    with _lock:
+        if _loop is None:
+            _loop = asyncio.new_event_loop()
+            threading.Thread(target=_loop.run_forever, name="workings", daemon=True).start()
+        return _loop
+
+
+def run_sync(work: Coroutine[Any, Any, T]) -> T:
+    """Wait for `work` from synchronous code. An interrupt cancels it."""
+    loop = background_loop()
+    if asyncio._get_running_loop() is loop:
+        work.close()
+        raise UsageError("This call would block Workings' own event loop. Await its async twin.")
+    future = asyncio.run_coroutine_threadsafe(work, loop)
+    try:
+        return future.result()
+    except BaseException:
+        future.cancel()
+        raise
+
+
+async def in_background(work: Coroutine[Any, Any, T]) -> T:
+    """Await `work` on the background loop from any loop. Cancelling the caller cancels it."""
+    loop = background_loop()
+    if asyncio.get_running_loop() is loop:
+        return await work
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
+
+
+def _forget_loop() -> None:
+    global _loop, _lock
+    _loop, _lock = None, threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_loop)  # the loop's thread does not survive a fork

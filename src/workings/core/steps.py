@@ -1,0 +1,90 @@
+"""The stream of steps that a strategy emits. Every view of an answer is a view of these."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeAlias
+
+from workings.core.chat import Completion, Message
+from workings.core.runs import Run
+from workings.core.tools import ToolCall
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    """A prompt, and what the model said to it."""
+
+    type: Literal["reply"] = field(default="reply", repr=False)
+    model: str
+    prompt: tuple[Message, ...] = field(repr=False)
+    completion: Completion
+    seconds: float = 0.0
+    sample: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Program:
+    """Code that is about to run, with all that is needed to run it the same way again.
+
+    Attributes:
+        in_session: Whether it is a cell, which sees the variables of the cells before it.
+        input_name: The name under which it gets the value of the program before it.
+        value_from: Where its value is, if not in the usual places.
+        last_line: Whether only the last line that it prints is its value.
+    """
+
+    type: Literal["program"] = field(default="program", repr=False)
+    code: str
+    language: str = "python"
+    in_session: bool = False
+    input_name: str | None = None
+    value_from: str | None = None
+    last_line: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Execution:
+    """A program, and what came of running it."""
+
+    type: Literal["execution"] = field(default="execution", repr=False)
+    program: Program
+    run: Run
+    sample: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """A reason to doubt a program that ran cleanly.
+
+    Attributes:
+        kind: A stable name, such as `unused_value`.
+        message: The doubt, worded for a person.
+        line: The program's line that it concerns, if one does.
+    """
+
+    type: Literal["finding"] = field(default="finding", repr=False)
+    kind: str
+    message: str
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    """Something that Workings itself did or noticed, such as asking the model again."""
+
+    type: Literal["note"] = field(default="note", repr=False)
+    kind: str
+    message: str
+
+
+Step: TypeAlias = Reply | Program | Execution | ToolCall | Finding | Note
+
+
+class _TellApartByType:
+    """Has Pydantic pick a step's class by its `type`, without importing Pydantic early."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic import Field
+
+        return handler.generate_schema(Annotated[source, Field(discriminator="type")])
+
+
+TaggedStep: TypeAlias = Annotated[Step, _TellApartByType()]

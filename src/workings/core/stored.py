@@ -1,0 +1,56 @@
+"""The one JSON form of steps, runs and answers, which records, logs and the service share."""
+
+import functools
+from datetime import date
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from workings.core.errors import UsageError
+
+# Raise it, and add a migration, when a change would stop an older file from opening whole.
+STEPS_VERSION = 1
+
+T = TypeVar("T")
+
+
+@functools.cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def to_json(record: Any) -> Any:
+    """Return a frozen record, such as a step or an answer, as strict JSON data."""
+    return _as_json(_adapter(type(record)).dump_python(record))
+
+
+def from_json(kind: type[T] | Any, data: Any) -> T:
+    """Build a record of `kind` from untrusted JSON data.
+
+    Raises:
+        UsageError: The data has another shape. The message says where.
+    """
+    try:
+        record: T = _adapter(kind).validate_python(data)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(str(part) for part in first["loc"]) or "the top level"
+        raise UsageError(f"{place}: {first['msg']}") from None
+    return record
+
+
+def json_schema(kind: Any) -> dict[str, Any]:
+    """Return the JSON Schema of what `to_json` writes for a record of `kind`."""
+    return _adapter(kind).json_schema()
+
+
+def _as_json(data: Any) -> Any:
+    # Pydantic's own JSON mode refuses the lone surrogates that a program can put in its value.
+    match data:
+        case dict():
+            return {key: _as_json(item) for key, item in data.items()}
+        case list() | tuple():
+            return [_as_json(item) for item in data]
+        case date():
+            return data.isoformat()
+    return data

@@ -1,0 +1,81 @@
+"""A program's value on the host: its JSON form, and its plain Python equivalent."""
+
+import base64
+import json
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+from workings.guest.decoding import decode
+from workings.guest.digits import from_digits, to_digits
+from workings.guest.encoding import encode
+from workings.guest.inert import Opaque, Symbolic
+
+__all__ = [
+    "Binary",
+    "Opaque",
+    "Symbolic",
+    "Value",
+    "decode",
+    "encode",
+    "from_digits",
+    "identical",
+    "is_frame",
+    "is_series",
+    "plain",
+    "to_digits",
+]
+
+
+class _StoredAs:
+    """Tells Pydantic how a field is stored, without importing Pydantic early."""
+
+    def __init__(self, write: Callable[[Any], Any], read: Callable[[Any], Any]) -> None:
+        self._write, self._read = write, read
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_after_validator_function(
+            lambda data: self._read(data),
+            core_schema.str_schema() if source is bytes else core_schema.any_schema(),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda value: self._write(value)
+            ),
+        )
+
+
+Value: TypeAlias = Annotated[Any, _StoredAs(encode, decode)]
+Binary: TypeAlias = Annotated[
+    bytes, _StoredAs(lambda data: base64.b64encode(data).decode(), base64.b64decode)
+]
+
+
+def identical(first: Any, second: Any) -> bool:
+    """Whether two values have the same types and digits throughout."""
+    return json.dumps(encode(first)) == json.dumps(encode(second))
+
+
+def is_frame(value: Any) -> bool:
+    """Whether `value` is a DataFrame, without importing pandas."""
+    return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def is_series(value: Any) -> bool:
+    """Whether `value` is a pandas Series, without importing pandas."""
+    return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
+
+
+def plain(value: Any) -> Any:
+    """Replace NumPy scalars and arrays, at any depth, with Python's own numbers and lists."""
+    if type(value).__module__ == "numpy":
+        if value.dtype.name in ("float16", "float32") and value.ndim == 0:
+            return float(str(value))  # widening 0.1 would show noise that it never had
+        if value.dtype.name in ("datetime64[ns]", "timedelta64[ns]"):
+            value = value.astype(value.dtype.name.replace("ns", "us"))  # else they become ints
+        return plain(value.tolist())
+    if type(value) in (list, tuple, set, frozenset):
+        return type(value)(plain(item) for item in value)
+    if type(value) is dict:
+        return {plain(key): plain(item) for key, item in value.items()}
+    return value

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import workings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Public data sets and recorded replies, which are kept beside the repository, not in it."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the public data in ../shared/data, which a clone does not have")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    with workings.Sandbox() as running:
+        yield running
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_personal_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        empty = tmp_path_factory.mktemp("settings") / "config.toml"
+        empty.touch()
+        patch.setenv("WORKINGS_CONFIG", str(empty))
+        for name in (
+            "OPENAI_API_KEY",
+            "OPENAI_BASE_URL",
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_BASE_URL",
+        ):
+            patch.delenv(name, raising=False)
+        yield
