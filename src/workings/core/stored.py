@@ -1,6 +1,7 @@
 """The one JSON form of steps, runs and answers, which records, logs and the service share."""
 
 import functools
+from collections.abc import Callable
 from datetime import date
 from typing import Any, TypeVar
 
@@ -14,9 +15,7 @@ STEPS_VERSION = 1
 T = TypeVar("T")
 
 
-@functools.cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def to_json(record: Any) -> Any:

@@ -45,7 +45,7 @@ def encode(value: Any, depth: int = 0) -> Any:
     return _encode_standard(value, depth + 1)
 
 
-def _tag(name: str, value: Any, **more: Any) -> dict[str, Any]:
+def _tag(name: str, value: Any, /, **more: Any) -> dict[str, Any]:
     return {"type": name, "value": value, **more}
 
 
