@@ -1,0 +1,133 @@
+"""Find the quantities in a question, in digits or in words."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Form = Literal["digits", "word", "percent", "fraction", "multiple", "label"]
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen""".split()
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_CARDINALS = {word: n for n, word in enumerate(_SMALL)} | {
+    word: 20 + 10 * n for n, word in enumerate(_TENS)
+}
+_SCALES = {"hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_PARTS = {"half": 2, "halve": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6}
+_PARTS |= {"seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10, "twelfth": 12}
+_MULTIPLES = {"twice": 2, "doubl": 2, "thrice": 3, "tripl": 3, "quadrupl": 4, "dozen": 12}
+_GLYPHS = {"½": (1, 2), "⅓": (1, 3), "⅔": (2, 3), "¼": (1, 4), "¾": (3, 4), "⅛": (1, 8)}
+
+_CARDINAL = rf"(?:{'|'.join([*_CARDINALS, *_SCALES])})\b"
+_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d{1,40})?|\.\d{1,40}"
+_QUANTITY = re.compile(
+    rf"""(?P<clock>\b\d{{1,4}}[-/]\d\d?[-/]\d{{1,4}}\b|\b\d\d?:\d\d\b)
+    |(?:(?P<whole>\b\d{{1,9}})[ ](?:and[ ])?)?
+        (?:(?P<top>\b\d{{1,9}})/(?P<bottom>[1-9]\d{{0,8}})(?![\d,]\d)|(?P<glyph>[{"".join(_GLYPHS)}]))
+    |\b(?:(?P<parts>an?|{"|".join(_SMALL[1:10])})[- ](?P<part>{"|".join(_PARTS)})s?|half|halved)\b
+    |\b(?P<multiple>twice|thrice|dozens?|(?:doubl|tripl|quadrupl)(?:e[sd]?|ing))\b
+    |(?:(?P<digits>{_DIGITS})(?P<power>e[-+]?\d\d?\b)?(?:[ ]?(?P<scale>{"|".join(_SCALES)}|k)\b)?
+        |\b(?P<words>{_CARDINAL}(?:(?:[- ]|(?<=hundred)[ ]and[ ]){_CARDINAL}){{0,8}}))
+        (?P<percent>[ ]?\\?%|[- ]per[ ]?cent\b)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LABEL_BEFORE = re.compile(
+    r"([A-Za-z_^#{]|\b(?:grade|day|week|year|room|route|chapter|number|no\.|level|class|q|page"
+    r"|jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec\w*) )$",
+    re.IGNORECASE,
+)
+_LABEL_AFTER = re.compile(
+    r"(st|nd|rd|th)\b| ?([ap]\.?m\b|o'clock)|[- ](decimal|significant|digit|d\b)", re.IGNORECASE
+)
+_CLAUSE_END = re.compile(r"[.?!;,:](?:\s|$)|\n|\b(?:and|but|while|if|then|who|which|how)\b", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """A number that a question states.
+
+    Attributes:
+        number: Its value; 0.2 for `20%`.
+        form: How it is written. A `label` names something, as a date or an ordinal does.
+        spellings: The numbers that a program may write for it; 20, 0.2, 0.8 or 1.2 for `20%`.
+        before: The words of its clause before it, back to the quantity before.
+        after: The words of its clause after it, up to the next quantity.
+    """
+
+    text: str
+    start: int
+    number: float
+    form: Form
+    spellings: tuple[float, ...]
+    before: str
+    after: str
+
+
+def find_quantities(text: str) -> list[Quantity]:
+    """Every quantity in a text, in order."""
+    found = list(_QUANTITY.finditer(text))
+    ends = [0, *(each.end() for each in found)]
+    starts = [*(each.start() for each in found[1:]), len(text)]
+    quantities = []
+    for each, left, right in zip(found, ends, starts, strict=False):
+        before, after = text[left : each.start()][-120:], text[each.end() : right][:120]
+        number, form, others = _read(each)
+        if form in ("digits", "word") and _is_label(each[0], before, after):
+            form = "label"
+        before, after = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
+        quantities.append(
+            Quantity(each[0], each.start(), number, form, (number, *others), before, after)
+        )
+    return quantities
+
+
+def _read(found: re.Match[str]) -> tuple[float, Form, tuple[float, ...]]:
+    if found["clock"]:
+        first, *rest = (float(part) for part in re.findall(r"\d+", found[0]))
+        return first, "label", (*rest, first + 12, first + rest[0] / 60, rest[0] / 60)
+    if found["multiple"]:
+        times = next(n for word, n in _MULTIPLES.items() if found[0].casefold().startswith(word))
+        return times, "multiple", (1 / times,)
+    if found["digits"] or found["words"]:
+        written = _spelled(found["words"] or "")
+        if found["digits"]:
+            written = float(found["digits"].replace(",", "") + (found["power"] or ""))
+        if found["percent"]:
+            share = written / 100
+            return share, "percent", (written, *_around(share), abs(100 - written), 100 + written)
+        scale = _SCALES.get(found["scale"].lower(), 1e3) if found["scale"] else 1
+        return written * scale, "digits" if found["digits"] else "word", (written,)
+    if found["top"]:
+        top, bottom = int(found["top"]), int(found["bottom"])
+    elif found["glyph"]:
+        top, bottom = _GLYPHS[found["glyph"]]
+    else:
+        top = _CARDINALS.get((found["parts"] or "").lower(), 1)
+        bottom = _PARTS.get((found["part"] or "").lower(), 2)
+    share, whole = top / bottom, int(found["whole"] or 0)
+    others = (bottom, share, *_around(share), 100 * share, round(share, 2), round(share, 3))
+    return whole + share, "fraction", (*others, *(n for n in (whole, top) if n > 1))
+
+
+def _around(share: float) -> tuple[float, ...]:
+    """What is left after a share, what there is with it, and the divisor that takes it."""
+    return (abs(1 - share), 1 + share, *([1 / share] if share else []))
+
+
+def _spelled(words: str) -> float:
+    total = group = 0.0
+    for word in re.findall(r"[a-z]+", words.lower()):
+        if word == "hundred":
+            group = (group or 1) * 100
+        elif word in _SCALES:
+            total, group = total + (group or 1) * _SCALES[word], 0
+        else:
+            group += _CARDINALS.get(word, 0)
+    return total + group
+
+
+def _is_label(text: str, before: str, after: str) -> bool:
+    is_year = re.fullmatch(r"(19|20)\d\d", text) and re.search(
+        r"\b(in|of|since|from|to|by|for|and|until|between|fy) $", before, re.IGNORECASE
+    )
+    return bool(is_year or _LABEL_BEFORE.search(before[-12:]) or _LABEL_AFTER.match(after))

@@ -1,0 +1,84 @@
+"""An answer that is typed in, not computed."""
+
+from collections.abc import Iterator
+
+from workings.checks.case import Case, Sign
+from workings.checks.flow import Flow
+from workings.checks.question import Question
+from workings.checks.terms import Term, close
+
+# What holds, picks, converts or dresses a value, and works nothing out.
+_CARRIERS = frozenset(
+    """number text name library list item either format negative int float str repr bool complex
+    tuple set dict call get append copy strip join round abs Fraction Decimal Rational Integer
+    Float S N sympify nsimplify simplify evalf array float64 int64 eval literal_eval loads""".split()
+)
+_MOST_LITERALS = 40
+
+
+def find(case: Case) -> Iterator[Sign]:
+    if case.flow is None or not typed_in(case.flow, case.question):
+        return
+    line = case.result_line
+    if case.number is not None and case.question.gives(case.number):
+        message = f"The result on line {line} is copied from the question; nothing is computed."
+        yield Sign("typed_in.copied", message, line)
+    else:
+        variety = "text" if case.number is None else "number"
+        yield Sign(
+            f"typed_in.{variety}", f"The result is typed in on line {line}, not computed.", line
+        )
+
+
+def typed_in(flow: Flow, question: Question) -> bool:
+    """Whether the result is a literal, bare or disguised."""
+    if all(_only_carries(term, question) for term in flow.reaching):
+        return True
+    if flow.result.number is None:
+        return False
+    literals = [term for term in flow.reaching if term.op == "number" and term.number]
+    if len(literals) > _MOST_LITERALS:
+        return False
+    return any(_passes_through(term, flow, question) for term in literals) or _ignores(
+        question, flow
+    )
+
+
+def _only_carries(term: Term, question: Question) -> bool:
+    if term.op == "text":  # an expression in a string is worked out by whatever reads it
+        return not _is_formula(term.text)
+    if term.op in ("round", "abs", "Fraction", "Rational", "N", "int") and term.operands:
+        operand = term.operands[0].number  # "Round 2.567" is done by just such a call
+        changed = term.number is None or operand != term.number
+        return not (operand is not None and changed and question.gives(operand))
+    return term.op in _CARRIERS
+
+
+def _is_formula(text: str) -> bool:
+    has_operator = any(symbol in text.lstrip("-") for symbol in "+*(")
+    return (
+        has_operator
+        and sum(map(str.isdigit, text)) > 1
+        and not any(len(word) > 4 and word.strip(":,.").isalpha() for word in text.split())
+    )
+
+
+def _passes_through(literal: Term, flow: Flow, question: Question) -> bool:
+    """Whether the result is this literal whatever it is, as in `42 + 0` or `42 * x / x`."""
+    number, result = literal.number, flow.result.number
+    if number is None or result is None or not close(number, result) or question.gives(number):
+        return False
+    moved = flow.result_if({literal: 2 * number + 7})
+    return moved is not None and close(moved, 2 * number + 7) and number != 1
+
+
+def _ignores(question: Question, flow: Flow) -> bool:
+    """Whether it is one step on numbers that the question doesn't give, as in `41 + 1`."""
+    stated = [each for each in question.quantities if each.form in ("digits", "percent")]
+    numbers = [number for number in flow.numbers if number != 1]
+    return (
+        len(stated) >= 2
+        and not question.is_formal
+        and len(flow.numbers) <= 2
+        and not any(map(question.gives, numbers))
+    )

@@ -1,0 +1,105 @@
+"""Gather the signs, weigh them together, and report them if they are worth reading."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from workings.checks.case import Case, Sign, as_number
+from workings.checks.flow import follow
+from workings.checks.question import read_question
+from workings.checks.signs import FINDERS
+from workings.checks.signs.typed_in import typed_in
+from workings.checks.weights import BASE, THRESHOLD, WEIGHTS
+from workings.core.errors import UsageError
+from workings.core.steps import Finding
+from workings.core.text import printable
+
+_MOST_FINDINGS = 5
+_LEAST_WEIGHT = 0.25  # a lighter sign adds to the doubt, but isn't worth a line of its own
+
+
+def check(
+    question: str,
+    program: str,
+    value: Any,
+    *,
+    context: str = "",
+    inputs: Collection[str] = (),
+    value_from: str | None = None,
+) -> list[Finding]:
+    """Look for signs that a program which ran cleanly answers the question wrongly.
+
+    It calls no model and runs nothing. Code that isn't Python gets only the checks of its value.
+
+    Args:
+        question: What was asked.
+        program: The code that answered it.
+        value: The program's value.
+        context: Other text that the program's author saw, such as a table or options.
+        inputs: Names that the program gets from outside: tables, tools, earlier variables.
+        value_from: The variable or function that holds its value, if not the usual ones.
+
+    Returns:
+        Up to five findings, the weightiest first; none if there is too little reason for doubt.
+
+    Raises:
+        UsageError: The question, the program or the context isn't text.
+    """
+    signs = find_signs(question, program, value, context, inputs, value_from)
+    if weight_of(signs) < THRESHOLD:
+        return []
+    signs.sort(key=lambda sign: -WEIGHTS.get(sign.name, 0))
+    findings = (
+        Finding(kind=sign.name.partition(".")[0], message=printable(sign.message), line=sign.line)
+        for sign in signs
+        if WEIGHTS.get(sign.name, 0) >= _LEAST_WEIGHT
+    )
+    return list(dict.fromkeys(findings))[:_MOST_FINDINGS]
+
+
+def suspicion(
+    question: str,
+    program: str,
+    value: Any,
+    *,
+    context: str = "",
+    inputs: Collection[str] = (),
+    value_from: str | None = None,
+) -> float:
+    """Roughly the chance that the value is wrong, from 0 to 1, counting faint signs too."""
+    signs = find_signs(question, program, value, context, inputs, value_from)
+    return 1 / (1 + math.exp(-BASE - weight_of(signs)))
+
+
+def is_typed_in(
+    program: str,
+    *,
+    question: str = "",
+    inputs: Collection[str] = (),
+    value_from: str | None = None,
+) -> bool:
+    """Whether the result is a literal that nothing computed. The question shows up more guises."""
+    flow = follow(program, inputs=inputs, value_from=value_from)
+    return flow is not None and typed_in(flow, read_question(question))
+
+
+def find_signs(
+    question: str,
+    program: str,
+    value: Any,
+    context: str = "",
+    inputs: Collection[str] = (),
+    value_from: str | None = None,
+) -> list[Sign]:
+    """Every sign, however faint."""
+    for name, text in (("question", question), ("program", program), ("context", context)):
+        if not isinstance(text, str):
+            raise UsageError(f"The {name} must be a string, not {type(text).__name__}.")
+    flow = follow(program, inputs=inputs, value_from=value_from)
+    case = Case(read_question(question, context), flow, value, as_number(value))
+    return [sign for find in FINDERS for sign in find(case)]
+
+
+def weight_of(signs: Iterable[Sign]) -> float:
+    """Each variety counts once: its repeats mostly share one cause."""
+    return sum(WEIGHTS.get(name, 0) for name in sorted({sign.name for sign in signs}))
