@@ -1,0 +1,1 @@
+"""Private: llama.cpp on this machine, and the finding, fetching and converting of its models."""

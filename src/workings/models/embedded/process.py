@@ -1,0 +1,166 @@
+"""Starting, calling and stopping llama.cpp's server.
+
+It has a process of its own, so that a crash or a log line in it is not ours, and so that it can
+be stopped at any moment.
+"""
+
+import asyncio
+import atexit
+import contextlib
+import json
+import math
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncGenerator, Iterator
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from workings.core.errors import ContextOverflowError, ModelUnavailableError, UsageError
+from workings.core.text import printable
+
+SLOTS = 8
+OPENMP_MEND = "Install the OpenMP library: apt install libgomp1, or dnf install libgomp."
+
+
+class Process:
+    """One running server, with room for `pool` tokens shared among its slots."""
+
+    def __init__(self, model: Path, pool: int, prefix_folder: Path | None) -> None:
+        key = secrets.token_urlsafe(32)
+        settings = _settings(model, pool, prefix_folder, key)
+        self.pool = pool
+        self._model = model
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            bufsize=0,
+            # On a busy machine, threads that spin for long starve the one that they wait for.
+            env={"GOMP_SPINCOUNT": "5000", **os.environ},
+        )
+        atexit.register(self.kill)
+        assert self._child.stdin
+        with contextlib.suppress(BrokenPipeError):  # `ready` tells why it ended
+            self._child.stdin.write(json.dumps(settings).encode() + b"\n")
+        self._client = httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=None,
+            limits=httpx2.Limits(max_keepalive_connections=0),
+            trust_env=False,  # no proxy may see a prompt
+            verify=False,  # plain HTTP on loopback: don't spend time loading certificates
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self._child.poll() is None
+
+    async def ready(self) -> None:
+        """Wait until the model is loaded."""
+        assert self._child.stdout
+        address = await asyncio.to_thread(self._child.stdout.readline)
+        if not address:
+            raise self._failure("could not load")
+        self._client.base_url = httpx2.URL(address.decode().strip())
+
+    async def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
+        """Send one request: a POST if it has a body."""
+        with self._connected():
+            reply = await self._client.request("GET" if body is None else "POST", path, json=body)
+            return _checked(reply.json())
+
+    async def stream(self, path: str, body: dict[str, Any]) -> AsyncGenerator[Any]:
+        """Yield a request's events. Closing the generator stops the generation."""
+        with self._connected():
+            async with self._client.stream("POST", path, json=body | {"stream": True}) as reply:
+                if reply.is_error:
+                    _checked(json.loads(await reply.aread()))
+                rest = b""
+                async for chunk in reply.aiter_bytes():
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    for line in lines:
+                        if line.startswith(b"data: {"):
+                            yield _checked(json.loads(line.removeprefix(b"data: ")))
+
+    def kill(self) -> None:
+        """End the process at once."""
+        atexit.unregister(self.kill)
+        self._child.kill()
+        self._child.wait()
+        for stream in (self._child.stdin, self._child.stdout, self._log):
+            if stream:
+                stream.close()
+
+    @contextlib.contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except (httpx2.HTTPError, json.JSONDecodeError) as error:
+            raise self._failure("stopped while running") from error
+
+    def _failure(self, what: str) -> ModelUnavailableError:
+        lines = []
+        if not self._log.closed:
+            self._log.seek(0)
+            lines = self._log.read(4000).decode(errors="replace").strip().splitlines()
+        cause = printable(lines[0].split(" E ", 1)[-1].strip()[:300]) if lines else "it was killed"
+        mend = "If memory is short, use a smaller model; if the file is damaged, delete it."
+        return ModelUnavailableError(
+            f"llama.cpp {what} {self._model}: {cause}. {OPENMP_MEND if 'gomp' in cause else mend}"
+        )
+
+
+def thread_count() -> int:
+    """`WORKINGS_THREADS`, or else every core that this process may use."""
+    if setting := os.environ.get("WORKINGS_THREADS"):
+        if not setting.isdecimal() or not 1 <= int(setting[:5]) <= 512:
+            raise UsageError(f"WORKINGS_THREADS is '{setting}'. Set it to a number from 1 to 512.")
+        return int(setting)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with contextlib.suppress(OSError, ValueError):  # a container's quota, if there is one
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+def _settings(model: Path, pool: int, prefix_folder: Path | None, key: str) -> dict[str, Any]:
+    return {
+        "model.path": str(model),
+        "n_ctx": pool,
+        "n_parallel": SLOTS,
+        "kv_unified": True,  # so that one request may use the whole pool
+        "n_batch": 128,  # a cancelled request is noticed between batches
+        "n_ubatch": 128,
+        "cpuparams.n_threads": thread_count(),
+        "cpuparams_batch.n_threads": thread_count(),
+        "warmup": False,
+        "fit_params": False,
+        # The engine decides what each slot holds, so the server's own caches would only cost.
+        "cache_ram_mib": 0,
+        "cache_idle_slots": False,
+        "slot_save_path": f"{prefix_folder}{os.sep}" if prefix_folder else "",
+        "verbosity": 1,
+        # The port can't be turned off, so lock it against other users and against web pages.
+        "hostnames": ["127.0.0.1"],
+        "api_keys": [key],
+        "cors_origins": "http://workings.invalid",
+        "cors_origins_explicit": True,
+        "cors_credentials": False,
+        "ui": False,
+        "endpoint_slots": False,
+    }
+
+
+def _checked(data: Any) -> Any:
+    if not isinstance(data, dict) or not (error := data.get("error")):
+        return data
+    message = printable(str(error.get("message"))[:500])
+    if error.get("type") == "exceed_context_size_error":
+        raise ContextOverflowError(f"The prompt is too long: {message}. Shorten it.")
+    raise ModelUnavailableError(f"llama.cpp refused a request: {message}. Try another model.")

@@ -1,0 +1,50 @@
+"""The engine's own process: llama.cpp's server on loopback, for as long as its parent lives.
+
+It reads its settings as one line of JSON, prints its address, and ends when its input closes.
+It is run as a script, and imports nothing of Workings.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+from typing import Any
+
+
+def main() -> None:
+    # Ctrl-C reaches the whole process group, and is the parent's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    settings = json.loads(sys.stdin.readline())
+    watcher = threading.Thread(target=_exit_with_parent)
+    watcher.start()
+    address = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # whatever llama.cpp prints goes to the log
+    try:
+        server = _start(settings)
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    print(server.listening_address, file=address, flush=True)
+    watcher.join()
+
+
+def _start(settings: dict[str, Any]) -> Any:
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    for path, value in settings.items():
+        owner, _, name = path.rpartition(".")
+        setattr(getattr(params, owner) if owner else params, name, value)
+    return xllamacpp.Server(params)
+
+
+def _exit_with_parent() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
