@@ -88,6 +88,8 @@ def last_formula(text: str) -> str | None:
             end += 1
         if tokens[start] in ("-", "*") and tokens[start - 1] == "\n":
             start += 1  # a bullet, not a sign
+        if _bare(tokens[start]) == "or" and start > 1 and re.search(r"\d", tokens[start - 2]):
+            start -= 2  # "23 apples or 24 apples"
         while _bare(tokens[start]) in _JOINING - {"pi"}:
             start += 1
         return _result_of(_trim(" ".join(tokens[start:end])))
