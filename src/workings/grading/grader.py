@@ -8,9 +8,10 @@ from typing import Any
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.grading.choices import Choices, named_letter, read_choices
-from workings.grading.forms import Form, NotComparable, show, to_form
+from workings.grading.forms import Form, NotComparable, show, size, to_form
 from workings.grading.pairs import compare
 from workings.grading.verdict import Verdict
+from workings.guest.grading.moments import read_date
 from workings.guest.grading.notation import tidy
 from workings.guest.grading.quantities import read_quantity
 from workings.replies.reasoning import split_reasoning
@@ -155,15 +156,18 @@ class _Judge:
 
     async def _by_value(self, prediction: Form, gold: Form) -> Verdict:
         """Compare the prediction whole; if it is prose, compare what the prose comes to."""
+        if isinstance(gold, str) and is_prose(gold) and not is_prose(str(prediction)):
+            claim = _predicate(gold)  # "The least value is 5"
+            gold = claim if claim and _is_plain(claim) else gold
         if not isinstance(prediction, str) or prediction == gold:
             return await self._compare(prediction, gold)
         if not (is_prose(prediction) or "\n" in prediction):
             return await self._compare(prediction, gold)
-        if len(prediction) <= _LONGEST_SENTENCE:
-            if verdict := await self._compare(prediction, gold):
-                return verdict
-            if read_quantity(tidy(prediction)):
-                return verdict  # the words were its unit, and have been judged
+        if _is_plain(prediction):  # its words are a unit or a month
+            return await self._compare(prediction, gold)
+        could_match = len(prediction) <= max(_LONGEST_SENTENCE, 2 * size(gold))
+        if could_match and not _is_plain(gold) and (whole := await self._compare(prediction, gold)):
+            return whole
         if (stated := _conclusion(prediction, gold)) is None:
             return Verdict("unequal", f"{show(prediction)!r} does not state {show(gold)!r}.")
         return await self._compare(stated, gold)
@@ -172,9 +176,17 @@ class _Judge:
         return await compare(prediction, gold, self.tolerance, self.timeout)
 
 
+def _is_plain(form: Form) -> bool:
+    """Whether `form` is a date, or numbers with their units."""
+    if not isinstance(form, str) or len(form) > _LONGEST_SENTENCE:
+        return False
+    text = tidy(form)
+    return bool(read_date(text)) or all(map(read_quantity, text.split(" and ")))
+
+
 def _conclusion(prose: str, gold: Form) -> str | None:
     """What unmarked prose ends on: a formula if the gold has digits, or else what "is"."""
-    if isinstance(gold, str) and is_prose(gold) and not re.match(r"\W*\d", gold):
+    if isinstance(gold, str) and is_prose(gold) and not _is_plain(gold):
         return _predicate(prose)
     formula = last_formula(prose) if re.search(r"\d", str(gold)) else None
     return formula or _predicate(prose)

@@ -81,7 +81,7 @@ def last_formula(text: str) -> str | None:
         start = end - 1
         while start and _continues(tokens[start - 1]) and not _ends_sentence(tokens[start - 1]):
             start -= 1
-        if start and re.fullmatch(r"not|\w+n['’]t", _bare(tokens[start - 1])):
+        if start and re.fullmatch(r"not|than|\w+n['’]t", _bare(tokens[start - 1])):
             end = start
             continue
         while end < len(tokens) and _completes(tokens[end - 1], tokens[end]):

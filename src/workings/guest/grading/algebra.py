@@ -54,8 +54,11 @@ class SymbolicAlgebra:
             return self.same_region(prediction, gold)
         if len(ours) == len(theirs) == 2:
             return self._same_equation(ours, theirs, positive=False)
-        # A sum that is worked out, "2 + 3 = 5", stands for its result.
-        worked = all(_is_constant(side) for sides in (ours, theirs) for side in sides[:-1])
+        # "2 + 3 = 5" and "a + b = 5" stand for their results; "2x + y = 5" does not.
+        worked = all(
+            _is_constant(side) or not re.search(r"(?<!_)\d", side)
+            for side in ours[:-1] + theirs[:-1]
+        )
         return worked and self.same_formula(ours[-1], theirs[-1])
 
     def same_region(self, prediction: Shape, gold: Shape) -> bool:
@@ -136,7 +139,7 @@ class SymbolicAlgebra:
         our_step, their_step = steps or (None, None)
         inexact = bool(our_step or their_step or ours.has(sympy.Float) or theirs.has(sympy.Float))
         if not inexact and self._tolerance is None:
-            return _parts(ours - theirs) == (0, 0)
+            return _parts(ours - theirs) == (Fraction(0), Fraction(0))
         size = max(map(abs, one + other))
         fine = size / 10**17 or None  # marks a number as inexact, but as no rounding
         return all(
@@ -161,7 +164,9 @@ def _readings(text: str) -> list[Formula]:
             candidates.append((text[: start.start()], unit))
             break
     for formula, unit in candidates:
-        formula = re.sub(r"([\d.]+|\([^()]*\))°(?=.)", r"{(\1 \\cdot \\pi / 180)}", formula)
+        formula = re.sub(
+            r"((?<![\d.])[\d.]+|\([^()]*\))°(?=.)", r"{(\1 \\cdot \\pi / 180)}", formula
+        )
         if "°" in formula and re.search(r"sin|cos|tan|cot", formula):
             formula = re.sub(r"([\d.]+)°", r"{(\1 \\cdot \\pi / 180)}", formula)
         for spelling in dict.fromkeys([formula, re.sub(r"\\log(?! ?_)", r"\\ln", formula)]):

@@ -65,10 +65,8 @@ class Comparer:
         if isinstance(prediction, str) and isinstance(gold, str):
             decided = self._plain(prediction, gold)
             return self._needed().same_formula(prediction, gold) if decided is None else decided
-        if isinstance(gold, str) and re.fullmatch(r"-?\d+(?:,[1-9]\d\d)+", gold):
-            gold = Group("", tuple(gold.split(",")))  # against a list, 200,100 is two numbers
-        both_groups = isinstance(prediction, Group) and isinstance(gold, Group)
-        if both_groups and self._groups(prediction, gold):  # type: ignore[arg-type]
+        ours, theirs = _as_group(prediction), _as_group(gold)
+        if ours and theirs and self._groups(ours, theirs):
             return True
         if _is_region(prediction) or _is_region(gold):
             return self._needed().same_region(prediction, gold)
@@ -84,20 +82,22 @@ class Comparer:
         our_quantity, their_quantity = read_quantity(prediction), read_quantity(gold)
         if our_quantity and their_quantity:
             return same_quantity(our_quantity, their_quantity, self._tolerance)
+        if (our_quantity and _is_no_number(gold)) or (their_quantity and _is_no_number(prediction)):
+            return False
         our_words, their_words = words(prediction), words(gold)
         if our_words and our_words == their_words:
             return True
-        if (_is_phrase(prediction) and (their_quantity or _is_phrase(gold))) or (
-            _is_phrase(gold) and our_quantity
-        ):
-            return False
-        return None
+        if (truth := _read_truth(gold)) is not None:
+            return _read_truth(re.split("[,.!]", prediction)[0]) is truth  # "Yes, it is."
+        return False if _is_phrase(prediction) and _is_phrase(gold) else None
 
     def _named(self, prediction: Shape, gold: Shape) -> bool:
         if isinstance(prediction, Named) and isinstance(gold, Named):
             value = _in_terms_of(prediction, gold.name)
             if _names_agree(prediction.name, gold.name) and self._shapes(value, gold.value):
                 return True
+            if not re.search("[A-Za-z]", f"{prediction.value}{gold.value}"):
+                return False
         elif not _is_equation(prediction) and not _is_equation(gold):
             return self._shapes(_unnamed(prediction), _unnamed(gold))
         ours, theirs = _as_equation(prediction), _as_equation(gold)
@@ -162,6 +162,11 @@ def _read_letter(text: str) -> str | None:
     return (found[1] or found[2]).upper()
 
 
+def _is_no_number(text: str) -> bool:
+    is_letter = _read_letter(text) not in (None, "E")  # e is a number
+    return is_letter or _read_truth(text) is not None or bool(read_date(text)) or _is_phrase(text)
+
+
 def _is_phrase(text: str) -> bool:
     """Whether `text` is words alone, and neither a list nor a name for a set."""
     return bool(
@@ -180,6 +185,15 @@ def _without_conditions(prediction: str, gold: str) -> tuple[str, str]:
         if all(bounds) and bounds[0] != bounds[1]:
             return prediction, gold
     return _CONDITION.sub("", prediction), _CONDITION.sub("", gold)
+
+
+def _as_group(shape: str | Group) -> Group | None:
+    """Against a list, "200,100" is two numbers and "ABD" is three options."""
+    if isinstance(shape, Group):
+        return shape
+    if re.fullmatch(r"-?\d+(?:,[1-9]\d\d)+", shape):
+        return Group("", tuple(shape.split(",")))
+    return Group("", tuple(shape)) if re.fullmatch("[A-F]{2,5}", shape) else None
 
 
 def _is_region(shape: Shape) -> bool:

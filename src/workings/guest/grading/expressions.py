@@ -20,7 +20,7 @@ _KEEP_CASE = ConversionConfig(lowercase_symbols=False)
 
 _SAME_NAME = (
     "sqrt cbrt root exp log sin cos tan cot sec csc asin acos atan acot asec acsc atan2 sinh cosh "
-    "tanh asinh acosh atanh floor ceiling Abs Max Min Mod Rational sign re im conjugate erf LambertW"
+    "tanh asinh acosh atanh floor ceiling Abs Max Min Mod Rational sign conjugate erf LambertW"
 )
 _FUNCTIONS = {name: getattr(sympy, name) for name in _SAME_NAME.split()} | {
     "ln": sympy.log, "abs": sympy.Abs, "max": sympy.Max, "min": sympy.Min, "ceil": sympy.ceiling,

@@ -24,6 +24,8 @@ _BEFORE = (
     (r"(?<=[①-⑳])(?=[①-⑳])", ","),
     (r"ℝ", r"\\mathbb{R}"),
     (r"º", "°"),
+    (r"或", " or "),
+    (r"[和且]", " and "),
 )
 _RULES = (
     (r"<sup>([^<]*)</sup>", r"^{\1}"),
@@ -42,8 +44,12 @@ _RULES = (
     (r"(?:\\sqrt ?|√)(\d+(?:\.\d+)?|[a-z]|\\pi)", r"\\sqrt{\1}"),
     (r"√ ?\(([^()]*)\)", r"\\sqrt{\1}"),
     (r" ?(?:\^ ?(?:\\circ|\{ ?\\circ ?\})|\\degree|\\textdegree)", "°"),
-    (r"(\d+)° ?(\d+)'(?!\d)", r"\1 \2/60°"),
+    (r"(?<!\d)(\d+)° ?(\d+)'(?!\d)", r"\1 \2/60°"),
     (r"\{([^{}]*)\\choose([^{}]*)\}", r"\\binom{\1}{\2}"),
+    (r"\^ ?\{ ?(st|nd|rd|th) ?\}", r"\1"),
+    (r"\b(?:np\.(?:float|int)\d+|Decimal)\('?([^()']*)'?\)", r"\1"),
+    (r"\\lg(?![a-z])", r"\\log_{10}"),
+    (r"\bC_(\d|\{\d+\})\^(\d|\{\d+\})", r"\\binom{\1}{\2}"),
     (r"\\%", "%"),
     (r"\\le(?:q|qslant)?(?![a-z])", "<="),
     (r"\\ge(?:q|qslant)?(?![a-z])", ">="),
@@ -78,7 +84,8 @@ def tidy(text: str) -> str:
 
 
 def squeezed(text: str) -> str:
-    """Drop the spaces that carry no meaning: all but those between two digits or two letters."""
+    """Drop idle braces, and all spaces but those between two digits or two letters."""
+    text = re.sub(r"(?:(?<=[_^])|(?<=\\pmod))\{(\w)\}(?!\d)", r"\1", text)
     return re.sub(r"(?<!\w) | (?!\w)|(?<=\d) (?=\D)|(?<=\D) (?=\d)", "", text)
 
 

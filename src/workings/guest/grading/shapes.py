@@ -34,12 +34,12 @@ class Named:
 
 Shape: TypeAlias = str | Group | Named
 
-_NAME = r"(?:\\angle ?)?\\?[A-Za-z]+\d?'*(?:_(?:\w+|\{[^{}]*\}))?"
-_FUNCTION = rf"(?:[A-Za-z]'*(?:_\w|_\{{\w+\}}|\^\{{-1\}})?)\([\w, ]*\)"
+_NAME = r"(?:\\angle ?)?\\?[A-Za-z]+(?:\{[A-Za-z]+\})?\d?'*(?:_(?:\w+|\{[^{}]*\}))?"
+_FUNCTION = r"(?:[A-Za-z]'*(?:_\w|_\{{\w+\}}|\^\{{-1\}})?)\([\w, ]*\)"
 _LABEL = re.compile(
     rf"({_FUNCTION}|\((?:{_NAME}, ?)+{_NAME}\)|{_NAME}|[A-Za-z]{{2,}}(?: [A-Za-z]+)+)"
     r" ?(?:=|\\in\b|\\approx) ?(.+)"
-    r"|'?([A-Za-z][A-Za-z_ ]*(?:[ _]?\d)?)'? ?: (.+)"
+    r"|'?([A-Za-z][A-Za-z_ ]*(?:[ _]?\d)?)'?(?: ?: | is (?=[-\d\\(]))(.+)"
 )
 _CALLS = {
     "Interval": "[]", "Interval.open": "()", "Interval.Lopen": "(]", "Interval.Ropen": "[)",
@@ -51,6 +51,7 @@ _MATRIX = re.compile(
     r"\\begin\{(?:[pbB]?matrix|array\}\{\w+)\}(.*)\\end\{\w+\} ?[)\]]?"
 )
 _SYSTEM = re.compile(r"\\begin\{cases\}([^&]*)\\end\{cases\}")
+_ROOT = re.compile(r"\b([xz])_\{?[12]\}? ?=")
 _SEPARATOR = r",? ?\b(?:and|or)\b|[,;]"
 _NOTHING = re.compile(
     r"(?i)\\emptyset|empty ?set|no (?:real )?(?:solutions?|roots?)|none|does not exist"
@@ -71,7 +72,7 @@ def from_json(data: Any) -> Shape:
 def outline(shape: Shape, depth: int = 0) -> Shape:
     """Split tidied text, at every level, as far as its punctuation allows."""
     if isinstance(shape, Named):
-        return Named(shape.name, outline(shape.value, depth + 1))
+        return _simplest("", [Named(shape.name, outline(shape.value, depth + 1))])
     if isinstance(shape, Group):
         return _simplest(shape.kind, [outline(item, depth + 1) for item in shape.items])
     text = shape.strip()
@@ -127,6 +128,8 @@ def _list(text: str) -> Group | None:
     parts = [part for part in split(text, _SEPARATOR) if part]
     if len(parts) < 2:
         return None
+    if len(parts) == len(roots := _ROOT.findall(text)) and len(set(roots)) == 1:
+        parts = [_ROOT.sub(r"\1 =", part) for part in parts]  # x_1 and x_2 may swap
     kind = "union" if re.search(r"\bor\b", text) and re.search("[<>]", text) else ""
     return Group(kind, tuple(parts))
 
@@ -136,6 +139,8 @@ def _without_commas(number: re.Match[str]) -> str:
 
 
 def _labelled(text: str) -> Shape | None:
+    if found := re.fullmatch(r"\((?:\d|i{1,3})\) (?![-+*/^(\\])(.+)|[A-Z](\(.*,.*\))", text):
+        return found[1] or found[2]  # a numbered part, or a point with its name
     if found := _LABEL.fullmatch(text):
         return Named((found[1] or found[3]).strip(), found[2] or found[4])
     if found := re.fullmatch(r"Eq\((.*)\)", text):
@@ -173,6 +178,10 @@ def _enclosed(text: str) -> Shape | None:
     if not (pair := inside(text.removeprefix(name) if name in _CALLS else text)):
         return None
     kind, content = _CALLS.get(name, pair[0]), pair[1]
+    if kind == "list":
+        content = content.replace("[", "array(").replace("]", ")")  # rows are not intervals
+    elif kind == "[]" and re.fullmatch(r"[-\d.e]+(?: [-\d.e]+)+", content):
+        return Group("list", tuple(content.split()))  # as NumPy prints
     if kind == "{}" and re.match(r"\w ?(?:\\in [^|:]*)?(?:\||\\mid|:(?=.*[<>]))", content):
         return re.split(r"\||\\mid|:", content, maxsplit=1)[1]  # {x | x < 1} is its condition
     return Group(kind, tuple(tidy(part) for part in split(content, "[,;]") if part))

@@ -25,6 +25,8 @@ _MEASURES = {
     "money": {"usd dollar": "1", "cent": "0.01"},
     "angle": {"° deg degree": "1"},
     "radians": {"rad radian": "1"},
+    "celsius": {"celsius": "1"},
+    "fahrenheit": {"fahrenheit": "1"},
 }  # fmt: skip
 _UNITS = {
     spelling: (dimension, Fraction(size))
@@ -74,7 +76,12 @@ class Unit:
 
 def read_unit(tail: str) -> Unit | None:
     """Read what follows a number. Return None if it may be algebra, as in "2k" or "3 pi"."""
+    if re.fullmatch(r" ?(?:(?![万亿百倍])[\u4e00-\u9fff]){1,4}", tail):
+        return Unit()  # a Chinese measure word
     tail = tail.lower().replace("per cent", "percent")
+    tail = re.sub(r"(?:°|degrees?) ?c(?:elsius)?$", " celsius", tail)
+    tail = re.sub(r"(?:°|degrees?) ?f(?:ahrenheit)?$", " fahrenheit", tail)
+    tail = tail.replace("  ", " ")
     if not _TAIL.fullmatch(tail) or _NOT_UNITS.search(tail):
         return None
     names = re.findall(r"[%°/]|[a-z]+|[23]", tail.replace(" per ", "/"))
