@@ -52,6 +52,11 @@ class Draft:
         thoughts = (self._reasoning.strip(), split_reasoning(self._written)[0])
         return Completion(self.text, finish, "\n".join(filter(None, thoughts)), calls, usage)
 
+    def abandon(self) -> None:
+        """End the line, if part of this reply was shown and another will follow."""
+        if self._on_text and self._shown:
+            self._on_text("\n")
+
     def _without_open_end(self, text: str) -> str:
         """Hold back an ending that the next piece may turn into a tag or a stop string."""
         held = [

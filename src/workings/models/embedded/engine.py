@@ -14,6 +14,7 @@ from workings.models.base import OnText
 from workings.models.chat_format import chat_messages
 from workings.models.draft import Draft
 from workings.models.embedded.folders import fingerprint
+from workings.models.embedded.machine import largest_pool
 from workings.models.embedded.prefixes import Prefixes
 from workings.models.embedded.process import SLOTS, Process
 
@@ -53,7 +54,7 @@ class _Seat:
 def engine_for(model: Path) -> "Engine":
     """Return this process's engine for a file, stopping the stalest if there are many."""
     key = fingerprint(model)
-    _engines[key] = _engines.pop(key, None) or Engine(model)
+    _engines[key] = _engines.pop(key) if key in _engines else Engine(model)
     for stale in list(_engines.values())[:-_MOST_ENGINES]:
         stale.stop_if_idle()
     return _engines[key]
@@ -147,8 +148,8 @@ class Engine:
         """Wait for a free slot, and for a pool with `room` tokens to spare."""
         pool = (await self._running()).pool
         if self._reserved() + room > pool:
-            pool = _largest_pool() if self._reserved() or room > 2 * pool else 2 * pool
-            pool = min(pool, _largest_pool())
+            pool = largest_pool() if self._reserved() or room > 2 * pool else 2 * pool
+            pool = min(pool, largest_pool())
         while self._reserved() and (
             pool > (await self._running()).pool
             or self._reserved() + room > pool
@@ -182,15 +183,8 @@ class Engine:
         except BaseException:
             process.kill()
             raise
-        self._process, self.context_tokens = process, min(trained_on, _largest_pool())
+        self._process, self.context_tokens = process, min(trained_on, largest_pool())
         return process
-
-
-def _largest_pool() -> int:
-    with contextlib.suppress(AttributeError, ValueError, OSError):
-        if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >= 12 * 2**30:
-            return 16384
-    return 8192
 
 
 def _body(request: Request, seat: _Seat) -> dict[str, Any]:

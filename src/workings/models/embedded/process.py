@@ -8,7 +8,6 @@ import asyncio
 import atexit
 import contextlib
 import json
-import math
 import os
 import secrets
 import subprocess
@@ -20,11 +19,12 @@ from typing import Any
 
 import httpx2
 
-from workings.core.errors import ContextOverflowError, ModelUnavailableError, UsageError
+from workings.core.errors import ContextOverflowError, ModelUnavailableError
 from workings.core.text import printable
+from workings.models.embedded.machine import OPENMP_MEND, thread_count
+from workings.models.events import DONE, json_events
 
 SLOTS = 8
-OPENMP_MEND = "Install the OpenMP library: apt install libgomp1, or dnf install libgomp."
 
 
 class Process:
@@ -79,14 +79,9 @@ class Process:
         """Yield a request's events. Closing the generator stops the generation."""
         with self._connected():
             async with self._client.stream("POST", path, json=body | {"stream": True}) as reply:
-                if reply.is_error:
-                    _checked(json.loads(await reply.aread()))
-                rest = b""
-                async for chunk in reply.aiter_bytes():
-                    *lines, rest = (rest + chunk).split(b"\n")
-                    for line in lines:
-                        if line.startswith(b"data: {"):
-                            yield _checked(json.loads(line.removeprefix(b"data: ")))
+                async for event in json_events(reply.aiter_bytes()):
+                    if event != DONE:
+                        yield _checked(event)
 
     def kill(self) -> None:
         """End the process at once."""
@@ -114,19 +109,6 @@ class Process:
         return ModelUnavailableError(
             f"llama.cpp {what} {self._model}: {cause}. {OPENMP_MEND if 'gomp' in cause else mend}"
         )
-
-
-def thread_count() -> int:
-    """`WORKINGS_THREADS`, or else every core that this process may use."""
-    if setting := os.environ.get("WORKINGS_THREADS"):
-        if not setting.isdecimal() or not 1 <= int(setting[:5]) <= 512:
-            raise UsageError(f"WORKINGS_THREADS is '{setting}'. Set it to a number from 1 to 512.")
-        return int(setting)
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with contextlib.suppress(OSError, ValueError):  # a container's quota, if there is one
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, math.ceil(int(quota) / int(period)))
-    return cores
 
 
 def _settings(model: Path, pool: int, prefix_folder: Path | None, key: str) -> dict[str, Any]:

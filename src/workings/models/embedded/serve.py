@@ -32,7 +32,7 @@ def main() -> None:
 
 
 def _start(settings: dict[str, Any]) -> Any:
-    import xllamacpp
+    import xllamacpp  # type: ignore[import-untyped]
 
     params = xllamacpp.CommonParams()
     for path, value in settings.items():

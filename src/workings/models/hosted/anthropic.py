@@ -1,0 +1,149 @@
+"""`anthropic:`: Claude, through the Messages API."""
+
+import contextlib
+import json
+import os
+from collections.abc import AsyncIterator
+from typing import Any
+
+from workings.core.chat import Completion, Finish, FunctionCall, Message, Request, Usage
+from workings.models.chat_format import encodable
+from workings.models.draft import Draft
+from workings.models.events import DONE
+from workings.models.hosted.address import Address
+from workings.models.hosted.failures import ProviderError
+from workings.models.hosted.model import REASONING_ROOM, HostedModel, count
+
+_DEFAULT_REPLY = 4096
+_FINISHES: dict[str, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "pause_turn": "length",
+    "refusal": "refusal",
+    "schema_enforcement_failed": "refusal",
+}
+
+
+class AnthropicModel(HostedModel):
+    """Sends no temperature and no seed, which this API does not have."""
+
+    provider = sdk = "anthropic"
+    key_variable = "ANTHROPIC_API_KEY"
+    official_host = "api.anthropic.com"
+    optional_parameters = ("cache_control", "stream", "tools")
+
+    def __init__(self, model: str, base_url: str | None, api_key: str | None) -> None:
+        url = base_url or os.environ.get("ANTHROPIC_BASE_URL") or f"https://{self.official_host}"
+        url = url.rstrip("/").removesuffix("/v1")  # the SDK adds it
+        super().__init__(model, Address.parse(url, api_key or os.environ.get(self.key_variable)))
+
+    def _connect(self, sdk: Any, **options: Any) -> Any:
+        return sdk.AsyncAnthropic(**options)
+
+    def _endpoint(self) -> Any:
+        return self._client.messages
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        system: list[dict[str, Any]] = []
+        turns: list[dict[str, Any]] = []
+        for number, message in enumerate(request.messages, 1):
+            blocks = self._blocks(message)
+            # The examples get a mark of their own: the top-level one caches this question too,
+            # which serves its later turns and no other question.
+            if number == request.shared_messages and "cache_control" not in self._omitted:
+                blocks[-1]["cache_control"] = {"type": "ephemeral"}
+            role = "assistant" if message.role == "assistant" else "user"
+            if message.role == "system":
+                system += blocks
+            elif turns and turns[-1]["role"] == role:
+                turns[-1]["content"] += blocks
+            else:
+                turns.append({"role": role, "content": blocks})
+        if turns and turns[-1]["role"] == "assistant":  # newer models refuse to continue a reply
+            turns.append({"role": "user", "content": [{"type": "text", "text": "Go on."}]})
+        tools = [
+            {"name": each.name, "description": each.description, "input_schema": each.parameters}
+            for each in request.functions
+        ]
+        room = REASONING_ROOM if self._reasons else 0
+        return {
+            "model": self._model,
+            "system": system or None,
+            "messages": turns,
+            "max_tokens": (request.max_tokens or _DEFAULT_REPLY) + room,
+            "tools": tools or None,
+            "cache_control": {"type": "ephemeral"},
+        }
+
+    def _blocks(self, message: Message) -> list[dict[str, Any]]:
+        text = encodable(message.content) if message.content.strip() else "(empty)"
+        if message.role == "tool":
+            return [{"type": "tool_result", "tool_use_id": message.call_id, "content": text}]
+        if not message.function_calls:
+            return [{"type": "text", "text": text}]
+        blocks = list(self._carried.get(message.function_calls[0].id, ()))
+        if message.content.strip():
+            blocks.append({"type": "text", "text": text})
+        return blocks + [
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": _arguments(call)}
+            for call in message.function_calls
+        ]
+
+    async def _read(self, events: AsyncIterator[Any], draft: Draft) -> Completion:
+        blocks: list[dict[str, Any]] = []
+        usage: dict[str, Any] = {}
+        reason = None
+        async for event in events:
+            if event == DONE:
+                continue
+            if event.get("error"):
+                raise ProviderError.inside_reply(event["error"])
+            message = event.get("message") or event  # a whole reply looks like a stream's start
+            delta = event.get("delta") or {}
+            usage |= {key: n for key, n in (message.get("usage") or {}).items() if n is not None}
+            reason = message.get("stop_reason") or delta.get("stop_reason") or reason
+            for block in filter(None, message.get("content") or [event.get("content_block")]):
+                blocks.append(block)
+                draft.add(block.get("text") or "", block.get("thinking") or "")
+            if event.get("type") == "content_block_delta":
+                draft.add(delta.get("text") or "", delta.get("thinking") or "")
+                for key in delta.keys() & {"thinking", "signature", "partial_json"}:
+                    blocks[-1][key] = (blocks[-1].get(key) or "") + delta[key]
+        if reason is None:  # half a program must never run
+            raise ProviderError(502, "the reply was missing, or broke off")
+        return draft.finish(_FINISHES.get(reason, "stop"), _usage(usage), self._calls(blocks))
+
+    def _calls(self, blocks: list[dict[str, Any]]) -> tuple[FunctionCall, ...]:
+        calls = tuple(
+            FunctionCall(
+                id=block["id"],
+                name=block["name"],
+                arguments=block.get("partial_json") or json.dumps(block.get("input") or {}),
+            )
+            for block in blocks
+            if block["type"] == "tool_use"
+        )
+        thinking = [block for block in blocks if block["type"].endswith("thinking")]
+        self._reasons |= bool(thinking)  # its text may be withheld
+        if calls and thinking:
+            self._carry(calls[0].id, thinking)
+        return calls
+
+
+def _arguments(call: FunctionCall) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(arguments := json.loads(call.arguments), dict):
+            return arguments
+    return {}
+
+
+def _usage(usage: dict[str, Any]) -> Usage:
+    cached = count(usage, "cache_read_input_tokens")
+    fresh = count(usage, "input_tokens") + count(usage, "cache_creation_input_tokens")
+    return Usage(
+        requests=1,
+        input_tokens=fresh + cached,
+        output_tokens=count(usage, "output_tokens"),
+        cached_tokens=cached,
+        reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
+    )

@@ -1,0 +1,1 @@
+"""Private: saved replies that stand in for a model."""
