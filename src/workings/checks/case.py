@@ -1,6 +1,6 @@
 """What every sign is given to look at, and what it gives back."""
 
-import math
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -9,6 +9,13 @@ from typing import Any
 from workings.checks.flow import Flow
 from workings.checks.question import Question
 from workings.core.values import Symbolic
+
+# What a program prints is text, often a sentence. Signs of algebra or of a scale rule it out.
+_ONE_NUMBER = re.compile(
+    r"(?:[A-Za-z' ,]+[:= ] *)?(?P<sign>-)?[$€£]?(?P<number>\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d\d)?)"
+    r"(?:/(?P<divisor>[1-9]\d*))?(?: (?!percent|thousand|\w+illion)[A-Za-z' ]+)?\.?",
+    re.ASCII,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,15 +52,26 @@ class Sign:
 
 
 def as_number(value: Any) -> float | None:
-    """A value as a float, if it is a real number, the text of one, or a list of just one."""
+    """A value as a float, if it is a real number, a text with just one, or a list of just one."""
     if isinstance(value, list | tuple) and len(value) == 1:
         value = value[0]
+    if type(value).__module__ == "numpy" and getattr(value, "size", 0) == 1:
+        value = value.item()
     if isinstance(value, Symbolic):
         value = value.approximation
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal | str):
+    if isinstance(value, str):
+        return _number_in(value)
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         return None
     try:
-        number = float(value)
-    except (ValueError, OverflowError, TypeError):
+        return float(value)
+    except (ValueError, OverflowError):
         return None
-    return None if isinstance(value, str) and math.isinf(number) else number
+
+
+def _number_in(text: str) -> float | None:
+    found = _ONE_NUMBER.fullmatch(text.strip()) if len(text) <= 200 else None
+    if not found:
+        return float(text) if text.strip() in ("nan", "inf", "-inf") else None
+    number = float(found["number"].replace(",", "")) / float(found["divisor"] or 1)
+    return -number if found["sign"] else number

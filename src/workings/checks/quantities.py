@@ -4,6 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from workings.checks.measures import UNITS, Unit
+from workings.checks.terms import close
+from workings.checks.words import split, stem, stems
+
 Form = Literal["digits", "word", "percent", "fraction", "multiple", "label"]
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
@@ -19,12 +23,14 @@ _MULTIPLES = {"twice": 2, "doubl": 2, "thrice": 3, "tripl": 3, "quadrupl": 4, "d
 _GLYPHS = {"½": (1, 2), "⅓": (1, 3), "⅔": (2, 3), "¼": (1, 4), "¾": (3, 4), "⅛": (1, 8)}
 
 _CARDINAL = rf"(?:{'|'.join([*_CARDINALS, *_SCALES])})\b"
-_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d{1,40})?|\.\d{1,40}"
+_DIGITS = (
+    r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,3}(?: 000){1,3}\b|\d{1,40})(?:\.\d{1,40})?|\.\d{1,40}"
+)
 _QUANTITY = re.compile(
     rf"""(?P<clock>\b\d{{1,4}}[-/]\d\d?[-/]\d{{1,4}}\b|\b\d\d?:\d\d\b)
     |(?:(?P<whole>\b\d{{1,9}})[ ](?:and[ ])?)?
         (?:(?P<top>\b\d{{1,9}})/(?P<bottom>[1-9]\d{{0,8}})(?![\d,]\d)|(?P<glyph>[{"".join(_GLYPHS)}]))
-    |\b(?:(?P<parts>an?|{"|".join(_SMALL[1:10])})[- ](?P<part>{"|".join(_PARTS)})s?|half|halved)\b
+    |\b(?:(?P<units>{"|".join(_SMALL[1:])}|\d{{1,9}})[- ]and[- ](?=a[- ]half))?(?:(?P<parts>an?|{"|".join(_SMALL[1:10])})[- ](?P<part>{"|".join(_PARTS)})s?|half|halved)\b
     |\b(?P<multiple>twice|thrice|dozens?|(?:doubl|tripl|quadrupl)(?:e[sd]?|ing))\b
     |(?:(?P<digits>{_DIGITS})(?P<power>e[-+]?\d\d?\b)?(?:[ ]?(?P<scale>{"|".join(_SCALES)}|k)\b)?
         |\b(?P<words>{_CARDINAL}(?:(?:[- ]|(?<=hundred)[ ]and[ ]){_CARDINAL}){{0,8}}))
@@ -39,6 +45,8 @@ _LABEL_BEFORE = re.compile(
 _LABEL_AFTER = re.compile(
     r"(st|nd|rd|th)\b| ?([ap]\.?m\b|o'clock)|[- ](decimal|significant|digit|d\b)", re.IGNORECASE
 )
+_BOUND = re.compile(r"\b(than|least|most|exactly) $")
+_NAME = re.compile(r"\b[A-Z][a-z]+")
 _CLAUSE_END = re.compile(r"[.?!;,:](?:\s|$)|\n|\b(?:and|but|while|if|then|who|which|how)\b", re.I)
 
 
@@ -52,6 +60,7 @@ class Quantity:
         spellings: The numbers that a program may write for it; 20, 0.2, 0.8 or 1.2 for `20%`.
         before: The words of its clause before it, back to the quantity before.
         after: The words of its clause after it, up to the next quantity.
+        subject: The last name before it in its sentence, if there is one.
     """
 
     text: str
@@ -61,6 +70,49 @@ class Quantity:
     spellings: tuple[float, ...]
     before: str
     after: str
+    subject: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def clause(self) -> str:
+        return f"{self.before} {self.after}"
+
+    @property
+    def is_factor(self) -> bool:
+        """Whether it scales another quantity, as `half`, `5%` and `three times` do."""
+        is_times = self.after.startswith(" times") and not _BOUND.search(self.before)
+        return self.form in ("percent", "fraction", "multiple") or is_times
+
+    @property
+    def is_money(self) -> bool:
+        return self.before.rstrip().endswith(("$", "€", "£")) or self.after.startswith("$")
+
+    @property
+    def noun(self) -> str:
+        """The stem of what it counts or measures; `$` for money."""
+        words = [word for word in split(self.after)[:4] if stems(word) - {"mor", "fewer", "les"}]
+        plural = next((word for word in words if word.endswith("s")), words[0] if words else "")
+        return "$" if self.is_money or plural == "dollars" else stem(plural)
+
+    @property
+    def unit(self) -> Unit | None:
+        """The unit that is written with it."""
+        words = split(self.after)
+        return UNITS.get("dollars" if self.is_money else words[0] if words else "")
+
+    @property
+    def phrase(self) -> str:
+        """The quantity with a few of its words, to quote in a message."""
+        symbol = self.before.rstrip()[-1:] if self.is_money and self.after[:1] != "$" else ""
+        words = re.match(r"(\s*\S+){0,3}", self.after)
+        return " ".join(f"{symbol}{self.text}{words[0] if words else ''}".split())
+
+    def is_spelled(self, number: float) -> bool:
+        """Whether a program's literal may stand for it."""
+        return any(close(number, each) for each in self.spellings)
 
 
 def find_quantities(text: str) -> list[Quantity]:
@@ -75,8 +127,11 @@ def find_quantities(text: str) -> list[Quantity]:
         if form in ("digits", "word") and _is_label(each[0], before, after):
             form = "label"
         before, after = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
+        sentence = re.split(r"[.?!] ", text[max(0, each.start() - 200) : each.start()])[-1]
+        subject = "".join([name for name in _NAME.findall(sentence) if stems(name)][-1:])
+        spellings = (number, *others)
         quantities.append(
-            Quantity(each[0], each.start(), number, form, (number, *others), before, after)
+            Quantity(each[0], each.start(), number, form, spellings, before, after, subject)
         )
     return quantities
 
@@ -91,7 +146,7 @@ def _read(found: re.Match[str]) -> tuple[float, Form, tuple[float, ...]]:
     if found["digits"] or found["words"]:
         written = _spelled(found["words"] or "")
         if found["digits"]:
-            written = float(found["digits"].replace(",", "") + (found["power"] or ""))
+            written = float(re.sub("[, ]", "", found["digits"]) + (found["power"] or ""))
         if found["percent"]:
             share = written / 100
             return share, "percent", (written, *_around(share), abs(100 - written), 100 + written)
@@ -104,9 +159,13 @@ def _read(found: re.Match[str]) -> tuple[float, Form, tuple[float, ...]]:
     else:
         top = _CARDINALS.get((found["parts"] or "").lower(), 1)
         bottom = _PARTS.get((found["part"] or "").lower(), 2)
-    share, whole = top / bottom, int(found["whole"] or 0)
+    share, whole = top / bottom, int(found["whole"] or 0) or _count(found["units"] or "")
     others = (bottom, share, *_around(share), 100 * share, round(share, 2), round(share, 3))
     return whole + share, "fraction", (*others, *(n for n in (whole, top) if n > 1))
+
+
+def _count(text: str) -> float:
+    return int(text) if text.isdecimal() else _spelled(text)
 
 
 def _around(share: float) -> tuple[float, ...]:

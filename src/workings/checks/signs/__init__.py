@@ -1,5 +1,31 @@
 """Private: one kind of sign a file. Each has `find(case)`, which yields the signs that it sees."""
 
-from workings.checks.signs import apis, typed_in, unused
+from workings.checks.signs import (
+    apis,
+    comparisons,
+    constants,
+    ignored,
+    remainders,
+    results,
+    shares,
+    steps,
+    target,
+    typed_in,
+    units,
+    unused,
+)
 
-FINDERS = tuple(module.find for module in (apis, typed_in, unused))
+FINDERS = (
+    apis.find,
+    comparisons.find,
+    constants.find,
+    ignored.find,
+    remainders.find,
+    results.find,
+    shares.find,
+    steps.find,
+    target.find,
+    typed_in.find,
+    units.find,
+    unused.find,
+)

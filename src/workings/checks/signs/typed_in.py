@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from workings.checks import expected
 from workings.checks.case import Case, Sign
 from workings.checks.flow import Flow
 from workings.checks.question import Question
@@ -19,15 +20,15 @@ _MOST_LITERALS = 40
 def find(case: Case) -> Iterator[Sign]:
     if case.flow is None or not typed_in(case.flow, case.question):
         return
-    line = case.result_line
-    if case.number is not None and case.question.gives(case.number):
-        message = f"The result on line {line} is copied from the question; nothing is computed."
-        yield Sign("typed_in.copied", message, line)
-    else:
-        variety = "text" if case.number is None else "number"
-        yield Sign(
-            f"typed_in.{variety}", f"The result is typed in on line {line}, not computed.", line
-        )
+    line, question = case.result_line, case.question
+    is_copy = case.number is not None and question.gives(case.number)
+    is_picked = any(term.op in ("item", "get") for term in case.flow.reaching)
+    is_numeral = not (isinstance(case.value, str) and any(map(str.isalpha, case.value)))
+    is_amount = case.number is not None and (is_numeral or expected.wants_number(question))
+    # Looking a fact up is a fair way to answer a question about a table.
+    is_lookup = is_picked or not is_amount or (is_copy and question.is_technical)
+    message = f"The result is typed in on line {line}, not computed."
+    yield Sign("typed_in.lookup" if is_lookup else "typed_in.amount", message, line)
 
 
 def typed_in(flow: Flow, question: Question) -> bool:
@@ -47,6 +48,8 @@ def typed_in(flow: Flow, question: Question) -> bool:
 def _only_carries(term: Term, question: Question) -> bool:
     if term.op == "text":  # an expression in a string is worked out by whatever reads it
         return not _is_formula(term.text)
+    if term.op == "int" and len(term.operands) > 1:
+        return False  # a change of base
     if term.op in ("round", "abs", "Fraction", "Rational", "N", "int") and term.operands:
         operand = term.operands[0].number  # "Round 2.567" is done by just such a call
         changed = term.number is None or operand != term.number
@@ -64,21 +67,21 @@ def _is_formula(text: str) -> bool:
 
 
 def _passes_through(literal: Term, flow: Flow, question: Question) -> bool:
-    """Whether the result is this literal whatever it is, as in `42 + 0` or `42 * x / x`."""
+    """Whether the result is this literal whatever the rest are, as in `42 + 0` or `42 * x / x`."""
     number, result = literal.number, flow.result.number
     if number is None or result is None or not close(number, result) or question.gives(number):
         return False
-    moved = flow.result_if({literal: 2 * number + 7})
-    return moved is not None and close(moved, 2 * number + 7) and number != 1
+    # Zeros and ones stay as they are, since they are what such a disguise is made of.
+    others = [term for term in flow.reaching if term.op == "number" and term.number not in (0, 1)]
+    changed = {term: (term.number or 0) * 1.5 + place for place, term in enumerate(others)}
+    moved = flow.result_if(changed)
+    return literal in changed and moved is not None and close(moved, changed[literal])
 
 
 def _ignores(question: Question, flow: Flow) -> bool:
-    """Whether it is one step on numbers that the question doesn't give, as in `41 + 1`."""
+    """Whether it pads out a number that the question doesn't give, as `41 + 1` or `84 / 2` do."""
     stated = [each for each in question.quantities if each.form in ("digits", "percent")]
-    numbers = [number for number in flow.numbers if number != 1]
-    return (
-        len(stated) >= 2
-        and not question.is_formal
-        and len(flow.numbers) <= 2
-        and not any(map(question.gives, numbers))
-    )
+    if len(stated) < 2 or question.is_formal or len(flow.numbers) > 3:
+        return False
+    is_padded = sum(number > 2 for number in flow.numbers) == 1
+    return is_padded and not any(question.gives(number) for number in flow.numbers if number != 1)

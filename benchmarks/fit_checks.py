@@ -1,0 +1,94 @@
+"""Fit the weights of the free checks on the development half, and write them into the package.
+
+    python benchmarks/fit_checks.py RECORDED_FOLDER
+
+A logistic regression of "is wrong" on the signs. Each file has an intercept of its own, which is
+then thrown away, so that no weight stands for how hard a data set is.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from checks import TARGETS, arguments, examples
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from workings.checks import weights
+from workings.checks.weighing import find_signs
+
+THRESHOLD = 1.0
+
+# The recorded problems are narrow: nearly all have whole, positive answers, and some faults never
+# occur in them. So reason sets each sign's range, and the data place it within that range.
+ENOUGH = """
+    contradicts_wording.absolute contradicts_wording.amount contradicts_wording.direction
+    contradicts_wording.ratio contradicts_wording.rest contradicts_wording.reversed
+    dropped_remainder.noise dropped_remainder.unasked
+    ignored_quantity.cancelled ignored_quantity.factor ignored_quantity.related
+    implausible_result.above_whole implausible_result.fraction implausible_result.negative
+    implausible_result.probability implausible_result.type implausible_result.uneven
+    implausible_step.fraction implausible_step.negative
+    typed_in.amount unexplained_constant.unknown
+    unit_clash.period unit_clash.rate unit_clash.sum unit_clash.unconverted
+    unknown_api.missing unused_value.dead wrong_target.no_difference
+""".split()
+FAINT = """
+    ignored_quantity.aside ignored_quantity.detail ignored_quantity.odd_one_out
+    ignored_quantity.stray ignored_quantity.twin implausible_result.zero implausible_step.uneven
+    typed_in.lookup unexplained_constant.derived unused_value.side_result
+    wrong_target.left_out wrong_target.no_percent wrong_target.no_remainder
+    wrong_target.other_variable
+""".split()
+RANGES = dict.fromkeys(ENOUGH, (THRESHOLD, 4.0)) | dict.fromkeys(FAINT, (0.0, 0.9 * THRESHOLD))
+
+
+def fit(signs: np.ndarray, files: np.ndarray, is_wrong: np.ndarray) -> tuple[np.ndarray, float]:
+    """The weights, each drawn towards the middle of its range, and the median intercept."""
+    features = np.hstack([signs, files])
+    count = len(RANGES)
+    middles = np.array([(low + high) / 2 for low, high in RANGES.values()])
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, drift = features @ point, point[:count] - middles
+        slope = features.T @ (expit(odds) - is_wrong)
+        slope[:count] += drift
+        return np.sum(np.logaddexp(0, odds) - is_wrong * odds) + drift @ drift / 2, slope
+
+    start = np.concatenate([middles, np.zeros(files.shape[1])])
+    bounds = [*RANGES.values(), *[(None, None)] * files.shape[1]]
+    best = minimize(loss, start, jac=True, bounds=bounds).x
+    return best[:count], float(np.median(best[count:]))
+
+
+def main() -> None:
+    options = arguments(__doc__).parse_args()
+    signs, files, is_wrong = [], [], []
+    for file in TARGETS:
+        for each in examples(options.folder, file, "development", options.cache):
+            found = {
+                s.name for s in find_signs(each.question, each.program, each.value, each.context)
+            }
+            if unlisted := found - RANGES.keys():
+                raise SystemExit(f"Add to ENOUGH or FAINT: {', '.join(unlisted)}")
+            signs.append([name in found for name in RANGES])
+            files.append([name == file for name in TARGETS])
+            is_wrong.append(not each.is_right)
+    fitted, base = fit(*(np.array(table, dtype=float) for table in (signs, files, is_wrong)))
+    lines = [
+        '"""What each sign adds to the log-odds of a wrong value. Written by benchmarks/fit_checks.py."""',
+        "",
+        f"BASE = {base:.2f}  # with no sign at all",
+        f"THRESHOLD = {THRESHOLD}  # signs are reported once they add up to this",
+        "WEIGHTS = {",
+        *(
+            f'    "{name}": {weight:.2f},'
+            for name, weight in sorted(zip(RANGES, fitted, strict=True))
+        ),
+        "}",
+    ]
+    Path(weights.__file__).write_text("\n".join(lines) + "\n")
+    print("\n".join(lines[2:]))
+
+
+if __name__ == "__main__":
+    main()

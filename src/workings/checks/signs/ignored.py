@@ -1,0 +1,148 @@
+"""A quantity in the question that has no bearing on the result.
+
+Questions do hold numbers that aren't needed, so a sign's variety says how closely the quantity
+is tied to those that the program did use.
+"""
+
+from collections.abc import Iterator
+
+from workings.checks.case import Case, Sign
+from workings.checks.flow import Flow
+from workings.checks.quantities import Quantity, find_quantities
+from workings.checks.question import Question
+from workings.checks.relevance import is_related, is_scenery, is_set_aside
+from workings.checks.terms import Term, close, sources
+from workings.checks.words import figure
+
+_MOST_QUANTITIES = 14  # beyond this it is a listing of data, from which a question picks
+_MOST_TERMS = 300  # for the checks that go over a program once for each of its numbers
+
+
+def find(case: Case) -> Iterator[Sign]:
+    question, flow = case.question, case.flow
+    stated = [each for each in question.quantities if each.form != "label"]
+    if flow is None or question.is_formal or len(stated) > _MOST_QUANTITIES:
+        return
+    written = _written(flow)
+    used = [each for each in stated if any(map(each.is_spelled, written))]
+    unexplained = [number for number in written if number > 2 and not question.gives(number)]
+    for each in stated:
+        if each in used or each.number in (0, 1) or is_scenery(each, used, question):
+            continue
+        if not _is_merged(each, question, unexplained[:30]) and not _is_counted_out(each, flow):
+            yield _sign(each, _variety(each, used, question), flow)
+    if flow.result.number is not None and len(flow.reaching) <= _MOST_TERMS:
+        yield from _used_too_seldom(used, flow, question)
+        yield from _cancelled(flow, question)
+
+
+def _written(flow: Flow) -> list[float]:
+    """The numbers that reach the result, those inside strings too."""
+    inside = find_quantities(" ; ".join(flow.texts)[:2000])
+    return sorted({*flow.numbers, *(number for each in inside for number in each.spellings)})
+
+
+def _is_merged(quantity: Quantity, question: Question, unexplained: list[float]) -> bool:
+    """Whether a literal comes from it by mental arithmetic, as 36 does from "three dozen"."""
+    own = quantity.number
+    others = [each.number for each in question.quantities if each is not quantity and each.number]
+    return any(
+        close(outcome, literal)
+        for other in [*others[:_MOST_QUANTITIES], 1, 7, 12, 60, 100, 1000]
+        for outcome in (
+            *(own * other, own / other, own + other, abs(own - other)),
+            *(60 * own + other, 60 * other + own),
+        )
+        for literal in unexplained
+    ) or (
+        quantity.unit is not None and any(close(own / k, n) for k in (60, 100) for n in unexplained)
+    )
+
+
+def _is_counted_out(quantity: Quantity, flow: Flow) -> bool:
+    """Whether the program has it as the length of a list, or of a sum."""
+    if quantity.is_factor or quantity.is_money:
+        return False
+    counts = {len(term.operands) for term in flow.reaching if term.op == "list"}
+    if quantity.form == "word" and quantity.unit is None:
+        counts |= {_addends(term) for term in flow.reaching[-_MOST_TERMS:] if term.op == "+"}
+    return quantity.number in counts
+
+
+def _addends(term: Term) -> int:
+    count = 1
+    while term.op == "+":
+        count, term = count + 1, term.operands[0]
+    return count
+
+
+def _variety(quantity: Quantity, used: list[Quantity], question: Question) -> str:
+    factors = sum(each.is_factor for each in question.quantities)
+    if quantity.is_factor and (factors <= 2 or not question.is_technical):
+        return "factor"
+    if question.is_technical:
+        return "detail"
+    if is_set_aside(quantity, used, question):
+        return "odd_one_out" if len(used) >= 3 else "aside"
+    if not is_related(quantity, used, question):
+        return "stray"
+    return "related"
+
+
+def _sign(quantity: Quantity, variety: str, flow: Flow) -> Sign:
+    said, line = f"The question's “{quantity.phrase}”", flow.result.bare.line
+    for term in flow.terms:
+        is_literal = term.op == "name" and term.operands[0].op == "number"
+        if is_literal and term.number is not None and quantity.is_spelled(term.number):
+            said, line = (
+                f"`{term.text}` on line {term.line} holds “{quantity.phrase}”, but",
+                term.line,
+            )
+            break
+    return Sign(f"ignored_quantity.{variety}", f"{said} never reaches the result.", line)
+
+
+def _used_too_seldom(used: list[Quantity], flow: Flow, question: Question) -> Iterator[Sign]:
+    """The question gives one number in several roles, and the program uses it in fewer."""
+    uses = [
+        abs(operand.number)
+        for term in flow.reaching
+        for operand in term.operands
+        if term.op != "name" and operand.number and operand.bare.op == "number"
+    ]
+    groups: dict[float, list[Quantity]] = {}
+    for each in used:
+        is_echo = each.phrase.lower() in question.asked or each.before.endswith("other ")
+        if not is_echo and not is_scenery(each, used, question):
+            number = 2 if each.number == 0.5 else each.number  # "half" and "twice" both give a 2
+            groups.setdefault(number, []).append(each)
+    for number, twins in groups.items():
+        roles = {each.start if each.is_factor else each.noun for each in twins}
+        count = sum(any(each.is_spelled(use) for each in twins) for use in uses)
+        if number not in (1, 12) and 0 < count < len(roles):
+            phrases = " and ".join(f"“{each.phrase}”" for each in twins[:3])
+            message = f"The question has {phrases}, but the program doesn't use each of them."
+            yield Sign("ignored_quantity.twin", message, flow.result.bare.line)
+
+
+def _cancelled(flow: Flow, question: Question) -> Iterator[Sign]:
+    """A number is put in and taken out again, as in `(a + b) - b`."""
+    if any(term.op not in ("number", "name", "+", "-", "*", "/") for term in flow.reaching):
+        return
+    divisors = sources(term.operands[1] for term in flow.reaching if term.op == "/")
+    for term in flow.reaching:
+        # A divisor that cancels is an ordinary way to take a share.
+        if term.op != "number" or not term.number or term in divisors:
+            continue
+        moved = flow.result_if({term: term.number * 1.37})
+        if (
+            moved is not None
+            and moved
+            and close(moved, flow.result.number or 0)
+            and question.gives(term.number)
+        ):
+            message = (
+                f"The {figure(term.number)} on line {term.line} cancels out: "
+                "the result is the same whatever it is."
+            )
+            yield Sign("ignored_quantity.cancelled", message, term.line)
