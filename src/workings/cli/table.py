@@ -1,0 +1,167 @@
+"""`workings table`: show how a data file is read."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import click
+from rich import box
+from rich.cells import cell_len
+from rich.table import Table as Grid
+from rich.text import Text
+
+from workings.cli.reading import reading_options
+from workings.cli.terminal import out, print_json, safe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workings.tables import ColumnProfile, Profile, Table
+
+_CELL_WIDTH = 28
+_MAX_COLUMNS_LISTED = 60
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--rows", type=click.IntRange(0), default=8, show_default=True, help="How many rows to show."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@reading_options
+def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> None:
+    """Show how a data file is read: its columns, its first and last rows, and each guess.
+
+    FILE is CSV, TSV, Excel, Parquet, JSON or JSON Lines. No model is used.
+
+    \b
+    Examples:
+      workings table sales.csv
+      workings table sales.csv --date-order dmy --type zip=text
+      workings table budget.xlsx --sheet 2026 --header 3-4
+    """
+    from workings.tables import profile, read_table
+
+    table = read_table(file, **reading)
+    about = profile(table.frame)
+    if as_json:
+        print_json(_as_json(table, about, rows))
+        return
+    out.file.reconfigure(errors="replace") if hasattr(out.file, "reconfigure") else None
+    out.print(Text.assemble(safe(table.name, "bold"), ": ", safe(table.summary)))
+    out.print()
+    out.print(_columns(about))
+    if rows and len(table.frame):
+        out.print()
+        out.print(_rows(table.frame, about, rows))
+    if table.notes:
+        out.print()
+        out.print(_notes(table))
+
+
+def _as_json(table: "Table", about: "Profile", rows: int) -> dict[str, Any]:
+    first = table.frame.head(rows).astype(object).itertuples(index=False)
+    return {
+        "name": table.name,
+        "source": table.source,
+        "sha256": table.sha256,
+        "summary": table.summary,
+        "notes": table.notes,
+        "warnings": table.warnings,
+        "options": table.options,
+        "rows": about.rows,
+        "columns": about.to_json()["columns"],
+        "first_rows": [[_json_cell(value) for value in row] for row in first],
+    }
+
+
+def _json_cell(value: Any) -> Any:
+    from workings.tables import cell_text
+
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return cell_text(value) or None
+
+
+def _grid() -> Grid:
+    return Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def _columns(about: "Profile") -> Grid:
+    grid = _grid()
+    shown = about.columns[:_MAX_COLUMNS_LISTED]
+    name_width = min(max((cell_len(c.name) for c in shown), default=0), out.width // 2 - 4)
+    grid.add_column("Column", style="bold", max_width=max(name_width, 6), overflow="fold")
+    grid.add_column("Type", style="cyan", no_wrap=True)
+    grid.add_column("Missing", justify="right", no_wrap=True)
+    grid.add_column("Values", no_wrap=True, max_width=max(out.width - max(name_width, 6) - 24, 8))
+    for column in shown:
+        missing = f"{column.missing:,}" if column.missing else ""
+        grid.add_row(_one_line(column.name), column.kind, missing, _one_line(_values(column)))
+    if more := len(about.columns) - len(shown):
+        grid.add_row(Text(f"{more:,} more", "dim"))
+    return grid
+
+
+def _values(column: "ColumnProfile") -> str:
+    if column.low is not None:
+        return column.low if column.low == column.high else f"{column.low} to {column.high}"
+    if column.categories and len(column.categories) <= 12:
+        return " · ".join(column.categories)
+    if column.kind == "text":
+        return f"{column.distinct:,} different" if column.distinct else "many different"
+    return ""
+
+
+def _rows(frame: "pd.DataFrame", about: "Profile", rows: int) -> Grid:
+    """The first and last rows, in as many columns as fit. The last show where the data ends."""
+    last = rows // 3 if len(frame) > rows else 0
+    places = [*range(min(rows - last, len(frame))), *range(len(frame) - last, len(frame))]
+    grid, room, columns = _grid(), out.width, list[list[Text]]()
+    for at, column in enumerate(about.columns):
+        cells = [_cell(value, column) for value in frame.iloc[places, at]]
+        words = (cell_len(word) for word in column.name.split())
+        width = max(min(cell_len(column.name), 12), *words, *(cell.cell_len for cell in cells))
+        is_number = column.kind in ("integer", "decimal")
+        width = width if is_number else min(width, _CELL_WIDTH)
+        if columns and width > room:
+            grid.caption = f"and {len(about.columns) - at:,} more columns"
+            grid.caption_justify = "right"
+            break
+        room -= width + 2
+        grid.add_column(
+            _one_line(column.name), justify="right" if is_number else "left", width=width
+        )
+        for cell in cells:
+            cell.truncate(width, overflow="ellipsis")
+        columns.append(cells)
+    for at, row in enumerate(zip(*columns, strict=True)):
+        if last and at == rows - last:
+            grid.add_row(*["…"] * len(row), style="dim")
+        grid.add_row(*row)
+    return grid
+
+
+def _cell(value: Any, column: "ColumnProfile") -> Text:
+    from workings.tables import cell_text
+
+    text = cell_text(value)
+    if text and column.places and isinstance(value, float) and abs(value) < 1e13:
+        whole, _, fraction = text.partition(".")
+        text = (
+            f"{value:.{column.places}f}" if "e" in text else f"{whole}.{fraction:0<{column.places}}"
+        )
+    return _one_line(text[:200])
+
+
+def _one_line(text: str) -> Text:
+    return safe(text.replace("\n", "\\n").replace("\t", "\\t"))
+
+
+def _notes(table: "Table") -> Grid:
+    grid = Grid.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for note in table.notes:
+        warns = note in table.warnings
+        grid.add_row("!" if warns else "-", safe(note), style="yellow" if warns else "")
+    return grid

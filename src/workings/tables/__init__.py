@@ -1,0 +1,27 @@
+"""Private: reading users' data files as they were saved, and describing them."""
+
+from workings.tables.large import LargeTable, open_large
+from workings.tables.names import distinct_names, table_name
+from workings.tables.options import ReadOptions
+from workings.tables.profiles import ColumnProfile, Profile, cell_text, describe, profile
+from workings.tables.reading import is_table_file, read_table, read_tables
+from workings.tables.source import TooLargeError
+from workings.tables.table import Table
+
+__all__ = [
+    "ColumnProfile",
+    "LargeTable",
+    "Profile",
+    "ReadOptions",
+    "Table",
+    "TooLargeError",
+    "cell_text",
+    "describe",
+    "distinct_names",
+    "is_table_file",
+    "open_large",
+    "profile",
+    "read_table",
+    "read_tables",
+    "table_name",
+]

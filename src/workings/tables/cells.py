@@ -1,0 +1,98 @@
+"""Rows and columns of cells, before they have types."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# An array of `str`, or of UTF-8 bytes where a large file's numbers would be dear as objects.
+Column: TypeAlias = NDArray[Any]
+
+UNCALCULATED = "#FORMULA"  # stands for a formula whose result the workbook doesn't hold
+PACKED_WIDTH = 48
+# No word, name or code is spelled so. "NA" (Namibia) and "None" are, and stay in columns of text.
+MISSING_IN_TEXT = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N", "<NA>")
+SPREADSHEET_ERROR = re.compile(r"#[A-ZÜ/0_]{2,12}[!?]|#N/?[AVD]|Err:\d{3}|#{3,}")
+MISSING = re.compile(
+    r"[$€£¥]? ?[-–—−.…*?/:_x ]* ?€?|n[./ ]?[ad]\.?|k\. ?a\.|nan|nat|null|nil|none|missing|unknown"
+    r"|\\n|<na>|\((?:blank|null|na|x)\)|not available|no data|0000-00-00(?: 00:00:00)?",
+    re.IGNORECASE,
+)
+_INVISIBLE = {0xA0: " ", 0x202F: " ", 0x2009: " ", 0x200B: None, 0xFEFF: None}
+_INVISIBLE_PATTERN = re.compile(f"[{''.join(map(chr, _INVISIBLE))}]")
+
+
+class Native(str):
+    """A number that its file stored as a number, so that its point is a decimal point."""
+
+    __slots__ = ()
+
+
+class Row(NamedTuple):
+    """Cells, and the line or row of the source at which they start."""
+
+    line: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def tidy(cell: str) -> str:
+    """A cell without stray spaces, and with its accents in the usual form."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", _INVISIBLE_PATTERN.sub(_visible, cell))
+    return cell.strip()
+
+
+def _visible(found: re.Match[str]) -> str:
+    return _INVISIBLE[ord(found[0])] or ""
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell among numbers or dates says that there is no value."""
+    return bool(
+        MISSING.fullmatch(cell) or SPREADSHEET_ERROR.fullmatch(cell) or cell == UNCALCULATED
+    )
+
+
+def column_of(cells: Sequence[str]) -> Column:
+    return np.fromiter(cells, object, len(cells))
+
+
+def is_packed(column: Column) -> bool:
+    return column.dtype.kind == "S"
+
+
+def unpacked(column: Column) -> Column:
+    """The column as `str` objects."""
+    if not is_packed(column):
+        return column
+    distinct, codes = np.unique(column, return_inverse=True)
+    return column_of([tidy(cell.decode()) for cell in distinct.tolist()])[codes]
+
+
+def text_at(column: Column, index: int) -> str:
+    cell = column[index]
+    return tidy(cell.decode()) if isinstance(cell, bytes) else cell  # type: ignore[no-any-return]
+
+
+def equals(column: Column, text: str) -> NDArray[np.bool_]:
+    return np.asarray(column == (text.encode() if is_packed(column) else text))
+
+
+def spread(column: Column, size: int = 120) -> list[str]:
+    """Some cells from all along a column, none of them empty or missing."""
+    cells = _spread(column, size)
+    if len(cells) < size / 4 < len(column) / 4:
+        cells = _spread(column[~equals(column, "")], size)
+    return cells
+
+
+def _spread(column: Column, size: int) -> list[str]:
+    cells = (text_at(column, at) for at in range(0, len(column), max(len(column) // size, 1)))
+    return [cell for cell in cells if not is_missing(cell)]

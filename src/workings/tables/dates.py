@@ -1,0 +1,223 @@
+"""The ways in which people write dates, and whole columns of them."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from workings.tables.cells import Column, is_missing, unpacked
+
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus augusti",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+_MONTHS = {
+    spelling: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for spelling in (name, name[:3], name[:4])
+    if spelling != "jui"
+}
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年년] ?)(\d\d?)(?:[-/.月월] ?)(\d\d?)[日일.]?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)")
+_WEEKDAY = r"(?:[^\W\d]{2,10}\.?,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_MONTH = r"(?P<month>[^\W\d]{3,10})\.?"
+_NAMED = (
+    re.compile(
+        rf"{_WEEKDAY}{_DAY}[- /]?(?:de |of )?{_MONTH},?[- /]?(?:de )?(?P<year>\d{{4}}|\d\d)"
+    ),
+    re.compile(rf"{_WEEKDAY}{_MONTH}[- /]{_DAY}(?:, ?|[- /])(?P<year>\d{{4}}|\d\d)"),
+    re.compile(rf"(?P<year>\d{{4}})[- /]{_MONTH}[- /]{_DAY}"),
+)
+_CLOCK = re.compile(
+    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([ap]\.?m\.?)? ?"
+    r"(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?",
+    re.IGNORECASE,
+)
+_EPOCH = date(1970, 1, 1).toordinal()
+_MICROSECONDS_A_DAY = 86_400 * 10**6
+_NOT_A_TIME = np.iinfo(np.int64).min
+_PIVOT_YEAR = 50
+ORDERS = ("dmy", "mdy", "ymd")
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    """A date as it was written: its days since 1970, under each order that makes sense of it."""
+
+    days: dict[str, int]
+    ordered: bool = False  # all in figures, with no four-figure year first
+    short_year: bool = False
+    dotted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Dates:
+    """A column that may be dates: its distinct days and times, and which each cell has."""
+
+    texts: list[str]
+    days: list[Day | None]
+    codes: NDArray[np.intp]
+    microseconds: NDArray[np.int64] | int
+    zones: frozenset[int]
+
+    @property
+    def odd(self) -> list[int]:
+        """The codes of the cells that are neither dates nor missing."""
+        pairs = enumerate(zip(self.texts, self.days, strict=True))
+        return [code for code, (text, day) in pairs if not day and not is_missing(text)]
+
+    @property
+    def orders(self) -> set[str]:
+        """The orders under which every date makes sense."""
+        return set(ORDERS).intersection(*(day.days for day in self.days if day))
+
+    def first(self, code: int) -> int:
+        return int(np.argmax(self.codes == code))
+
+    def two_ways(self, orders: set[str]) -> int | None:
+        """The code of a date on which these orders disagree."""
+        for code, day in enumerate(self.days):
+            if day and len({day.days[order] for order in orders}) > 1:
+                return code
+        return None
+
+    def values(self, order: str) -> NDArray[Any]:
+        starts = [
+            day.days[order] * _MICROSECONDS_A_DAY if day else _NOT_A_TIME for day in self.days
+        ]
+        values = np.array(starts, np.int64)[self.codes]
+        np.add(values, self.microseconds, out=values, where=values != _NOT_A_TIME)
+        return values.view("datetime64[us]")
+
+
+def is_date(cell: str) -> bool:
+    return parse_day(_split(cell)[0]) is not None
+
+
+def scan_dates(column: Column) -> Dates:
+    """Parse each distinct day and each distinct time of day once."""
+    codes, distinct = pd.factorize(unpacked(column))
+    texts = distinct.tolist()
+    if not any(":" in text for text in texts):
+        return Dates(texts, [parse_day(text) for text in texts], codes, 0, frozenset())
+    known: dict[str, int] = {}
+    day_codes, times, offsets, zones = [], [], [], set()
+    for text in texts:
+        day, time, zone = _split(text)
+        day_codes.append(known.setdefault(day, len(known)))
+        times.append(time)
+        offsets.append(zone or 0)
+        zones.add(zone)
+    zones.discard(None)
+    microseconds = np.array(times, np.int64)
+    if len(zones) > 1:
+        microseconds -= np.array(offsets, np.int64) * 60 * 10**6
+    days = [parse_day(text) for text in known]
+    offsets_seen = frozenset(zone or 0 for zone in zones)
+    return Dates(list(known), days, np.array(day_codes)[codes], microseconds[codes], offsets_seen)
+
+
+def from_serials(numbers: NDArray[np.float64]) -> NDArray[Any] | None:
+    """Dates from a spreadsheet's day counts or from 20260131, if all the numbers are such."""
+    present = numbers[~np.isnan(numbers)]
+    if not len(present):
+        return None
+    if present.min() >= 10_000 and present.max() < 80_000:
+        seconds = np.round((numbers - 25_569) * 86_400)
+        return seconds.astype("datetime64[s]").astype("datetime64[us]")
+    if present.min() >= 18_000_101 and present.max() < 22_000_101 and not (present % 1).any():
+        codes, distinct = pd.factorize(numbers)
+        days = [_days(int(n) // 10_000, int(n) // 100 % 100, int(n) % 100) for n in distinct]
+        if None not in days:
+            return np.array([*days, "NaT"], "datetime64[D]")[codes].astype("datetime64[us]")
+    return None
+
+
+@lru_cache(maxsize=4096)
+def parse_day(text: str) -> Day | None:
+    """Take a date without a time apart, if it is one."""
+    if not 6 <= len(text) <= 48:
+        return None
+    if found := _YEAR_FIRST.fullmatch(text):
+        return _settled(*map(int, found.groups()))
+    if found := _YEAR_LAST.fullmatch(text):
+        return _in_figures(*found.groups())
+    for pattern in _NAMED:
+        if (found := pattern.fullmatch(text.lower())) and found["month"] in _MONTHS:
+            month, year = _MONTHS[found["month"]], found["year"]
+            return _settled(_year(year), month, int(found["day"]), short_year=len(year) == 2)
+    return None
+
+
+def _in_figures(first: str, mark: str, second: str, last: str) -> Day | None:
+    short_year, dotted = len(last) == 2, "." in mark
+    if short_year and mark != "/" and len(first + second) < 4:  # a version or a score: 1.2.10
+        return None
+    readings = {
+        "dmy": _days(_year(last), int(second), int(first)),
+        "mdy": _days(_year(last), int(first), int(second)),
+        "ymd": _days(_year(first), int(second), int(last)) if short_year else None,
+    }
+    days = {order: value for order, value in readings.items() if value is not None}
+    return Day(days, True, short_year, dotted) if days else None
+
+
+def _settled(year: int, month: int, day: int, *, short_year: bool = False) -> Day | None:
+    days = _days(year, month, day)
+    return None if days is None else Day(dict.fromkeys(ORDERS, days), short_year=short_year)
+
+
+def _year(figures: str) -> int:
+    year = int(figures)
+    return year if len(figures) == 4 else year + (2000 if year < _PIVOT_YEAR else 1900)
+
+
+def _days(year: int, month: int, day: int) -> int | None:
+    try:
+        return date(year, month, day).toordinal() - _EPOCH
+    except ValueError:
+        return None
+
+
+def _split(text: str) -> tuple[str, int, int | None]:
+    """The day's text, microseconds since midnight, and the zone's offset in minutes."""
+    colon = text.find(":")
+    if colon < 8:
+        return text, 0, None
+    start = colon - 1 - text[colon - 2].isdigit()
+    clock = _clock(text[start:]) if text[start - 1] in " T" else None
+    return (text[: start - 1].rstrip(", "), *clock) if clock else (text, 0, None)
+
+
+@lru_cache(maxsize=2**17)
+def _clock(text: str) -> tuple[int, int | None] | None:
+    if not (found := _CLOCK.fullmatch(text)):
+        return None
+    hour, minute, second = (int(part or 0) for part in found.groups()[:3])
+    fraction, half, zone = found.groups()[3:]
+    if hour > (12 if half else 23) or minute > 59 or second > 59:
+        return None
+    if half:
+        hour = hour % 12 + 12 * (half[0] in "pP")
+    offset = 0 if zone else None
+    if zone and zone[0] in "+-":
+        offset = int(zone[:3]) * 60 + int(zone[0] + (zone[3:].lstrip(":") or "0"))
+    micro = int((fraction or "").ljust(6, "0")[:6])
+    return (hour * 3600 + minute * 60 + second) * 10**6 + micro, offset

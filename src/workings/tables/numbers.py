@@ -1,0 +1,223 @@
+"""Whole columns of numbers, exactly and at NumPy's speed.
+
+A column has few shapes: `$1,250.50` and `$7,100.25` are both `$9,999.99`. One cell of each shape
+is parsed, which tells the sign and scale of all the others, whose digits are gathered in bulk.
+"""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from workings.tables.cells import Column, Native, is_missing, is_packed, text_at
+from workings.tables.numerals import SURE_POINT, Numeral, parse_numeral
+
+_SLICE = 2**15
+_FLOAT_DIGITS = 15
+_INTEGER_DIGITS = 18
+_SHAPE_WIDTH = 64
+_INFINITIES = {"inf": math.inf, "infinity": math.inf, "∞": math.inf}
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """The first cell of one shape: where it is, what it says, and how many there are like it."""
+
+    index: int
+    text: str
+    numeral: Numeral | None
+    cells: int
+
+    @property
+    def infinity(self) -> float | None:
+        size = _INFINITIES.get(self.text.lstrip("+-").lower())
+        return size and (-size if self.text[0] == "-" else size)
+
+    @property
+    def is_odd(self) -> bool:
+        return not (self.numeral or self.infinity or is_missing(self.text))
+
+
+@dataclass(frozen=True, slots=True)
+class Numbers:
+    """A column that may be numbers: each cell's shape, and its digits as one integer."""
+
+    column: Column
+    shapes: list[Shape]
+    codes: NDArray[np.int32]
+    digits: NDArray[np.int64]
+
+    @property
+    def numerals(self) -> list[Numeral]:
+        return [shape.numeral for shape in self.shapes if shape.numeral]
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks under which every number makes sense."""
+        return {".", ","}.intersection(*(numeral.places for numeral in self.numerals))
+
+    @property
+    def two_ways(self) -> Shape | None:
+        """A cell such as 1,234, whose value depends on the mark."""
+        for shape in self.shapes:
+            if shape.numeral and len(set(shape.numeral.places.values())) > 1:
+                return shape
+        return None
+
+    def approximate(self, mark: str) -> NDArray[np.float64]:
+        """The numbers as floats, with NaN for every other cell."""
+        values = self._floats(mark)
+        for index in self._rare(mark, _INTEGER_DIGITS):
+            values[index] = float(self._exact(index, mark))
+        return values
+
+    def decimals(self, mark: str) -> NDArray[Any]:
+        """The numbers as floats, or as `Decimal` if a float would change any of them."""
+        values = self._floats(mark)
+        for index in self._rare(mark, _FLOAT_DIGITS):
+            exact = self._exact(index, mark)
+            values[index] = near = float(exact)
+            if Decimal(repr(near)) != exact:
+                return self._objects(mark, Decimal)
+        return values
+
+    def integers(self, mark: str) -> Any:
+        """The numbers as integers, or None if any has a fraction."""
+        if any(shape.infinity for shape in self.shapes):
+            return None
+        scales = self._each(mark, lambda numeral: numeral.scale(mark), 0)
+        values, rare = self.digits, self._rare(mark, _INTEGER_DIGITS)
+        if scales.any():
+            values, fractions = np.divmod(values, (10 ** scales.clip(0, 18))[self.codes])
+            fractions[rare] = 0
+            if fractions[self._present()].any():
+                return None
+        values = values * self._each(mark, _sign, 0)[self.codes]
+        too_long = False
+        for index in rare:
+            exact = self._exact(index, mark)
+            if exact != int(exact):
+                return None
+            too_long |= exact.copy_abs() >= 2**63
+            values[index] = 0 if too_long else int(exact)
+        if too_long:
+            return self._objects(mark, int)
+        present = self._present()
+        return values if present.all() else pd.arrays.IntegerArray(values, ~present)
+
+    def _present(self) -> NDArray[np.bool_]:
+        return np.array([bool(shape.numeral) for shape in self.shapes], bool)[self.codes]
+
+    def _each(self, mark: str, read: Any, otherwise: Any) -> NDArray[Any]:
+        numerals = (shape.numeral for shape in self.shapes)
+        found = [read(each) if each and mark in each.places else otherwise for each in numerals]
+        return np.array(found, type(otherwise))
+
+    def _floats(self, mark: str) -> NDArray[np.float64]:
+        # Both sides of the division are exact as floats, so it rounds as `float(text)` does.
+        def divisor(numeral: Numeral) -> float:
+            return _sign(numeral) * 10.0 ** min(max(numeral.scale(mark), 0), 22)
+
+        values: NDArray[np.float64] = self._each(mark, divisor, math.nan)[self.codes]
+        np.divide(self.digits, values, out=values)
+        for code, shape in enumerate(self.shapes):
+            if shape.infinity:
+                values[self.codes == code] = shape.infinity
+        return values
+
+    def _rare(self, mark: str, most_digits: int) -> list[int]:
+        """The cells that have to be read one by one."""
+        rare = [
+            bool(each := shape.numeral)
+            and each is not None
+            and mark in each.places
+            and (
+                len(each.digits) > most_digits
+                or each.exponent is not None
+                or sum(map(shape.text.count, "0123456789")) != len(each.digits)
+            )
+            for shape in self.shapes
+        ]
+        return np.flatnonzero(np.array(rare)[self.codes]).tolist() if any(rare) else []
+
+    def _exact(self, index: int, mark: str) -> Decimal:
+        numeral = parse_numeral(text_at(self.column, index))
+        assert numeral
+        return numeral.value(mark)
+
+    def _objects(self, mark: str, kind: type) -> NDArray[Any]:
+        values = np.full(len(self.codes), None, object)
+        for index, code in enumerate(self.codes.tolist()):
+            shape = self.shapes[code]
+            if shape.numeral or shape.infinity:
+                values[index] = kind(shape.infinity or self._exact(index, mark))
+        return values
+
+
+def scan_numbers(column: Column) -> Numbers:
+    """Sort every cell of a column by its shape."""
+    codes, digits = np.empty(len(column), np.int32), np.empty(len(column), np.int64)
+    known: dict[bytes | str, int] = {}
+    firsts: list[int] = []
+
+    def code_of(shape: bytes | str, index: int) -> int:
+        if shape not in known:
+            known[shape] = len(firsts)
+            firsts.append(index)
+        return known[shape]
+
+    for start in range(0, len(column), _SLICE):
+        part = slice(start, start + _SLICE)
+        packed = _packed(column[part])
+        shapes, digits[part] = _shapes_and_digits(packed)
+        local, first = _distinct_rows(shapes)
+        found = [code_of(shapes[at].tobytes().rstrip(b"\0"), start + at) for at in first]
+        codes[part] = np.array(found)[local]
+        if packed.itemsize == _SHAPE_WIDTH:  # a cell that was cut short is a shape of its own
+            for at in (start + np.flatnonzero(shapes[:, -1])).tolist():
+                codes[at] = code_of(text_at(column, at), at)
+    counts = np.bincount(codes, minlength=len(firsts)).tolist()
+    texts = [text_at(column, index) for index in firsts]
+    described = zip(firsts, texts, map(parse_numeral, texts), counts, strict=True)
+    return Numbers(column, [Shape(*each) for each in described], codes, digits)
+
+
+def _sign(numeral: Numeral) -> int:
+    return -1 if numeral.negative else 1
+
+
+def _packed(column: Column) -> Column:
+    if is_packed(column):
+        return np.ascontiguousarray(column)
+    cells = (cell.replace(".", SURE_POINT) if type(cell) is Native else cell for cell in column)
+    return np.array([cell.encode(errors="replace")[:_SHAPE_WIDTH] for cell in cells], "S")
+
+
+def _shapes_and_digits(packed: Column) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    characters = packed.view(np.uint8).reshape(len(packed), -1).T.copy()
+    shapes = np.zeros((len(packed), -(-len(characters) // 8) * 8), np.uint8)
+    digits = np.zeros(len(packed), np.int64)
+    after_digit = np.zeros(len(packed), bool)
+    for place, character in enumerate(characters):
+        value = character - np.uint8(ord("0"))
+        is_digit = value < 10
+        digits *= is_digit * np.uint8(9) + np.uint8(1)
+        digits += value * is_digit
+        as_nine = is_digit & (after_digit | (value > 0))  # a leading zero is part of the shape
+        shapes[:, place] = character + as_nine * (np.uint8(9) - value)
+        after_digit = is_digit
+    return shapes, digits
+
+
+def _distinct_rows(shapes: NDArray[np.uint8]) -> tuple[NDArray[np.intp], list[int]]:
+    """A code for each row, and the first row that has each code."""
+    words = shapes.view(np.uint64).T
+    codes = pd.factorize(words[0])[0]
+    for word in words[1:]:
+        codes = pd.factorize(codes * len(shapes) + pd.factorize(word)[0])[0]
+    is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
+    return codes, np.flatnonzero(is_first).tolist()

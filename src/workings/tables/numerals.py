@@ -1,0 +1,110 @@
+"""The ways in which people write one number."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+
+from workings.tables.cells import Native
+
+SURE_POINT = "\x01"  # replaces the point of a `Native` number, which no decimal mark overrules
+_CURRENCY_CODES = (
+    "USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR KRW SEK NOK DKK PLN CZK HUF RON TRY RUB "
+    "UAH BRL MXN ARS CLP COP ZAR AED SAR ILS THB IDR MYR PHP NGN KES kr kr. Fr. Rs Rs. Rp RM zł "
+    "Kč Ft lei руб руб. грн 元 円 원"
+)
+_MEASURES = (
+    "% kg g mg t lb lbs oz km m cm mm mi ft m² m³ km² ha l L ml h hrs min s ms days pcs Stk "
+    "kWh MWh kW °C °F ° KB MB GB"
+)
+CURRENCIES = frozenset(_CURRENCY_CODES.split())
+MEASURES = frozenset(_MEASURES.split())
+_PARTS = re.compile(
+    r"(?P<before>[^0-9]*?)(?P<body>(?:(?<![a-zA-Z])[.,])?[0-9](?:[0-9.,' \x01]*[0-9])?)"
+    r"(?P<exponent>[eE][-+]?[0-9]{1,3})?(?:[.,]-{1,2})?(?P<after>[^0-9]*)"
+)
+_BODY = {
+    ".": re.compile(
+        r"(?:\d*|[1-9]\d{0,2}([,' ])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:[.\x01](\d+))?"
+    ),
+    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}([.' ])\d{3}(?:\1\d{3})*)(?:[,\x01](\d+))?"),
+}
+_PLAIN = {0x2212: "-", 0x2013: "-", 0x2019: "'"} | {
+    wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)
+}
+_MAX_LENGTH = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Numeral:
+    """A number as it was written.
+
+    Attributes:
+        places: For each decimal mark under which it makes sense, the digits after that mark.
+        unit: A currency, a measure or "%"; empty if none.
+        signs: Where its signs stood around the digits, "#": "-#", "(#)", "#-".
+        padded: Whether it has a leading zero, as a code does.
+    """
+
+    digits: str
+    places: dict[str, int]
+    exponent: int | None
+    unit: str
+    signs: str
+    padded: bool
+
+    @property
+    def negative(self) -> bool:
+        return self.signs not in ("#", "+#")
+
+    def scale(self, mark: str) -> int:
+        """The power of ten that divides its digits. A percentage becomes a fraction."""
+        return self.places[mark] - (self.exponent or 0) + 2 * (self.unit == "%")
+
+    def value(self, mark: str) -> Decimal:
+        return Decimal(f"{'-' * self.negative}{self.digits}e{-self.scale(mark)}")
+
+
+def parse_numeral(cell: str) -> Numeral | None:
+    """Take a cell apart, if it is a number."""
+    if len(cell) > _MAX_LENGTH:
+        return None
+    return _parse(cell.replace(".", SURE_POINT) if type(cell) is Native else cell)
+
+
+def is_currency(unit: str) -> bool:
+    """Whether this is a currency's code or sign, such as "EUR", "€" or "US$"."""
+    if unit in CURRENCIES:
+        return True
+    return bool(re.fullmatch("[A-Z]{0,2}.", unit)) and unicodedata.category(unit[-1]) == "Sc"
+
+
+@lru_cache(maxsize=4096)
+def _parse(cell: str) -> Numeral | None:
+    parts = _PARTS.fullmatch(cell if cell.isascii() else cell.translate(_PLAIN))
+    if not parts:
+        return None
+    before, body, exponent, after = parts.groups()
+    fits = {mark: pattern.fullmatch(body) for mark, pattern in _BODY.items()}
+    places = {mark: len(fit[2] or "") for mark, fit in fits.items() if fit}
+    signs = re.sub(r"[^-+()#]", "", f"{before}#{after}")
+    prefix, suffix = (re.sub(r"[-+() ]", "", affix) for affix in (before, after))
+    if (
+        not places
+        or signs not in ("#", "+#", "-#", "#-", "(#)")
+        or (prefix and (suffix or not is_currency(prefix) or re.search("[A-Za-z]-", before)))
+        or (suffix and not (suffix in MEASURES or is_currency(suffix)))
+        or (exponent and exponent[1].isdigit() and body.isdigit() and len(body) > 1)  # 12E345
+    ):
+        return None
+    if exponent and len(places) > 1 and not body.isdigit():  # thousands are never marked here
+        places = {mark: digits for mark, digits in places.items() if digits}
+    return Numeral(
+        digits=re.sub(r"\D", "", body),
+        places=places,
+        exponent=int(exponent[1:]) if exponent else None,
+        unit=prefix or suffix,
+        signs=signs,
+        padded=bool(re.match(r"0\d", body)),
+    )

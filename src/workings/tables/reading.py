@@ -1,0 +1,244 @@
+"""From a path or a DataFrame to a `Table`."""
+
+import copy
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from workings.core.errors import UsageError
+from workings.core.text import did_you_mean, printable
+from workings.tables.body import Grid
+from workings.tables.columns import typed_frame
+from workings.tables.delimited import read_delimited
+from workings.tables.documents import Document
+from workings.tables.frames import adopt_frame, frame_hash, read_parquet
+from workings.tables.names import distinct_names, table_name
+from workings.tables.options import Options, ReadOptions, check_options, flag, inherit
+from workings.tables.source import Source, TooLargeError, open_source
+from workings.tables.table import Account, Table, count, listed, quoted
+from workings.tables.totals import without_totals
+from workings.tables.workbook import Workbook, check_calculated
+
+_JSON = (".json", ".jsonl", ".ndjson")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_ENDINGS = (".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", *_JSON, *_WORKBOOKS)
+_PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
+_OTHER = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"SQLite format", b"\x7fELF")
+
+
+def read_table(
+    source: str | os.PathLike[str] | pd.DataFrame, **options: Unpack[ReadOptions]
+) -> Table:
+    """Read a CSV, Excel, Parquet or JSON file as its owner saved it, or adopt a DataFrame.
+
+    Each option overrides a guess. Lines, rows and sheets are counted from 1.
+
+    Args:
+        source: A path, or a DataFrame, whose types are kept.
+        name: What programs call the table. By default, from the file's name.
+        encoding: Such as "cp1252".
+        separator: One character, or "comma", "semicolon", "tab", "pipe" or "space".
+        decimal: The decimal mark: "." or ",".
+        date_order: "dmy", "mdy" or "ymd".
+        header: The line of the columns' names, the first and last of several, or 0 for none.
+        last_row: The last line of data.
+        sheet: A sheet's name or number; in JSON, the key of the list of records.
+        missing: More spellings of a missing value.
+        types: For some columns by name, "text", "integer", "decimal" or "date".
+        keep_totals: Keep rows of totals as data.
+        max_mb: The largest file to read into memory.
+        like: An earlier table's `options`, to settle what this file can't.
+
+    Raises:
+        UsageError: The file can't be read, is too large, or is ambiguous without an option.
+    """
+    if isinstance(source, pd.DataFrame):
+        sha256, account = frame_hash(source), Account()
+        settled = inherit(check_options(options), options.get("like"), sha256)
+        with naming("the DataFrame"):
+            frame = adopt_frame(source, settled, account)
+        return _table(frame, settled.name or "data", None, sha256, settled, account)
+    return _read(source, options, every=False)[0]
+
+
+def read_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> list[Table]:
+    """Read every sheet of a workbook, or list of a JSON file, that holds a table."""
+    return _read(path, options, every=True)
+
+
+def is_table_file(path: str | os.PathLike[str]) -> bool:
+    """Whether a file's name says that it is a table."""
+    return Path(path).suffix.lower() in _ENDINGS
+
+
+@contextmanager
+def naming(what: object) -> Iterator[None]:
+    """Say which file a complaint is about."""
+    try:
+        yield
+    except UsageError as error:
+        kind = TooLargeError if isinstance(error, TooLargeError) else UsageError
+        raise kind(printable(f"Can't read {what}: {error}")) from error
+    except OSError as error:
+        why = error.strerror or error
+        raise UsageError(printable(f"Can't read {what}: {why}. Check the path.")) from error
+
+
+def format_of(source: Source) -> str:
+    """What a file is, by its first bytes before its name: exports are often misnamed."""
+    start, ending = source.start(512), source.path.suffix.lower()
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "workbook"
+    if ending in (".parquet", ".pq") or (start.startswith(b"PAR1") and b"\x15" in start[:8]):
+        return "parquet"
+    if start.startswith(_PACKED):
+        raise UsageError("it is compressed. Unpack it first.")
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if re.match(rb"(?i)<(\?xml|!doctype|html|table|head|meta)", text):
+        raise UsageError("it is HTML or XML. Open it in a spreadsheet program and save it as xlsx.")
+    is_wide = start.count(0) > len(start) / 6 or start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    controls = len(re.findall(rb"[\x01-\x08\x0e-\x19]", start))
+    if start.startswith(_OTHER) or (controls > len(start) / 40 and not is_wide):
+        raise UsageError("it is not a table. Tables are CSV, TSV, Excel, Parquet and JSON files.")
+    return "json" if ending in _JSON or re.match(rb'(\[\s*)?\{\s*"', text) else "delimited"
+
+
+def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool) -> list[Table]:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"A table is a path or a pandas DataFrame, not {type(path).__name__}.")
+    options = check_options(given)
+    with naming(path), ExitStack() as stack:
+        source = open_source(path, options.max_mb)
+        kind, sha256, account = format_of(source), source.sha256(), Account()
+        options = inherit(options, given.get("like"), sha256)
+        if kind == "parquet":
+            read = [("", read_parquet(source, options, account), account)]
+        elif kind == "delimited":
+            read = [
+                ("", _typed(read_delimited(source, options, account), options, account), account)
+            ]
+        elif kind == "json":
+            read = _read_parts(Document(source, options, account), options, account, every)
+        else:
+            read = _read_parts(Workbook(source, options, stack), options, account, every)
+    stem = options.name or source.path.stem
+    names = distinct_names(f"{stem} {part}" if read[1:] else stem for part, _, _ in read)
+    return [
+        _table(frame, name, os.fspath(path), sha256, options, account)
+        for name, (_, frame, account) in zip(names, read, strict=True)
+    ]
+
+
+def _typed(grid: Grid, options: Options, account: Account) -> pd.DataFrame:
+    grid = without_totals(grid, options, account)
+    if account.unit == "row":
+        check_calculated(grid, options, account)
+    return typed_frame(grid, options, account)
+
+
+def _read_parts(
+    book: Workbook | Document, options: Options, shared: Account, every: bool
+) -> list[tuple[str, pd.DataFrame, Account]]:
+    """Read the chosen sheet or list, or the one that holds the data, or all that hold any."""
+    chosen = _chosen(book, options, every)
+    grids, failures = {}, {}
+    for part in [chosen] if chosen is not None else book.parts:
+        account = copy.deepcopy(shared)
+        try:
+            grids[part] = book.grid(part, account), account
+        except UsageError as error:
+            failures[part] = error
+    failures = {part: why for part, why in failures.items() if "holds no" not in str(why)}
+    tables = [part for part, (grid, _) in grids.items() if _is_table(grid)]
+    if failures and not tables:
+        raise next(iter(failures.values()))
+    if not grids:
+        raise UsageError("it holds no data. Export or save it again.")
+    tables = tables or list(grids)[:1]
+    picked = tables if every else [_main(tables, grids, book)]
+    known = [name for part in picked for name in grids[part][0].names]
+    read = []
+    for part in picked:
+        grid, account = grids[part]
+        account.carried["sheet"] = part
+        for other, why in failures.items():
+            account.note(
+                f"The {book.noun} {quoted(other)} can't be read", mend=f"Because {why}", warns=True
+            )
+        left = [each for each in book.parts if each not in picked and chosen is None]
+        if left and part == picked[0]:
+            account.note(
+                f"Left out, as holding no table: {listed(left, 6)}"
+                if every
+                else f"Read the {book.noun} {quoted(part)}, and not {listed(left, 6)}",
+                mend="Choose another with --sheet.",
+                warns=len(tables) > len(picked),
+            )
+        if part in book.hidden:
+            account.note("This sheet is hidden in the workbook")
+        own = {name: kind for name, kind in options.types.items() if name in grid.names}
+        elsewhere = all(name in known for name in options.types)
+        try:
+            frame = _typed(grid, replace(options, types=own) if elsewhere else options, account)
+        except UsageError as error:
+            place = f"in the {book.noun} {quoted(part)}, " * (len(book.parts) > 1)
+            raise UsageError(f"{place}{error}") from error
+        read.append((part, frame, account))
+    return read
+
+
+def _chosen(book: Workbook | Document, options: Options, every: bool) -> str | None:
+    sheet = options.sheet
+    if sheet is None:
+        earlier = options.carried.sheet if options.carried and not every else None
+        return str(earlier) if earlier in book.parts else None
+    for spelled in (str, lambda name: str(name).strip().casefold()):
+        if found := [part for part in book.parts if spelled(part) == spelled(sheet)]:
+            return found[0]
+    if str(sheet).isdecimal() and len(str(sheet)) < 9 and 0 < int(sheet) <= len(book.parts):
+        return book.parts[int(sheet) - 1]
+    raise UsageError(
+        f"it has no {book.noun} {quoted(str(sheet))}. {did_you_mean(str(sheet), book.parts[:50])} "
+        f"Give one with {flag('sheet')}."
+    )
+
+
+def _is_table(grid: Grid) -> bool:
+    """Whether a sheet holds more than notes, which are one column of words."""
+    if not len(grid.lines):
+        return False
+    return len(grid.columns) > 1 or any(cell[:1].isdigit() for cell in grid.columns[0][-3:])
+
+
+def _main(tables: list[str], grids: dict[str, tuple[Grid, Account]], book: Any) -> str:
+    """The first visible table, unless it is a cover or summary beside a far larger one."""
+    shown = [part for part in tables if part not in book.hidden] or tables
+    sizes = {part: len(grids[part][0].lines) * len(grids[part][0].names) for part in shown}
+    return next(part for part in shown if sizes[part] >= max(sizes.values()) / 3)
+
+
+def _table(
+    frame: pd.DataFrame,
+    name: str,
+    source: str | None,
+    sha256: str,
+    options: Options,
+    account: Account,
+) -> Table:
+    return Table(
+        frame=frame,
+        name=table_name(name),
+        summary=account.summary(f"{count(len(frame), 'row')}, {count(frame.shape[1], 'column')}"),
+        notes=account.notes(),
+        warnings=account.notes(warnings=True),
+        bare_notes=account.notes(bare=True),
+        source=source,
+        sha256=sha256,
+        options=account.options(options, sha256),
+    )

@@ -1,0 +1,137 @@
+"""A table that has been read, and the account of how."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from workings.core.text import printable
+from workings.tables.options import VERSION, Options
+
+_MAX_NOTES = 60
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Table:
+    """A file or DataFrame, as a program will see it.
+
+    Attributes:
+        frame: The data.
+        name: What a program calls it: an identifier in both Python and SQL.
+        summary: Its size and what was detected, in one line.
+        notes: What was detected, set aside or retyped. They may quote cells.
+        warnings: Those of the notes that could make an answer wrong.
+        bare_notes: The notes without any cell's value.
+        source: The path that it was read from, or None for a DataFrame.
+        sha256: The hash of the file's bytes, or of the DataFrame's contents.
+        options: How it was read, as JSON data. Pass it as `like=` to read another file alike.
+    """
+
+    frame: pd.DataFrame = field(repr=False)
+    name: str
+    summary: str
+    notes: tuple[str, ...] = field(repr=False)
+    warnings: tuple[str, ...] = field(repr=False)
+    bare_notes: tuple[str, ...] = field(repr=False)
+    source: str | None
+    sha256: str = field(repr=False)
+    options: dict[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class _Note:
+    fact: str
+    whole: str
+    warns: bool
+
+
+@dataclass(frozen=True, slots=True)
+class NumberForm:
+    mark: str
+    unit: str
+
+
+@dataclass(frozen=True, slots=True)
+class DateForm:
+    order: str
+
+
+@dataclass(slots=True)
+class Account:
+    """Gathers what a reading found, as it goes.
+
+    Attributes:
+        unit: What the source calls a row: line, row or record.
+        briefs: A few words on each main finding, for the summary.
+        carried: Guesses that should hold for the next file from the same source.
+        detected: Guesses that hold for this file only.
+        forms: How each column of numbers or dates was written.
+    """
+
+    unit: str = "line"
+    briefs: list[str] = field(default_factory=list)
+    carried: dict[str, Any] = field(default_factory=dict)
+    detected: dict[str, Any] = field(default_factory=dict)
+    forms: dict[str, NumberForm | DateForm] = field(default_factory=dict)
+    _notes: list[_Note] = field(default_factory=list)
+
+    def note(
+        self, fact: str, *, cells: Sequence[str] = (), mend: str = "", warns: bool = False
+    ) -> None:
+        """Add a note. Cells' values go in `cells` and never in `fact`, which may be sent alone."""
+        shown = f": {listed(cells)}" if cells else ""
+        whole = f"{fact}{shown}. {mend}".strip()
+        self._notes.append(_Note(printable(f"{fact}."), printable(whole), warns))
+
+    def places(self, lines: Sequence[int]) -> str:
+        """Name some rows as the source numbers them: "lines 1-3, 9"."""
+        runs: list[list[int]] = []
+        for line in lines:
+            if runs and line <= runs[-1][1] + 1:
+                runs[-1][1] = line
+            else:
+                runs.append([line, line])
+        text = ", ".join(f"{a}" if a == b else f"{a}-{b}" for a, b in runs[:5])
+        return f"{self.unit}{'s' * (len(lines) > 1)} {text}{', …' * (len(runs) > 5)}"
+
+    def notes(self, *, bare: bool = False, warnings: bool = False) -> tuple[str, ...]:
+        """The notes so far, warnings first."""
+        notes = sorted(self._notes, key=lambda note: not note.warns)
+        texts = [note.fact if bare else note.whole for note in notes if note.warns or not warnings]
+        if len(texts) > _MAX_NOTES:
+            texts[_MAX_NOTES:] = [f"There are {len(texts) - _MAX_NOTES} more notes like these."]
+        return tuple(texts)
+
+    def options(self, given: Options, sha256: str | None) -> dict[str, Any]:
+        """How the table was read, in the form that `like=` takes."""
+        return {
+            "version": VERSION,
+            "sha256": sha256,
+            "given": given.given(),
+            "carried": self.carried,
+            "detected": self.detected,
+        }
+
+    def summary(self, size: str) -> str:
+        """One line: the size, then the main findings."""
+        warnings = sum(note.warns for note in self._notes)
+        briefs = [*dict.fromkeys(self.briefs), *[count(warnings, "warning")] * bool(warnings)]
+        return printable(f"{size} ({', '.join(briefs)})")
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """A cell or a name, short and on one line, for a message."""
+    text = " ".join(text[: limit * 4].split())
+    return f"'{text[: limit - 1]}…'" if len(text) > limit else f"'{text}'"
+
+
+def listed(texts: Sequence[str], most: int = 4) -> str:
+    """The first few of some cells or names, for a message."""
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(quoted(text, 100 if len(texts) < 3 else 60) for text in texts[:most]) + more
+
+
+def count(number: int, noun: str) -> str:
+    """A number with its noun: "1 row", "1,200 rows"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
