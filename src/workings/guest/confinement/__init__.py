@@ -1,0 +1,1 @@
+"""Private: the guards that Linux puts between a program and the host."""

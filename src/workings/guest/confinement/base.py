@@ -1,0 +1,128 @@
+"""What confining a run takes, with namespaces or without."""
+
+import errno
+import os
+import resource
+from abc import ABC, abstractmethod
+from typing import Any
+
+from .. import wire
+from . import identity, landlock, linux, policy, view
+from .seccomp import ALLOW, Filter, fail
+
+THREADS = 32  # the kernel counts them together with processes
+_SESSION_PROCESSES = 3  # its keeper, its backup and the backup before
+_OPEN_FILES = 256
+NO_CAPABILITIES = linux.keep_only(0)
+
+# A file's name in the working folder, with its path on the host or the size that is on its way.
+Files = dict[str, str | int]
+
+
+class Confinement(ABC):
+    """Its methods run in the order written: in the warden, the server, then each run."""
+
+    namespaces: bool
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self.guards: list[str] = []
+        self.gaps: list[str] = []
+        self._config = config
+        self._disk_bytes: int = config["disk_mb"] * 2**20
+        self._processes: int = config["processes"]
+        self._readable = view.readable()
+        self._landlock = landlock.version()
+        self._switches_users = identity.can_switch_users()
+        self._filters: dict[bool, Filter] = {}
+
+    @abstractmethod
+    def before_server(self) -> None:
+        """Prepare, in the warden, for the server to be forked."""
+
+    @abstractmethod
+    def after_server(self) -> None:
+        """Clear up, in the warden, whatever the server left."""
+
+    @abstractmethod
+    def enter_server(self) -> None:
+        """Confine the server as far as can be done before libraries are loaded."""
+
+    def seal_server(self, mapped_bytes: int) -> None:
+        """Load, once, the guards that every run inherits."""
+        self._users = identity.RunUsers() if self._switches_users else None
+        _limit(resource.RLIMIT_AS, mapped_bytes + self._config["memory_mb"] * 2**20)
+        _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
+        _limit(resource.RLIMIT_CORE, 0)
+        self._most_tasks = resource.getrlimit(resource.RLIMIT_NPROC)[1] % 2**63
+        self._file_bytes = min(
+            self._disk_bytes, resource.getrlimit(resource.RLIMIT_FSIZE)[1] % 2**63
+        )
+        linux.call("prctl", linux.SET_NO_NEW_PRIVILEGES, 1)
+        self.guards += ["no new privileges", "resource limits"]
+        if self._users:
+            self.guards.append("a user for each run")
+        elif self._config["root"]:
+            self.gaps.append("Threads and processes may be uncounted: this root can't change user.")
+        try:
+            self._load_seccomp()
+        except OSError:
+            if not self._config["enclosed"]:
+                raise
+
+    def _load_seccomp(self) -> None:
+        rules = policy.for_server(namespaces=self.namespaces)
+        Filter(rules, otherwise=fail(errno.EPERM)).load()
+        signals = self.namespaces or self._landlock >= landlock.SCOPES_SIGNALS
+        for processes in (False, True):
+            rules = policy.for_run(namespaces=self.namespaces, processes=processes, signals=signals)
+            self._filters[processes] = Filter(rules, otherwise=ALLOW)
+        self.guards.append("seccomp")
+
+    @abstractmethod
+    def fork(self, run: int) -> int:
+        """Start a run's process, as `os.fork` does."""
+
+    @abstractmethod
+    def enter_run(self, run: int, files: Files, *, session: bool) -> None:
+        """Give this process its own folder, with `files` in it, and take all else away."""
+
+    def overfull(self, run: int) -> bool:
+        """Whether a run has written more than it may, where the kernel doesn't stop that."""
+        return False
+
+    def after_run(self, run: int) -> None:  # noqa: B027
+        """Clear up, in the server, once a run's processes are gone."""
+
+    def _finish(self, *, session: bool, other_tasks: int = 0) -> None:
+        tasks = 1 + THREADS + self._processes + _SESSION_PROCESSES * session + other_tasks
+        tasks = min(tasks, self._most_tasks)
+        resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (self._file_bytes, self._file_bytes))
+        if session:
+            linux.call("prctl", linux.SET_CHILD_SUBREAPER, 1)
+        os.closerange(wire.CHANNEL + 1, _OPEN_FILES)
+        if self._filters:
+            self._filters[session or self._processes > 0].load()
+
+    def _library_rules(self, paths: list[str]) -> landlock.Ruleset:
+        rules = landlock.Ruleset(self._landlock)
+        for path in paths:
+            rules.allow(path, landlock.WRITE if path == view.SINK else landlock.READ)
+        return rules
+
+
+class InputError(Exception):
+    """One of the caller's files or tables can't be handed to the program."""
+
+
+def receive_file(path: str, size: int) -> None:
+    """Write a file that the host sends in chunks."""
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o444), "wb") as file:
+        while size:
+            size -= file.write(wire.receive())
+
+
+def _limit(kind: int, value: int) -> None:
+    value = min(value, resource.getrlimit(kind)[1] % 2**63)  # "no limit" is -1
+    resource.setrlimit(kind, (value, value))

@@ -1,0 +1,59 @@
+"""Loads libraries in the fork server, and uses them once, so that no run pays for either."""
+
+import contextlib
+import importlib
+import importlib.util
+import io
+import sys
+from typing import Any
+
+
+def load(modules: list[str], *, required: list[str]) -> None:
+    """Import what is there of `modules`, and all of `required`."""
+    for name in modules:
+        with contextlib.suppress(ImportError):  # the program's own import will say so
+            module = importlib.import_module(name)
+            if name in _EXERCISES:
+                _EXERCISES[name](module)
+    for name in required:
+        try:
+            importlib.import_module(name)
+        except Exception as error:
+            raise ImportError(f"The sandbox can't load {name}: {error}.") from error
+
+
+def versions() -> dict[str, Any]:
+    """What decides whether the host's pickled tables can be read here."""
+    found = [getattr(sys.modules.get(name), "__version__", None) for name in ("pandas", "numpy")]
+    return {"tables": [*found, importlib.util.find_spec("pyarrow") is not None]}
+
+
+def _exercise_sympy(sympy: Any) -> None:
+    x, y = sympy.symbols("x y")
+    sympy.solve([sympy.Eq(2 * x + y, 7.5), x - y / 3], [x, y])
+    sympy.solve(x**2 - 3 * x + 1)
+    sympy.solve(sympy.Eq(1.5 * x, 4), x, dict=True)
+    sympy.latex(sympy.simplify(sympy.sin(x) ** 2 + sympy.sqrt(8) / (x + 1)))
+    str(sympy.integrate(sympy.diff(x**3, x), (x, 0, sympy.pi)).evalf())
+    sympy.Matrix([[1, 2], [3, 5]]).inv()
+    sympy.factor(sympy.sympify("x**2 - 1"))
+
+
+def _exercise_pandas(pandas: Any) -> None:
+    frame = pandas.read_csv(io.StringIO("key,day,n\na,2020-01-02,1.5\nb,2020-03-04,2"))
+    frame["day"] = pandas.to_datetime(frame["day"])
+    frame[frame["n"] > 1].groupby("key")["n"].agg(["sum", "mean"]).sort_values("sum").to_csv()
+    str(frame.merge(frame, on="key").describe())
+
+
+def _exercise_pyplot(pyplot: Any) -> None:
+    pyplot.plot([1, 2])
+    pyplot.savefig(io.BytesIO(), format="png")
+    pyplot.close("all")
+
+
+_EXERCISES = {
+    "sympy": _exercise_sympy,
+    "pandas": _exercise_pandas,
+    "matplotlib.pyplot": _exercise_pyplot,
+}

@@ -1,0 +1,173 @@
+"""The life of one run's process: be confined, take the inputs, run cells, report."""
+
+import _thread
+import builtins
+import json
+import marshal
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from . import artifacts, checkpoints, failures, repeatable, wire
+from .confinement.base import Confinement, InputError
+from .decoding import decode
+from .encoding import encode
+from .inert import Symbolic
+from .languages import BaseInterpreter, Cell, Report
+
+_NO_SETUP: dict[str, Any] = {"files": {}, "tables": {}, "mark": None}
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_tool_lock = _thread.allocate_lock()
+
+
+class Worker:
+    """Made once in the server. Each fork of it serves one run, or one session."""
+
+    def __init__(
+        self, config: dict[str, Any], confinement: Confinement, kind: type[BaseInterpreter]
+    ) -> None:
+        self._confinement = confinement
+        repeatable.install()
+        sys.set_int_max_str_digits(0)
+        for stream in (sys.stdout, sys.stderr):  # so a killed program's output is not lost
+            stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
+        self._interpreter = kind(config)
+
+    def rehearse(self) -> None:
+        """Go through a run's motions in the server, so that forks find their caches filled."""
+        self._interpreter.rehearse()
+
+    def main(self, run: int, descriptors: tuple[int, ...], has_setup: bool) -> NoReturn:
+        """Serve a run, and never return into the server's code."""
+        try:
+            os.dup2(descriptors[0], 1)
+            os.dup2(descriptors[1], 2)
+            os.dup2(descriptors[2], wire.CHANNEL, inheritable=False)
+            mark = self._set_up(run, has_setup)
+            if mark is None:
+                wire.send(wire.READY)
+                self._run_cell()
+                os._exit(0)
+            backups = checkpoints.Backups(mark)
+            while True:
+                backups.renew()
+                wire.send(wire.READY)
+                self._run_cell()
+                wire.receive()  # the host commits the cell, or else interrupts this process
+        finally:
+            os._exit(1)
+
+    def _set_up(self, run: int, has_setup: bool) -> bytes | None:
+        try:
+            setup = marshal.loads(wire.receive()) if has_setup else _NO_SETUP
+            mark: bytes | None = setup["mark"]
+            self._confinement.enter_run(run, setup["files"], session=mark is not None)
+            tables = {name: _receive_table(name, how) for name, how in setup["tables"].items()}
+            self._interpreter.open(tables, list(setup["files"]), session=mark is not None)
+            self._outputs = artifacts.Outputs()
+        except Exception as error:
+            kind = wire.BAD_INPUT if isinstance(error, InputError) else wire.BROKEN
+            wire.send(kind, (str(error) or repr(error)).encode(errors="replace"))
+            raise
+        return mark
+
+    def _run_cell(self) -> None:
+        cell = Cell(*marshal.loads(wire.receive()))
+        process = os.getpid()
+        try:
+            repeatable.start(cell.seed, cell.now, cell.utc_offset)
+            if cell.stdin:
+                _feed(cell.stdin)
+            if cell.variables or cell.tools:
+                variables = {name: decode(data, _revive) for name, data in cell.variables.items()}
+                self._interpreter.bind(variables, {name: _tool(name) for name in cell.tools})
+            report = self._interpreter.run(cell)
+        except BaseException as error:
+            report = failures.describe(error)
+        _flush()
+        if os.getpid() != process:  # a process that the program forked has reached the end
+            os._exit(0)
+        self._outputs.send(report)
+        body = _serialise(report)
+        with _tool_lock:
+            wire.send(wire.RESULT, body)
+
+
+def _serialise(report: Report) -> bytes:
+    try:
+        body = _to_json(report).encode()
+        if len(body) <= wire.MAX_FRAME_BYTES:
+            return body
+    except MemoryError:
+        pass
+    error = f"The value takes over {wire.MAX_FRAME_BYTES >> 20} MB. Return a summary of it."
+    return _to_json({"status": "output_limit", "error": error}).encode()
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__):
+        try:  # noqa: SIM105 (every run passes here, and `suppress` costs it pages)
+            stream.flush()  # type: ignore[union-attr]
+        except Exception:
+            pass
+
+
+def _feed(data: bytes) -> None:
+    """Make standard input a real file, so that it works by descriptor and in a subprocess."""
+    with open(".stdin", "wb") as file:
+        file.write(data)
+    with open(".stdin", "rb") as file:
+        os.dup2(file.fileno(), 0)
+    os.unlink(".stdin")
+
+
+def _receive_table(name: str, how: str) -> Any:
+    import pickle
+
+    try:
+        data = wire.receive()
+        return pickle.loads(data) if how == "pickle" else decode(json.loads(data))
+    except MemoryError as error:
+        raise InputError(f"The table {name} doesn't fit in memory. Raise memory_mb.") from error
+    except Exception as error:
+        raise InputError(f"The sandbox can't load the table {name}: {error}.") from error
+
+
+def _revive(symbolic: Symbolic) -> Any:
+    import sympy
+
+    try:
+        return sympy.sympify(symbolic.text)
+    except Exception:
+        return symbolic
+
+
+class ToolError(Exception):
+    """A host tool failed."""
+
+
+def _tool(name: str) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        named = {key: encode(value) for key, value in kwargs.items()}
+        request = _to_json([name, [encode(value) for value in args], named]).encode()
+        if len(request) > wire.MAX_TOOL_CALL_BYTES:
+            raise ToolError(f"{name}'s arguments take over {wire.MAX_TOOL_CALL_BYTES >> 20} MB")
+        with _tool_lock, repeatable.clock_stopped():
+            wire.send(wire.TOOL_CALL, request)
+            result, error = json.loads(wire.receive())
+        if error is None:
+            return decode(result, _revive)
+        raise _exception(error)
+
+    call.__name__ = call.__qualname__ = name
+    return call
+
+
+def _exception(error: str) -> Exception:
+    """The tool's own kind of exception where Python has it, so that `except KeyError` works."""
+    name, _, message = error.partition(": ")
+    kind = getattr(builtins, name, None)
+    if isinstance(kind, type) and issubclass(kind, Exception) and not name.startswith("Unicode"):
+        return kind(message)
+    return ToolError(error)

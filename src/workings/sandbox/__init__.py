@@ -1,0 +1,19 @@
+"""Private: runs untrusted programs. The names below are public, for adding a backend or language."""
+
+from workings.sandbox.languages import LANGUAGES, Language
+from workings.sandbox.protocols import LEVELS, Backend, BackendSession, Job, Settings
+from workings.sandbox.sandbox import Sandbox, shared_sandbox
+from workings.sandbox.session import Session
+
+__all__ = [
+    "LANGUAGES",
+    "LEVELS",
+    "Backend",
+    "BackendSession",
+    "Job",
+    "Language",
+    "Sandbox",
+    "Session",
+    "Settings",
+    "shared_sandbox",
+]

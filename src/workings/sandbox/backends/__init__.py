@@ -1,0 +1,68 @@
+"""Private: the backends by name, and the choice among them."""
+
+import importlib
+import sys
+
+from workings.core.errors import SandboxUnavailableError, UsageError
+from workings.core.runs import Isolation
+from workings.core.text import did_you_mean
+from workings.sandbox.protocols import LEVELS, Backend, Settings
+
+# Each name's module in this package, and the class there, which is made without arguments.
+BACKENDS = {
+    "native": ("native", "NativeBackend"),
+}
+# What "auto" tries, in order. On Linux it never falls back to an interpreter's isolation alone.
+_AUTOMATIC = (
+    ("native", "gvisor", "container") if sys.platform == "linux" else ("container", "monty")
+)
+
+
+def check_choice(backend: str | Backend, require: str | None) -> None:
+    """Refuse a backend or a level that doesn't exist."""
+    if isinstance(backend, str):
+        if backend != "auto" and backend not in BACKENDS:
+            known = ["auto", *BACKENDS]
+            raise UsageError(f"Unknown sandbox backend '{backend}'. {did_you_mean(backend, known)}")
+    elif not all(hasattr(backend, method) for method in ("start", "run", "session", "close")):
+        raise UsageError("backend must be a name, or have start, run, session and close methods.")
+    if require is not None and require not in LEVELS:
+        raise UsageError(f"Unknown isolation '{require}'. {did_you_mean(str(require), LEVELS)}")
+
+
+def make_backend(name: str) -> Backend:
+    """A backend of this name, not yet started."""
+    module, kind = BACKENDS[name]
+    backend: Backend = getattr(importlib.import_module(f"{__name__}.{module}"), kind)()
+    return backend
+
+
+async def start_backend(
+    choice: str | Backend, settings: Settings, require: str | None
+) -> tuple[Backend, Isolation]:
+    """Start the chosen backend, or the first that works and isolates well enough."""
+    if choice != "auto":
+        backend = make_backend(choice) if isinstance(choice, str) else choice
+        return backend, await _start(backend, settings, require)
+    reasons = []
+    for name in filter(BACKENDS.__contains__, _AUTOMATIC):
+        try:
+            backend = make_backend(name)
+            return backend, await _start(backend, settings, require)
+        except SandboxUnavailableError as error:
+            reasons.append(f"\n  {name}: {error}")
+    raise SandboxUnavailableError(
+        f"No sandbox can isolate programs here, so none was run.{''.join(reasons)}"
+    )
+
+
+async def _start(backend: Backend, settings: Settings, require: str | None) -> Isolation:
+    isolation = await backend.start(settings)
+    rank = LEVELS.index(isolation.level) if isolation.level in LEVELS else -1
+    if require is not None and rank < LEVELS.index(require):
+        await backend.close()
+        raise SandboxUnavailableError(
+            f"The {isolation.backend} sandbox isolates at the level '{isolation.level}' here, and "
+            f"'{require}' is required. `workings doctor` says what this machine lacks."
+        )
+    return isolation

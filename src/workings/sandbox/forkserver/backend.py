@@ -1,0 +1,174 @@
+"""A backend made of fork servers: one for each language and set of libraries, started on need."""
+
+import asyncio
+import contextlib
+import os
+import tempfile
+from typing import Any
+
+from workings.core.errors import SandboxUnavailableError
+from workings.core.runs import Isolation, Run
+from workings.sandbox.forkserver.channel import Channel, Stopped
+from workings.sandbox.forkserver.exchange import Exchange, await_ready, send_setup
+from workings.sandbox.forkserver.launch import Launch
+from workings.sandbox.forkserver.server import Server, ServerLostError
+from workings.sandbox.forkserver.session import ForkSession
+from workings.sandbox.forkserver.tiers import libraries_for
+from workings.sandbox.languages import PYTHON, Language
+from workings.sandbox.protocols import BackendSession, Job, Settings
+
+_ATTEMPTS = 4
+_Tier = tuple[Language, tuple[str, ...]]
+
+
+class ForkBackend:
+    """A subclass supplies `start`, which calls `start_with` with its own `Launch`."""
+
+    isolation: Isolation
+
+    def __init__(self) -> None:
+        self._servers: dict[_Tier, asyncio.Task[Server]] = {}
+        self._retiring: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    async def start_with(self, launch: Launch, settings: Settings) -> Isolation:
+        """Start the first server, and prove that it can confine a process."""
+        self._launch, self._settings = launch, settings
+        self._servers, self._retiring, self._closed = {}, set(), False
+        try:
+            server = await self._server((PYTHON, ()))
+            channel = server.take(has_setup=False)
+            await await_ready(channel)
+            server.discard(channel, spares=1)
+        except BaseException as error:
+            await self.close()
+            if isinstance(error, Stopped):
+                raise SandboxUnavailableError("a confined process could not start") from None
+            raise
+        self.isolation = Isolation(
+            backend=launch.backend,
+            level=launch.level,
+            guards=(*launch.guards, *server.hello["guards"]),
+            gaps=(*launch.gaps, *server.hello["gaps"]),
+        )
+        return self.isolation
+
+    async def warm(self, job: Job) -> None:
+        """Start the server that this job would need."""
+        (await self._server_for(job)).stock()
+
+    async def run(self, job: Job) -> Run:
+        """Run a job, again if its server is lost before it has called a tool."""
+        for _ in range(_ATTEMPTS):
+            server = await self._server_for(job)
+            channel = server.take(has_setup=bool(job.files or job.tables))
+            exchange = Exchange(channel, job, self.isolation)
+            try:
+                return await self._converse(server, channel, exchange, job)
+            except (ServerLostError, Stopped):
+                await server.end(channel)
+                if exchange.desk.calls:
+                    break
+            finally:
+                spares = 0 if job.files or job.tables else self._settings.workers + 1
+                server.discard(channel, spares=spares)
+        raise ServerLostError
+
+    async def _converse(
+        self, server: Server, channel: Channel, exchange: Exchange, job: Job
+    ) -> Run:
+        if job.files or job.tables:
+            await send_setup(channel, job, server.hello, copies=self._launch.enclosed)
+        exchange.send()
+        await await_ready(channel)
+        if await exchange.follow():
+            return exchange.result()
+        wait_status = await server.end(channel)
+        if wait_status is None:
+            raise ServerLostError
+        return exchange.result(wait_status)
+
+    async def session(self) -> BackendSession:
+        return ForkSession(self)
+
+    async def open_process(self, job: Job, *, mark: bytes) -> tuple[Server, Channel]:
+        """A session's process, with the job's files and tables, ready for a cell."""
+        for _ in range(_ATTEMPTS):
+            server = await self._server_for(job)
+            channel = server.take(has_setup=True)
+            channel.mark = mark
+            try:
+                await send_setup(channel, job, server.hello, copies=self._launch.enclosed)
+                await await_ready(channel)
+                return server, channel
+            except Stopped:
+                await server.end(channel)
+                channel.close()
+            except BaseException:
+                server.discard(channel)
+                raise
+        raise ServerLostError
+
+    async def close(self) -> None:
+        self._closed = True
+        starts, self._servers = list(self._servers.values()), {}
+        for start in starts:
+            start.cancel()
+        found = await asyncio.gather(*starts, return_exceptions=True)
+        servers = [server for server in found if isinstance(server, Server)]
+        await asyncio.gather(*(server.close() for server in servers), *self._retiring)
+
+    async def _server_for(self, job: Job) -> Server:
+        libraries = libraries_for(job, has_preload=bool(self._settings.preload))
+        return await self._server((job.language, libraries))
+
+    async def _server(self, tier: _Tier) -> Server:
+        failures = 0
+        while not self._closed:
+            start = self._servers.get(tier)
+            if start is None:
+                start = self._servers[tier] = asyncio.create_task(self._start_server(tier))
+            if not start.done():
+                await asyncio.wait([start])  # a caller that gives up doesn't stop it
+                if self._closed:
+                    break
+            if start.exception() is None and start.result().is_alive:
+                return start.result()
+            if self._servers.get(tier) is start:
+                del self._servers[tier]
+                if start.exception() is None:
+                    retiring = asyncio.create_task(start.result().close())
+                    self._retiring.add(retiring)
+                    retiring.add_done_callback(self._retiring.discard)
+            failures += 1
+            # One that was killed as it started is worth another try; one that refused is not.
+            if failures >= _ATTEMPTS or not isinstance(start.exception(), ServerLostError | None):
+                raise start.exception() or ServerLostError
+        raise SandboxUnavailableError("The sandbox was closed while a program was running.")
+
+    async def _start_server(self, tier: _Tier) -> Server:
+        output_bytes = int(self._settings.limits.output_mb * 2**20)
+        return await Server.start(self._launch, self._config(*tier), output_bytes)
+
+    def _config(self, language: Language, libraries: tuple[str, ...]) -> dict[str, Any]:
+        launch, settings = self._launch, self._settings
+        temporary = "/tmp"
+        if not (launch.enclosed or launch.namespaces):
+            with contextlib.suppress(OSError):
+                temporary = tempfile.gettempdir()
+        return {
+            "namespaces": launch.namespaces,
+            "enclosed": launch.enclosed,
+            "packages": launch.packages,
+            "temporary": temporary,
+            "root": not launch.enclosed and os.geteuid() == 0,
+            "interpreter": language.interpreter,
+            "command": language.command,
+            "suffix": language.suffix,
+            "preload": libraries,
+            "required": settings.preload if language == PYTHON else (),
+            "allowed_imports": settings.allowed_imports,
+            "memory_mb": settings.limits.memory_mb,
+            "disk_mb": settings.limits.disk_mb,
+            "processes": max(settings.limits.processes, language.processes),
+        }

@@ -1,0 +1,87 @@
+"""Serves one run's calls of host tools, within bounds, and keeps the record of them."""
+
+import asyncio
+import dataclasses
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from workings.core.tools import Tool, ToolCall
+from workings.core.values import decode, encode
+from workings.tools import ToolError
+
+MAX_CALLS = 10_000
+MAX_BYTES = 64 * 2**20  # arguments and results together
+MAX_SECONDS = 600  # for one call
+_ERROR_CHARACTERS = 2000
+
+
+class ToolLimitError(Exception):
+    """A program has used its tools more than it may. Its run ends as `output_limit`."""
+
+
+class ToolDesk:
+    """For any backend: call `call` for each request, and put `calls` in the `Run`."""
+
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self.calls: list[ToolCall] = []
+        self._tools = {tool.name: tool for tool in tools}
+        self._bytes = 0
+
+    async def call(
+        self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], *, size: int = 0
+    ) -> tuple[Any, str | None]:
+        """The result's JSON form, or else the error. `size` is that of the request, in bytes."""
+        self._bytes += size
+        if len(self.calls) >= MAX_CALLS:
+            raise ToolLimitError(f"The program called tools over {MAX_CALLS:,} times.")
+        if self._bytes > MAX_BYTES:
+            raise ToolLimitError(f"The program's tool calls carried over {MAX_BYTES >> 20} MB.")
+        asked = ToolCall(name=name, args=_copy(args), kwargs=_copy(kwargs))  # a tool may alter them
+        try:
+            if name not in self._tools:
+                raise NameError(f"there is no tool named {name[:100]}")
+            async with asyncio.timeout(MAX_SECONDS):
+                result = await self._tools[name].call(args, kwargs)
+            data = encode(result.model_dump() if hasattr(result, "model_dump") else result)
+        except (Exception, SystemExit) as problem:
+            kind = "" if isinstance(problem, ToolError) else f"{type(problem).__name__}: "
+            error = f"{kind}{problem}"[:_ERROR_CHARACTERS]
+            self.calls.append(dataclasses.replace(asked, error=error))
+            return None, error
+        self._bytes += len(json.dumps(data))
+        self.calls.append(dataclasses.replace(asked, result=decode(data)))
+        return data, None
+
+
+def _copy(value: Any) -> Any:
+    return decode(encode(value))
+
+
+def on_loop(tools: Iterable[Tool], loop: asyncio.AbstractEventLoop) -> tuple[Tool, ...]:
+    """The same tools, run on the caller's loop, where their clients and locks belong."""
+
+    def moved(tool: Tool) -> Tool:
+        async def there(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+            return await tool.call(args, kwargs)
+
+        async def call(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+            future = asyncio.run_coroutine_threadsafe(there(args, kwargs), loop)
+            return await asyncio.wrap_future(future)
+
+        return dataclasses.replace(tool, call=call)
+
+    return tuple(map(moved, tools))
+
+
+def announcing(tools: Iterable[Tool], before: Callable[[], None]) -> tuple[Tool, ...]:
+    """The same tools, which call `before` first."""
+
+    def wrapped(tool: Tool) -> Tool:
+        async def call(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+            before()
+            return await tool.call(args, kwargs)
+
+        return dataclasses.replace(tool, call=call)
+
+    return tuple(map(wrapped, tools))
