@@ -23,20 +23,20 @@ THRESHOLD = 1.0
 ENOUGH = """
     contradicts_wording.absolute contradicts_wording.amount contradicts_wording.direction
     contradicts_wording.ratio contradicts_wording.rest contradicts_wording.reversed
-    dropped_remainder.noise dropped_remainder.unasked
-    ignored_quantity.cancelled ignored_quantity.factor ignored_quantity.related
-    implausible_result.above_whole implausible_result.fraction implausible_result.negative
-    implausible_result.probability implausible_result.type implausible_result.uneven
-    implausible_step.fraction implausible_step.negative
-    typed_in.amount unexplained_constant.unknown
-    unit_clash.period unit_clash.rate unit_clash.sum unit_clash.unconverted
-    unknown_api.missing unused_value.dead wrong_target.no_difference
+    contradicts_wording.twice dropped_remainder.noise dropped_remainder.unasked
+    ignored_quantity.cancelled ignored_quantity.factor ignored_quantity.odd_one_out
+    ignored_quantity.related implausible_result.above_whole implausible_result.fraction
+    implausible_result.negative implausible_result.probability implausible_result.type
+    implausible_result.uneven implausible_step.fraction implausible_step.negative
+    typed_in.amount unexplained_constant.unknown unit_clash.money unit_clash.period
+    unit_clash.rate unit_clash.sum unit_clash.unconverted unknown_api.missing unused_value.dead
+    wrong_target.no_difference wrong_target.no_division wrong_target.no_percent
 """.split()
 FAINT = """
-    ignored_quantity.aside ignored_quantity.detail ignored_quantity.odd_one_out
-    ignored_quantity.stray ignored_quantity.twin implausible_result.zero implausible_step.uneven
-    typed_in.lookup unexplained_constant.derived unused_value.side_result
-    wrong_target.left_out wrong_target.no_percent wrong_target.no_remainder
+    contradicts_wording.unmet ignored_quantity.aside ignored_quantity.detail
+    ignored_quantity.stray ignored_quantity.twin implausible_result.not_whole
+    implausible_result.zero implausible_step.uneven typed_in.lookup unexplained_constant.derived
+    unused_value.side_result wrong_target.left_out wrong_target.no_remainder
     wrong_target.other_variable
 """.split()
 RANGES = dict.fromkeys(ENOUGH, (THRESHOLD, 4.0)) | dict.fromkeys(FAINT, (0.0, 0.9 * THRESHOLD))

@@ -28,7 +28,7 @@ _SIGNED = (
 )
 _AMOUNT = (
     r"how (many|much|long|old|far|tall|fast|big|high|heavy|wide|deep)|number of|price|cost|age"
-    r"|area|volume|length|distance|weight|height|speed|total|bill"
+    r"|area|volume|length|distance|weight|height|speed|total|bill|what place"
 )
 _GROWS = (
     r"more|another|additional|each|every|per|times|twice|dozens?|add\w*|bought|buys?|gets?|got"
@@ -73,8 +73,11 @@ def cannot_be_negative(question: Question) -> bool:
     if question.is_formal:
         return counted_thing(question) is not None
     has_negatives = re.search(r"(?<![\w)])[-−]\$?\d", f"{question.text} {question.context}")
-    is_signed = question.asks(_SIGNED) and not question.asks(r"how (many|much) (more|fewer|less)")
-    return wants_number(question) and not is_signed and not has_negatives
+    is_gap = question.asks(r"how (many|much) (more|fewer|less)") or (
+        question.asks("difference") and not question.is_technical
+    )
+    is_signed = question.asks(_SIGNED) and not is_gap
+    return (is_gap or wants_number(question)) and not is_signed and not has_negatives
 
 
 def allows_rounding(question: Question) -> bool:
@@ -85,17 +88,18 @@ def allows_rounding(question: Question) -> bool:
     )
 
 
+def is_puzzle(question: Question) -> bool:
+    """Whether it is a story of several round numbers, which foresees no rounding."""
+    if not question.is_story or len(question.quantities) < 3 or allows_rounding(question):
+        return False
+    digits = (f"{each.number:g}" for each in question.quantities if each.form == "digits")
+    return all(len(each.replace(".", "").strip("0")) <= 3 for each in digits)
+
+
 def should_come_out_even(question: Question) -> bool:
-    """Whether it is a puzzle of several round numbers, which asks for no quotient or rounding."""
-    if question.is_formal or question.is_technical or len(question.quantities) < 3:
-        return False
-    if question.asks(_QUOTIENT) or allows_rounding(question) or question.says(r"compound\w*"):
-        return False
-    return all(
-        each.form in ("fraction", "label")
-        or len(f"{each.number:g}".replace(".", "").strip("0")) < 4
-        for each in question.quantities
-    )
+    """Whether it is a puzzle that asks for no quotient, and has no growth on growth."""
+    is_ragged = question.asks(_QUOTIENT) or question.says(r"compound\w*|interest|convert\w*")
+    return is_puzzle(question) and not is_ragged
 
 
 def certainty(question: Question) -> int | None:
@@ -113,7 +117,7 @@ def whole(question: Question) -> float | None:
     ):
         return 1 if question.asks("fraction") and not question.says(r"percent\w*") else 100
     amounts = [q for q in question.quantities if q.form in ("digits", "word") and not q.is_factor]
-    if question.is_formal or question.is_technical or not amounts or question.says(_GROWS):
+    if not question.is_story or not amounts or question.says(_GROWS):
         return None
     largest = max(amounts, key=lambda each: each.number)
     if largest.is_money:

@@ -104,6 +104,7 @@ CONVERSIONS: dict[str, tuple[float, ...]] = {
     r"celsius|fahrenheit|kelvin|[CFK]": (32, 9, 5, 1.8, 273.15, 459.67),
     r"angles?|degrees?|radians?|\w+angles?|\w+gons?|clock": (90, 180, 360, 3, 4, 5, 6, 8, 30),
     r"circ\w+|spher\w+|cylind\w+|cones?|radius|diameter|squares?|cub\w+": (3.14159, 22, 7, 3, 4, 6),
+    r"letters?|alphabet|vowels?": (26, 21, 5),
     r"legs?|wheels?|paws?|fingers?|toes?|\w+cycles?": (3, 4, 5, 6, 8),
     r"di[c]?e|cards?|deck": (3, 4, 5, 6, 7, 12, 13, 26, 36, 52),
     r"\w*bytes?|bits?|[kmgt]i?b|[mg]bps": (8, 1024, 1024**2, 1024**3),

@@ -30,7 +30,7 @@ _QUANTITY = re.compile(
     rf"""(?P<clock>\b\d{{1,4}}[-/]\d\d?[-/]\d{{1,4}}\b|\b\d\d?:\d\d\b)
     |(?:(?P<whole>\b\d{{1,9}})[ ](?:and[ ])?)?
         (?:(?P<top>\b\d{{1,9}})/(?P<bottom>[1-9]\d{{0,8}})(?![\d,]\d)|(?P<glyph>[{"".join(_GLYPHS)}]))
-    |\b(?:(?P<units>{"|".join(_SMALL[1:])}|\d{{1,9}})[- ]and[- ](?=a[- ]half))?(?:(?P<parts>an?|{"|".join(_SMALL[1:10])})[- ](?P<part>{"|".join(_PARTS)})s?|half|halved)\b
+    |\b(?:(?P<units>{"|".join(_SMALL[1:])}|\d{{1,9}})[- ]and[- ](?=a[- ]half))?(?:(?P<parts>an?|{"|".join(_SMALL[1:10])})[- ](?P<part>{"|".join(_PARTS)})s?|half|halved|halfway)\b
     |\b(?P<multiple>twice|thrice|dozens?|(?:doubl|tripl|quadrupl)(?:e[sd]?|ing))\b
     |(?:(?P<digits>{_DIGITS})(?P<power>e[-+]?\d\d?\b)?(?:[ ]?(?P<scale>{"|".join(_SCALES)}|k)\b)?
         |\b(?P<words>{_CARDINAL}(?:(?:[- ]|(?<=hundred)[ ]and[ ]){_CARDINAL}){{0,8}}))
@@ -45,6 +45,8 @@ _LABEL_BEFORE = re.compile(
 _LABEL_AFTER = re.compile(
     r"(st|nd|rd|th)\b| ?([ap]\.?m\b|o'clock)|[- ](decimal|significant|digit|d\b)", re.IGNORECASE
 )
+_CURRENCIES = ("$", "€", "£")
+_MONEY_AFTER = re.compile(r"[$€£]| ?(dollars?|euros?|bucks|USD|EUR)\b")
 _BOUND = re.compile(r"\b(than|least|most|exactly) $")
 _NAME = re.compile(r"\b[A-Z][a-z]+")
 _CLAUSE_END = re.compile(r"[.?!;,:](?:\s|$)|\n|\b(?:and|but|while|if|then|who|which|how)\b", re.I)
@@ -88,14 +90,14 @@ class Quantity:
 
     @property
     def is_money(self) -> bool:
-        return self.before.rstrip().endswith(("$", "€", "£")) or self.after.startswith("$")
+        return self.before.rstrip().endswith(_CURRENCIES) or bool(_MONEY_AFTER.match(self.after))
 
     @property
     def noun(self) -> str:
         """The stem of what it counts or measures; `$` for money."""
         words = [word for word in split(self.after)[:4] if stems(word) - {"mor", "fewer", "les"}]
         plural = next((word for word in words if word.endswith("s")), words[0] if words else "")
-        return "$" if self.is_money or plural == "dollars" else stem(plural)
+        return "$" if self.is_money else stem(plural)
 
     @property
     def unit(self) -> Unit | None:
@@ -106,9 +108,11 @@ class Quantity:
     @property
     def phrase(self) -> str:
         """The quantity with a few of its words, to quote in a message."""
-        symbol = self.before.rstrip()[-1:] if self.is_money and self.after[:1] != "$" else ""
-        words = re.match(r"(\s*\S+){0,3}", self.after)
-        return " ".join(f"{symbol}{self.text}{words[0] if words else ''}".split())
+        symbol = self.before.rstrip()[-1:] if self.before.rstrip().endswith(_CURRENCIES) else ""
+        words = f"{symbol}{self.text}{self.after}".rstrip("".join(_CURRENCIES)).split()[:4]
+        while len(words) > 1 and not stems(words[-1]):
+            words.pop()
+        return " ".join(words)
 
     def is_spelled(self, number: float) -> bool:
         """Whether a program's literal may stand for it."""
@@ -128,7 +132,8 @@ def find_quantities(text: str) -> list[Quantity]:
             form = "label"
         before, after = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
         sentence = re.split(r"[.?!] ", text[max(0, each.start() - 200) : each.start()])[-1]
-        subject = "".join([name for name in _NAME.findall(sentence) if stems(name)][-1:])
+        names = [name for name in _NAME.findall(sentence) if stems(name)] or [""]
+        subject = names[-1] if before.strip() else names[0]  # "Ann has ... and 3 more than Bob"
         spellings = (number, *others)
         quantities.append(
             Quantity(each[0], each.start(), number, form, spellings, before, after, subject)

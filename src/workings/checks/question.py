@@ -49,6 +49,11 @@ class Question:
     is_formal: bool
     is_technical: bool
 
+    @property
+    def is_story(self) -> bool:
+        """Whether it is a word problem: short, whole in itself, and told in plain words."""
+        return not (self.is_formal or self.is_technical)
+
     def gives(self, number: float) -> bool:
         """Whether the question or its context states a number, in any spelling."""
         place = bisect_left(self.given, abs(number))

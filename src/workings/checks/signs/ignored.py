@@ -15,6 +15,7 @@ from workings.checks.terms import Term, close, sources
 from workings.checks.words import figure
 
 _MOST_QUANTITIES = 14  # beyond this it is a listing of data, from which a question picks
+_CONVERSIONS = (0, 1, 2, 7, 12, 60, 100)  # more likely that, than a trace of some quantity
 _MOST_TERMS = 300  # for the checks that go over a program once for each of its numbers
 
 
@@ -25,7 +26,7 @@ def find(case: Case) -> Iterator[Sign]:
         return
     written = _written(flow)
     used = [each for each in stated if any(map(each.is_spelled, written))]
-    unexplained = [number for number in written if number > 2 and not question.gives(number)]
+    unexplained = [n for n in written if n not in _CONVERSIONS and not question.gives(n)]
     for each in stated:
         if each in used or each.number in (0, 1) or is_scenery(each, used, question):
             continue
@@ -45,18 +46,12 @@ def _written(flow: Flow) -> list[float]:
 def _is_merged(quantity: Quantity, question: Question, unexplained: list[float]) -> bool:
     """Whether a literal comes from it by mental arithmetic, as 36 does from "three dozen"."""
     own = quantity.number
-    others = [each.number for each in question.quantities if each is not quantity and each.number]
-    return any(
-        close(outcome, literal)
-        for other in [*others[:_MOST_QUANTITIES], 1, 7, 12, 60, 100, 1000]
-        for outcome in (
-            *(own * other, own / other, own + other, abs(own - other)),
-            *(60 * own + other, 60 * other + own),
-        )
-        for literal in unexplained
-    ) or (
-        quantity.unit is not None and any(close(own / k, n) for k in (60, 100) for n in unexplained)
-    )
+    outcomes = [own * factor for factor in (1 / 100, 1 / 60, 1 / 12, 7, 12, 60, 100, 1000)]
+    outcomes += [own + 1, own - 1]
+    for other in (each.number for each in question.quantities if each is not quantity):
+        outcomes += [own * other, own / (other or 1), other / own, own + other, abs(own - other)]
+        outcomes += [60 * own + other, 60 * other + own]
+    return any(close(outcome, literal) for outcome in outcomes for literal in unexplained)
 
 
 def _is_counted_out(quantity: Quantity, flow: Flow) -> bool:
@@ -82,11 +77,12 @@ def _variety(quantity: Quantity, used: list[Quantity], question: Question) -> st
         return "factor"
     if question.is_technical:
         return "detail"
-    if is_set_aside(quantity, used, question):
+    related = is_related(quantity, used, question)
+    opens_the_story = quantity.start == 0 and quantity.form == "word"  # "Four friends went ..."
+    if is_set_aside(quantity, used, question) and (related or not opens_the_story):
+        # A question that needs nearly all its numbers seldom has one to spare.
         return "odd_one_out" if len(used) >= 3 else "aside"
-    if not is_related(quantity, used, question):
-        return "stray"
-    return "related"
+    return "related" if related else "stray"
 
 
 def _sign(quantity: Quantity, variety: str, flow: Flow) -> Sign:
@@ -122,7 +118,9 @@ def _used_too_seldom(used: list[Quantity], flow: Flow, question: Question) -> It
         if number not in (1, 12) and 0 < count < len(roles):
             phrases = " and ".join(f"“{each.phrase}”" for each in twins[:3])
             message = f"The question has {phrases}, but the program doesn't use each of them."
-            yield Sign("ignored_quantity.twin", message, flow.result.bare.line)
+            factors = sum(each.is_factor and each.form != "percent" for each in twins)
+            variety = "factor" if factors > count else "twin"
+            yield Sign(f"ignored_quantity.{variety}", message, flow.result.bare.line)
 
 
 def _cancelled(flow: Flow, question: Question) -> Iterator[Sign]:

@@ -12,7 +12,7 @@ _MEANT = r"full|whole|complete\w*|left ?over|remainder|at most|maximum|afford|fi
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or question.is_formal or question.is_technical:
+    if flow is None or not question.is_story:
         return
     meant = expected.allows_rounding(question) or question.says(_MEANT)
     meant = meant or question.asks("can|could|able|left|remain\\w*")

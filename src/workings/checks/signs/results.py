@@ -49,6 +49,8 @@ def _out_of_range(number: float, question: Question) -> Iterator[tuple[str, str]
         yield "fraction", f"{said}, but a count of {thing} should be a whole number"
     elif not is_whole(1000 * (number % 1)) and expected.should_come_out_even(question):
         yield "uneven", f"{said}, which doesn't come out even, though the question's numbers do"
+    elif not is_whole(number) and expected.is_puzzle(question) and _all_whole(question):
+        yield "not_whole", f"{said}, though the question's amounts are all whole"
     if number < 0 and expected.cannot_be_negative(question):
         yield "negative", f"{said}, but what is asked for can't be below zero"
     if number == 0 and expected.cannot_be_negative(question) and not question.context:
@@ -57,3 +59,7 @@ def _out_of_range(number: float, question: Question) -> Iterator[tuple[str, str]
         yield "probability", f"{said}, but a probability lies between 0 and {certainty}"
     if (whole := expected.whole(question)) and number > whole + 1e-9:
         yield "above_whole", f"{said}, more than the {figure(whole)} that it is a part of"
+
+
+def _all_whole(question: Question) -> bool:
+    return all(each.is_factor or is_whole(each.number) for each in question.quantities)

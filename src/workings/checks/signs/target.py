@@ -37,8 +37,23 @@ def _missing_step(flow: Flow, question: Question) -> Iterator[tuple[str, str]]:
     subtracts = ops & {"-", "%", "negative"} or any(q.is_factor for q in question.quantities)
     if not subtracts and question.says("left over|the rest|remaining|(is|are|have|has) left"):
         yield "no_remainder", "The question speaks of what is left, but nothing is subtracted."
+    is_shared = question.says(
+        r"(split|divid|shar)\w* (\w+ ){0,4}(evenly|equally)|(evenly|equally) (split|divid|shar)\w*"
+    )
+    if (
+        is_shared
+        and not ops & {"/", "//", "%"}
+        and 0.5 not in flow.numbers
+        and not question.asks("total|in all|altogether|original\\w*|start\\w*")
+    ):
+        yield "no_division", "The question shares something out equally, but nothing is divided."
     in_percent = any(each.form == "percent" for each in question.quantities)
-    if question.asks("what percent(age)?") and not in_percent and 100 not in flow.numbers:
+    if (
+        question.asks("percent(age)?")
+        and not in_percent
+        and 100 not in flow.numbers
+        and 0 < (flow.result.number or 0) < 1
+    ):
         yield "no_percent", "The question asks for a percentage, but nothing is scaled by 100."
 
 

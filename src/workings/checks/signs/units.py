@@ -55,7 +55,7 @@ def _unit(term: Term, known: dict[Term, Unit | None], question: Question) -> Uni
 
 
 def _mixed(term: Term, left: Unit | None, right: Unit | None) -> Iterator[Sign]:
-    if left and right and left != right and left.family == right.family:
+    if left and right and left != right:
         message = f"Line {term.line} combines {left.name} with {right.name}, without converting."
         yield Sign("unit_clash.sum", message, term.line)
     first, second = (_period(operand) for operand in term.operands)
@@ -98,7 +98,11 @@ def _asked_unit(question: Question) -> Unit | None:
 def _unconverted(question: Question, flow: Flow) -> Iterator[Sign]:
     """The question mixes units, and the program has no number that could convert them."""
     stated = {each.number for each in question.quantities}
-    if flow.result.number is None or set(flow.numbers) - stated - {0, 1, 2}:
+    factors = [each for each in question.quantities if each.is_factor]
+    spare = {
+        n for n in flow.numbers if n not in stated and not any(q.is_spelled(n) for q in factors)
+    }
+    if flow.result.number is None or spare - {0, 1, 2, 100 if factors else 0}:
         return
     used = [each for each in question.quantities if each.number in flow.numbers]
     mentions = [_asked_unit(question)]

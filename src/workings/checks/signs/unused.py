@@ -40,6 +40,8 @@ def find(case: Case) -> Iterator[Sign]:
 
 def _variety(term: Term, flow: Flow, question: Question) -> str:
     """A side result is about something that the question mentions, but doesn't ask for."""
+    if question.is_formal:
+        return "side_result"  # mathematics is full of false starts
     lost = [t.number for t in sources([term]) - flow.used if t.op == "number"]
     lost_quantities = [each for each in question.quantities[:30] if each.number in lost]
     numbers = set(flow.numbers)
