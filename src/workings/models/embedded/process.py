@@ -25,6 +25,10 @@ from workings.models.embedded.machine import OPENMP_MEND, thread_count
 from workings.models.events import DONE, json_events
 
 SLOTS = 8
+_TUNING = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large pages make the pool far quicker to clear
+    "GOMP_SPINCOUNT": "5000",  # on a busy machine, a spinning thread starves the one it waits for
+}
 
 
 class Process:
@@ -42,8 +46,7 @@ class Process:
             stdout=subprocess.PIPE,
             stderr=self._log,
             bufsize=0,
-            # On a busy machine, threads that spin for long starve the one that they wait for.
-            env={"GOMP_SPINCOUNT": "5000", **os.environ},
+            env={**_TUNING, **os.environ},
         )
         atexit.register(self.kill)
         assert self._child.stdin
