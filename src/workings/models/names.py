@@ -23,10 +23,10 @@ _PROVIDERS = {
 }
 _FORMS = "local, local:REPO_OR_PATH, openai:NAME, anthropic:NAME, ollama:NAME or recorded:FILE"
 _LIKELY_PROVIDERS = {
-    r"(gpt|chatgpt)-.*|o\d.*": "openai",
-    r"claude.*": "anthropic",
-    r".*\.jsonl(\.gz)?": "recorded",
-    r".*\.gguf|.*/.*": "local",
+    r"(gpt-|chatgpt-|o\d)[^:]*": "openai",
+    r"claude[^:]*": "anthropic",
+    r"[^:]*\.jsonl(\.gz)?": "recorded",
+    r"[^:]*(\.gguf|/.*)": "local",
     r"(llama|qwen|mistral|gemma|phi|deepseek)[\w.:-]*": "ollama",
 }
 
@@ -64,7 +64,9 @@ def load_model(
 def _suggestion(name: str) -> str:
     provider, colon, rest = name.partition(":")
     near = difflib.get_close_matches(provider.lower(), _PROVIDERS, n=1, cutoff=0.7)
-    guesses = [f"{each}{colon}{rest}" for each in near if colon or each == "local"]
-    likely = (each for form, each in _LIKELY_PROVIDERS.items() if re.fullmatch(form, name))
-    guesses += [f"{each}:{name}" for each in likely]
+    misspelt = [f"{each}{colon}{rest}" for each in near if colon or each == "local"]
+    likely = [
+        f"{each}:{name}" for form, each in _LIKELY_PROVIDERS.items() if re.fullmatch(form, name)
+    ]
+    guesses = likely + misspelt
     return f" Did you mean '{guesses[0]}'?" if guesses else ""

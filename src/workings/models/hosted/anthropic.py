@@ -43,14 +43,14 @@ class AnthropicModel(HostedModel):
     def _endpoint(self) -> Any:
         return self._client.messages
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
         system: list[dict[str, Any]] = []
         turns: list[dict[str, Any]] = []
         for number, message in enumerate(request.messages, 1):
             blocks = self._blocks(message)
             # The examples get a mark of their own: the top-level one caches this question too,
             # which serves its later turns and no other question.
-            if number == request.shared_messages and "cache_control" not in self._omitted:
+            if number == request.shared_messages and "cache_control" not in unwanted:
                 blocks[-1]["cache_control"] = {"type": "ephemeral"}
             role = "assistant" if message.role == "assistant" else "user"
             if message.role == "system":

@@ -53,8 +53,8 @@ class HostedModel(BuiltInModel):
         """Make the SDK's client."""
 
     @abc.abstractmethod
-    def _body(self, request: Request) -> dict[str, Any]:
-        """The request's parameters, with None for those that are not set."""
+    def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
+        """The request's parameters. The caller drops those that are None or `unwanted`."""
 
     @abc.abstractmethod
     def _endpoint(self) -> Any:
@@ -92,11 +92,11 @@ class HostedModel(BuiltInModel):
             await client.close()
 
     async def _complete(self, request: Request, on_text: OnText | None) -> Completion:
-        body = self._body(request) | {"stream": True if on_text else None}
         refused: set[str] = set()
         unwanted = set(self._omitted)
         tries = 0
         while True:
+            body = self._body(request, unwanted) | {"stream": True if on_text else None}
             sent = _without(body, unwanted)
             draft = Draft(request.stop, on_text)
             outcome = await self._try(sent, draft)

@@ -60,7 +60,7 @@ class OpenAIModel(HostedModel):
     def _endpoint(self) -> Any:
         return self._client.chat.completions
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
         messages = chat_messages(request.messages)
         for call in (call for message in messages for call in message.get("tool_calls", ())):
             if call["id"] in self._carried:
@@ -133,7 +133,7 @@ class OllamaModel(OpenAIModel):
         headers["Authorization"] = f"Bearer {options['api_key']}"
         return sdk.AsyncOpenAI(**options, default_headers=headers)
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
         characters = sum(len(message.content) for message in request.messages)
         if characters > 3 * self.context_tokens and not self._warned:
             self._warned = True
@@ -143,7 +143,7 @@ class OllamaModel(OpenAIModel):
                 f"{self.context_tokens:,}",
             )
         # Ollama takes a missing temperature for 1.0, whatever the model's own default is.
-        return super()._body(request) | {"temperature": request.temperature or 0}
+        return super()._body(request, unwanted) | {"temperature": request.temperature or 0}
 
     def _mend(self, status: int) -> str:
         mends = {0: "Start it with: ollama serve", 404: f"Fetch it with: ollama pull {self._model}"}

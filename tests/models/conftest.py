@@ -1,0 +1,43 @@
+import pytest
+from models.servers import Hub, Provider
+
+from workings.core.errors import UnavailableError
+from workings.core.loop import run_sync
+from workings.models.embedded.sources import find_source
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+@pytest.fixture(scope="session")
+def small_gguf():
+    """The real 360M model, from the user's own cache or else from the hub."""
+    try:
+        return run_sync(find_source(SMALL_MODEL).fetch())
+    except UnavailableError as error:
+        pytest.skip(f"needs {SMALL_MODEL}: {error}")
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A machine that has downloaded nothing."""
+    monkeypatch.setenv("WORKINGS_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hf"))
+    monkeypatch.setenv("WORKINGS_THREADS", "1")
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def hub(cache, monkeypatch):
+    monkeypatch.setattr("workings.core.download._PAUSES", (0, 0))
+    with Hub() as running:
+        monkeypatch.setenv("HF_ENDPOINT", running.url)
+        yield running
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setattr("workings.models.hosted.failures._FIRST_PAUSE", 0.001)
+    with Provider() as running:
+        yield running
