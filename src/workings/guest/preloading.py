@@ -16,10 +16,15 @@ def load(modules: list[str], *, required: list[str]) -> None:
             if name in _EXERCISES:
                 _EXERCISES[name](module)
     for name in required:
-        try:
-            importlib.import_module(name)
-        except Exception as error:
-            raise ImportError(f"The sandbox can't load {name}: {error}.") from error
+        require(name)
+
+
+def require(name: str) -> Any:
+    """Import a module that the server is of no use without."""
+    try:
+        return importlib.import_module(name)
+    except Exception as error:
+        raise ImportError(f"The sandbox can't load {name}: {error}.") from error
 
 
 def versions() -> dict[str, Any]:

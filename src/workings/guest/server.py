@@ -6,7 +6,6 @@ Its parent, the warden, outlives it only to clear up. Both end when the host's s
 import _socket
 import contextlib
 import gc
-import importlib
 import json
 import os
 import select
@@ -16,7 +15,7 @@ import sys
 import time
 from typing import Any, NoReturn
 
-from . import checkpoints, preloading, wire
+from . import checkpoints, preloading, repeatable, wire
 from .confinement import linux
 from .confinement.base import Confinement
 from .confinement.landlocked import Landlocked
@@ -60,8 +59,11 @@ def _prepare(config: dict[str, Any], confinement: Confinement) -> Worker:
     memory = os.open("/proc/self/statm", os.O_RDONLY)
     sys.executable = os.path.realpath(sys.executable)
     os.environ["PYTHONPATH"] = os.pathsep.join(config["packages"])
+    # DuckDB sizes itself by these. Without them it reads /proc and /sys, and fails if it may not.
+    os.environ.update(SLURM_CPUS_ON_NODE="1", SLURM_MEM_PER_NODE=str(config["memory_mb"] // 2))
     confinement.enter_server()
-    language = importlib.import_module(config["interpreter"])
+    repeatable.install()
+    language = preloading.require(config["interpreter"])
     worker = Worker(config, confinement, language.Interpreter)
     preloading.load(config["preload"], required=config["required"])
     worker.rehearse()

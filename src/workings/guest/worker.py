@@ -28,7 +28,6 @@ class Worker:
         self, config: dict[str, Any], confinement: Confinement, kind: type[BaseInterpreter]
     ) -> None:
         self._confinement = confinement
-        repeatable.install()
         sys.set_int_max_str_digits(0)
         for stream in (sys.stdout, sys.stderr):  # so a killed program's output is not lost
             stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
@@ -119,7 +118,6 @@ def _feed(data: bytes) -> None:
         file.write(data)
     with open(".stdin", "rb") as file:
         os.dup2(file.fileno(), 0)
-    os.unlink(".stdin")
 
 
 def _receive_table(name: str, how: str) -> Any:

@@ -82,6 +82,9 @@ def job_maker(limits: Limits, **options: Unpack[RunOptions]) -> Callable[[str], 
         "value_from": inputs.check_value_from(options.get("value_from")),
         "trace": bool(options.get("trace")),
     }
+    if shared["tools"] and not shared["language"].calls_tools:
+        name = shared["language"].name
+        raise UsageError(f"A {name} program can't call tools. Use Python or JavaScript.")
     seed, now = options.get("seed"), options.get("now")
     return lambda code: Job(
         code=inputs.check_code(code),

@@ -15,6 +15,7 @@ class Language:
         suffix: How its files' names end.
         command: A program under /usr/bin, with its options. The file's name is added at the end.
         processes: The child processes that it needs, if the sandbox's limit is lower.
+        calls_tools: Whether its programs can call host tools.
         interpreter: The module that runs it inside the sandbox. The default runs `command`.
     """
 
@@ -22,19 +23,25 @@ class Language:
     suffix: str = ""
     command: tuple[str, ...] = ()
     processes: int = 16
+    calls_tools: bool = False
     interpreter: str = "workings.guest.languages.command"
 
 
-def _built_in(name: str, suffix: str, processes: int = 0) -> Language:
-    interpreter = f"workings.guest.languages.{name}"
-    return Language(name=name, suffix=suffix, processes=processes, interpreter=interpreter)
+def _built_in(name: str, suffix: str, *, processes: int = 0, calls_tools: bool = False) -> Language:
+    return Language(
+        name=name,
+        suffix=suffix,
+        processes=processes,
+        calls_tools=calls_tools,
+        interpreter=f"workings.guest.languages.{name}",
+    )
 
 
-PYTHON = _built_in("python", ".py")
+PYTHON = _built_in("python", ".py", calls_tools=True)
 LANGUAGES = {
     "python": PYTHON,
     "sql": _built_in("sql", ".sql"),
-    "javascript": _built_in("javascript", ".js"),
+    "javascript": _built_in("javascript", ".js", calls_tools=True),
     "bash": _built_in("bash", ".sh", processes=16),
 }
 _ALIASES = {"py": "python", "python3": "python", "js": "javascript", "sh": "bash", "duckdb": "sql"}

@@ -4,9 +4,9 @@ RLIMIT_NPROC counts by user and user namespace, and never binds root. So under r
 becomes a user of its own, and otherwise it enters a user namespace of its own, if it can.
 """
 
+import contextlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from . import linux
 
@@ -39,7 +39,7 @@ def _ranges(name: str) -> list[tuple[int, int]]:
         return [(0, 2**32 - 1)]
 
 
-@contextmanager
+@contextlib.contextmanager
 def mapped_afterwards(*, everyone: bool) -> Iterator[None]:
     """Map users into the namespace that the block enters. Only a process outside it may."""
     maps = {"setgroups": "deny"} if not everyone else {}
@@ -86,6 +86,10 @@ class RunUsers:
     def become(self, number: int, *, may_execute: bool) -> None:
         """Become the run user of this number."""
         user = _FIRST_RUN_USER + number % RUN_USERS
+        if may_execute:
+            with contextlib.suppress(OSError):  # shells open /dev/stdout and /dev/stderr afresh
+                os.fchmod(1, 0o622)
+                os.fchmod(2, 0o622)
         linux.call("setresuid", user, user, user)
         linux.call("capset", *self._kept)
         if may_execute:

@@ -19,7 +19,6 @@ _LINKS = {
     "/tmp": SCRATCH,
     "/dev/shm": SCRATCH,
     "/dev/fd": "/proc/self/fd",
-    "/dev/stdin": "/proc/self/fd/0",
     "/dev/stdout": "/proc/self/fd/1",
     "/dev/stderr": "/proc/self/fd/2",
 }
@@ -30,7 +29,7 @@ def follow_host() -> None:
     linux.call("mount", 0, b"/", 0, _RECURSIVE | _FOLLOWER)
 
 
-def enter_new_root(paths: list[str]) -> dict[str, str]:
+def enter_new_root(paths: list[str], *, has_proc: bool) -> dict[str, str]:
     """Leave only `paths` in sight, read-only. Returns the links that each scratch folder needs."""
     real = {path: os.path.realpath(path) for path in paths}
     linux.call("mount", 0, b"/", 0, _RECURSIVE | _PRIVATE)
@@ -49,6 +48,7 @@ def enter_new_root(paths: list[str]) -> dict[str, str]:
     for folder in (SCRATCH, "/proc"):
         os.makedirs(folder)
     links = {moved(path): moved(target) for path, target in real.items()} | _LINKS
+    links["/dev/stdin"] = "/proc/self/fd/0" if has_proc else f"{SCRATCH}/.stdin"
     for path, target in sorted(links.items()):
         if not os.path.lexists(path):
             os.makedirs(os.path.dirname(path), exist_ok=True)

@@ -32,7 +32,7 @@ class Namespaced(Confinement):
         self._outside = os.open("/proc/self/ns/mnt", os.O_RDONLY)
         linux.call("unshare", linux.NEW_MOUNTS)
         self._inside = os.open("/proc/self/ns/mnt", os.O_RDONLY)
-        self._links = mounts.enter_new_root(self._readable)
+        self._links = mounts.enter_new_root(self._readable, has_proc=self._processes > 0)
         mounts.enter_scratch(mounts.scratch_options(_SERVER_SCRATCH_BYTES), self._links)
         os.environ["HOME"] = os.environ["TMPDIR"] = mounts.SCRATCH
         self._scratch_options = mounts.scratch_options(self._disk_bytes)

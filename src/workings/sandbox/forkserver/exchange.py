@@ -156,14 +156,14 @@ class Exchange:
         else:
             report = self._report or self._failure
             report = report or reports.unfinished(self._stop, wait_status, job.limits)
-        output = stdout.decode(errors="replace")
+        output, errors = stdout.decode(errors="replace"), stderr.decode(errors="replace")
         left_out = report.pop("left_out", 0) + self._artifacts.left_out
         note = f"[{left_out} files or figures were left out]\n" if left_out else ""
-        reports.settle_printed_value(report, output, job.language)
+        reports.settle(report, output, errors, job.language)
         return Run(
             **report,
             stdout=output,
-            stderr=stderr.decode(errors="replace") + note,
+            stderr=errors + note,
             artifacts=tuple(self._artifacts.kept.values()),
             tool_calls=tuple(self.desk.calls),
             seed=job.seed,

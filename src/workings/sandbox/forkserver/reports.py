@@ -3,6 +3,7 @@
 import json
 import mimetypes
 import os
+import re
 import signal
 import typing
 from typing import Any, TypeVar
@@ -19,12 +20,13 @@ T = TypeVar("T")
 _STATUSES = typing.get_args(RunStatus)
 _SOURCES = typing.get_args(ValueSource)
 _ERROR_CHARACTERS = 4000
+_QUOTED_CHARACTERS = 600
 _MAX_TRACED_LINES = 1000
 _KILLED = 137
 
 
 def read_report(body: bytes) -> dict[str, Any]:
-    """Fields for a `Run`, each of the right type, with `printed` and `left_out` still to settle.
+    """Fields for a `Run`, each of the right type, and a few notes that `settle` takes out.
 
     Raises:
         ValueError, TypeError, LookupError, RecursionError: It is not a report.
@@ -41,6 +43,8 @@ def read_report(body: bytes) -> dict[str, Any]:
             fields["error_type"] = _expect(str, said["error_type"])[:100]
         if said.get("line") is not None:
             fields["error_line"] = _expect(int, said["line"]) % 2**31
+        if "quote" in said:
+            fields["quote"] = True
     elif said.get("source") in _SOURCES:
         fields |= _value_fields(said)
     if "added" in said:
@@ -57,6 +61,8 @@ def _value_fields(said: dict[str, Any]) -> dict[str, Any]:
     try:
         if source != "stdout":
             value = decode(said["value"])
+            if "numeric" in said:  # from a language that has only text
+                value = as_number(_expect(str, value).strip())
             return {} if value is None else {"value": value, "value_source": source}
         if "printed" in said:
             text, data = said["printed"]
@@ -79,8 +85,11 @@ def _expect(kind: type[T], value: Any) -> T:
     return value
 
 
-def settle_printed_value(fields: dict[str, Any], stdout: str, language: Language) -> None:
-    """Where the value is what was printed, fill it in."""
+def settle(fields: dict[str, Any], stdout: str, stderr: str, language: Language) -> None:
+    """Fill in the fields that depend on what was printed."""
+    if fields.pop("quote", False) and stderr.strip():
+        said = re.sub(r"\S*\.program\S*: ", "", stderr.strip()[-_QUOTED_CHARACTERS:])
+        fields["error"] += f"\n{said}"
     if fields.get("value_source") != "stdout":
         return
     text = stdout.strip()

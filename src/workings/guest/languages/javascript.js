@@ -1,0 +1,171 @@
+// The JavaScript end of javascript.py: a little of Node's surface, and the value codec.
+// Its value is the function that Python sends requests to.
+(() => {
+  const { parse, stringify } = JSON;
+  const callHost = globalThis.__host;
+  delete globalThis.__host;
+  const host = (...request) => {
+    const [result, error] = parse(callHost(stringify(request)));
+    if (error !== null) throw new Error(error);
+    return result;
+  };
+
+  const tag = (type, value, more) => ({ type, value, ...more });
+  const encode = (value, depth = 0) => {
+    if (depth > 60) throw new RangeError("the value contains itself, or is nested over 60 deep");
+    const each = (items) => Array.from(items, (item) => encode(item, depth + 1));
+    if (value === undefined || value === null) return null;
+    if (typeof value === "bigint") return tag("int", String(value));
+    if (typeof value === "number") {
+      if (Number.isNaN(value)) return tag("float", "nan");
+      if (!Number.isFinite(value)) return tag("float", value > 0 ? "inf" : "-inf");
+      // Past 2**53 its digits are no longer exact, so it must not pass for a whole number.
+      return Math.abs(value) > 2 ** 53 ? tag("rounded", value.toExponential()) : value;
+    }
+    if (typeof value === "string" || typeof value === "boolean") return value;
+    if (typeof value !== "object") return tag("opaque", String(value), { name: typeof value });
+    if (Array.isArray(value) || ArrayBuffer.isView(value)) return each(value);
+    if (value instanceof Date) return tag("datetime", value.toISOString());
+    if (value instanceof Set) return tag("set", each(value));
+    return tag("dict", each(value instanceof Map ? value : Object.entries(value)));
+  };
+  const decode = (data) => {
+    if (data === null || typeof data !== "object") return data;
+    if (Array.isArray(data)) return data.map(decode);
+    const { type, value } = data;
+    if (type === "int") return BigInt(value);
+    if (type === "float") return { inf: Infinity, "-inf": -Infinity, nan: NaN }[value];
+    if (type === "decimal") return Number(value);
+    if (type === "fraction") return Number(decode(value[0])) / Number(decode(value[1]));
+    if (type === "symbolic") return decode(data.approximation) ?? value;
+    if (type === "set" || type === "frozenset") return new Set(decode(value));
+    if (type === "dict") return Object.fromEntries(decode(value));
+    return decode(value); // dates are ISO text
+  };
+  const toJSON = (data) =>
+    stringify(data).replace(/\{"type":"rounded","value":"([-+.e\d]+)"\}/g, "$1");
+
+  const show = (value) => {
+    if (typeof value !== "object" || value === null || value instanceof Error) return String(value);
+    const plain = (_, item) =>
+      typeof item === "bigint" ? String(item) : item instanceof Set || item instanceof Map ? [...item] : item;
+    return stringify(value, plain);
+  };
+  const printer = (stream) => (...values) => void host("write", stream, values.map(show).join(" ") + "\n");
+  const writer = (stream) => ({ write: (text) => void host("write", stream, String(text)) });
+  const [print, warn] = [printer("stdout"), printer("stderr")];
+  const fs = {
+    readFileSync: (name) => host("read", name === "/dev/stdin" ? 0 : name),
+    writeFileSync: (name, text) => void host("save", name, String(text)),
+  };
+  class Exit {
+    constructor(code) {
+      this.code = code;
+    }
+  }
+  const exit = (code = 0) => {
+    throw new Exit(code);
+  };
+  const require = (name) => {
+    if (name === "fs" || name === "node:fs") return fs;
+    throw new Error(`there is no module '${name}': only fs.readFileSync and fs.writeFileSync`);
+  };
+  Object.assign(globalThis, {
+    print,
+    require,
+    console: { log: print, info: print, table: print, debug: print, warn, error: warn },
+    process: { stdout: writer("stdout"), stderr: writer("stderr"), argv: [], env: {}, exit },
+  });
+
+  let state = 0; // SplitMix32
+  const nextBits = () => {
+    let bits = (state = (state + 0x9e3779b9) | 0);
+    bits = Math.imul(bits ^ (bits >>> 16), 0x21f0aaad);
+    bits = Math.imul(bits ^ (bits >>> 15), 0x735a2d97);
+    return (bits ^ (bits >>> 15)) >>> 0;
+  };
+  Math.random = () => ((nextBits() >>> 5) * 2 ** 26 + (nextBits() >>> 6)) / 2 ** 53;
+  Date.now = () => host("now");
+  globalThis.Date = new Proxy(Date, {
+    construct: (real, args, target) => Reflect.construct(real, args.length ? args : [real.now()], target),
+    apply: (real) => new real(real.now()).toString(),
+  });
+
+  let cell;
+  const fail = (error) => {
+    if (error instanceof Exit && !error.code) return;
+    cell.outcome = {
+      failed: error instanceof Exit ? "Exit" : (error?.name ?? "Uncaught"),
+      message: error instanceof Exit ? `status ${error.code}` : String(error?.message ?? error ?? "out of memory"),
+      stack: String(error?.stack ?? ""),
+      code: error instanceof Exit ? Number(error.code) | 0 : 1,
+      compiling: !cell.began,
+    };
+  };
+  const peek = (name) => {
+    try {
+      return cell.peek(name.replace("()", ""));
+    } catch {
+      return undefined;
+    }
+  };
+  // The prefix stays on line 1, and gives us a way to read the program's `let` and `const` names.
+  const PREFIX = "var __began = __begin((name) => eval(name));";
+  globalThis.__begin = (reader) => Object.assign(cell, { began: true, peek: reader });
+
+  const requests = {
+    table(name, labels, columns) {
+      const cells = columns.map(decode);
+      const row = (_, n) => Object.fromEntries(labels.map((label, at) => [label, cells[at][n]]));
+      globalThis[name] = (cells[0] ?? []).map(row);
+    },
+    bind(variables, tools) {
+      Object.assign(globalThis, decode(variables));
+      for (const name of tools) {
+        globalThis[name] = (...args) => decode(host("tool", name, parse(toJSON(encode(args)))));
+      }
+    },
+    start(code, seed, sources, assigned) {
+      state = seed | 0;
+      cell = { outcome: {}, peek: (name) => globalThis[name] };
+      const isNew = (name, before) => () => assigned.includes(name) || peek(name) !== before;
+      cell.sources = sources.map((name) => [name, isNew(name, peek(name))]);
+      try {
+        cell.last = (0, eval)(PREFIX + code);
+      } catch (error) {
+        if (cell.began || !/\b(await|return)\b/.test(code)) return fail(error);
+        try {
+          cell.last = (0, eval)(`(async () => {${PREFIX}${code}\n})()`);
+          cell.wrapped = true;
+        } catch (again) {
+          return fail(again);
+        }
+      }
+      if (cell.last instanceof Promise) cell.last.then((value) => (cell.last = value), fail);
+    },
+    choose(echoes) {
+      if (cell.outcome.failed) return;
+      const offer = async (source, value) => {
+        value = await value;
+        if (value === undefined || value === null) return false;
+        return (cell.outcome = { source, value: encode(value) });
+      };
+      (async () => {
+        for (const [name, isNew] of cell.sources) {
+          const found = isNew() ? peek(name) : undefined;
+          if (!name.endsWith("()")) {
+            if (await offer("variable", found)) return;
+          } else if (typeof found === "function" && !found.length) {
+            if (await offer("function", found())) return;
+          }
+        }
+        if (echoes || cell.wrapped) await offer("expression", cell.last);
+      })().catch(fail);
+    },
+    finish: () => cell.outcome,
+  };
+  return (request) => {
+    const [name, ...args] = parse(request);
+    return toJSON(requests[name](...args) ?? null);
+  };
+})();

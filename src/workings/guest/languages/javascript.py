@@ -1,0 +1,118 @@
+"""JavaScript, in QuickJS. Values cross in the codec's JSON form; `javascript.js` is the other end."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import _quickjs  # the `quickjs` package would start a thread in the fork server
+
+from .. import failures, repeatable
+from ..decoding import decode
+from ..encoding import encode
+from . import ANSWER_NAMES, BaseInterpreter, Cell, Report
+
+_OUR_LINES = 1_000_000  # all code has one file name, so ours is told apart by its line numbers
+_DECLARATION = re.compile(r"^(?:let|const)\b|^(?=class (\w+))", re.MULTILINE)
+_NOT_AN_EXPRESSION = re.compile(
+    r"\s|[}\]);\s]*$|(var|let|const|function|class|for|while|if|else|do|switch|try)\b"
+    r"|[\w.$\[\]]+\s*([-+*/%]?=(?![=>])|\+\+|--)"
+)
+_COMMENTS = re.compile(r"^\s*//.*|/\*.*?\*/\s*\Z", re.MULTILINE)
+
+
+class Interpreter(BaseInterpreter):
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config)
+        self._tools: dict[str, Callable[..., Any]] = {}
+        self._context = _quickjs.Context()
+        self._context.set_max_stack_size(4 * 2**20)
+        self._context.add_callable("__host", self._serve)
+        with open(os.path.splitext(__file__)[0] + ".js") as file:
+            self._enter = self._context.eval("\n" * _OUR_LINES + file.read())
+
+    def open(self, tables: dict[str, Any], files: list[str], *, session: bool) -> None:
+        self._session = session
+        for name, frame in tables.items():
+            frame = frame.reset_index() if any(frame.index.names) else frame
+            columns = [
+                encode(cells.astype(object).where(cells.notna(), None).tolist())
+                for _, cells in frame.items()
+            ]
+            self._ask("table", name, list(map(str, frame.columns)), columns)
+
+    def bind(self, variables: dict[str, Any], tools: dict[str, Callable[..., Any]]) -> None:
+        self._tools = tools
+        self._ask("bind", encode(variables), list(tools))
+
+    def run(self, cell: Cell) -> Report:
+        code = cell.code
+        if self._session:  # so that they last, and a later cell may declare them again
+            code = _DECLARATION.sub(lambda found: f"var {found[1]} = " if found[1] else "var", code)
+        sources = [cell.value_from] if cell.value_from else [*ANSWER_NAMES, "solution()"]
+        sources = [source for source in sources if source != "stdout"]
+        assigned = [
+            name for name in sources if re.search(rf"^(var )?{name} *=", code, re.MULTILINE)
+        ]
+        self._ask("start", code, cell.seed % 2**32, sources, assigned)
+        self._settle()
+        self._ask("choose", not cell.value_from and _ends_in_expression(code))
+        self._settle()
+        outcome: Report = self._ask("finish")
+        if "failed" in outcome:
+            return _describe(outcome, cell.code)
+        if "source" not in outcome and cell.value_from in (None, "stdout"):
+            return {"source": "stdout"}
+        return outcome
+
+    def _ask(self, *request: Any) -> Any:
+        return json.loads(self._enter(json.dumps(request)))
+
+    def _settle(self) -> None:
+        while self._context.execute_pending_job():
+            pass
+
+    def _serve(self, request: str) -> str:
+        """What JavaScript can't do for itself."""
+        result: Any = None
+        try:
+            match json.loads(request):
+                case ["write", stream, text]:
+                    getattr(sys, stream).write(text)
+                case ["read", name]:
+                    with open(name, errors="replace", closefd=name != 0) as file:
+                        result = file.read()
+                case ["save", name, text]:
+                    with open(name, "w") as file:
+                        file.write(text)
+                case ["now"]:
+                    result = repeatable.now_ns() // 10**6
+                case ["tool", name, args]:
+                    result = encode(self._tools[name](*map(decode, args)))
+        except Exception as error:
+            return json.dumps([None, f"{type(error).__name__}: {error}"])
+        return json.dumps([result, None])
+
+
+def _ends_in_expression(code: str) -> bool:
+    """A loop or an assignment has a value too in JavaScript, but is never meant as the answer."""
+    lines = _COMMENTS.sub("", code).rstrip().rstrip(";").split("\n")
+    if lines[-1].strip() == "}":
+        return False
+    first = next((line for line in reversed(lines) if re.match(r"[^\s)\]}.]", line)), lines[-1])
+    if first is lines[-1] and "for" not in first:
+        first = re.split(r"[;}] (?=[^;{}]*$)", first)[-1]
+    return not _NOT_AN_EXPRESSION.match(first.strip())
+
+
+def _describe(outcome: Report, code: str) -> Report:
+    kind, message = outcome["failed"], outcome["message"]
+    lines = [n for n in map(int, re.findall(r"<input>:(\d+)", outcome["stack"])) if n < _OUR_LINES]
+    status = "syntax_error" if outcome["compiling"] else "runtime_error"
+    if message == "out of memory":
+        status = "memory"
+    line = min(lines[0], code.count("\n") + 1) if lines else None
+    report = failures.failure(status, kind, message, code, line)
+    return report | {"exit_code": outcome["code"]}

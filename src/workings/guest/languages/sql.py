@@ -1,0 +1,180 @@
+"""SQL, in DuckDB. If a SQLite database is among the files, it runs there instead."""
+
+import contextlib
+import datetime
+import os
+import re
+import sqlite3
+from collections.abc import Callable
+from typing import Any
+
+import duckdb
+import pandas
+
+from .. import failures
+from ..encoding import encode
+from . import BaseInterpreter, Cell, Report
+
+_MAX_ROWS = 2_000_000
+_SETTINGS: dict[str, Any] = {
+    "threads": 1,
+    "async_threads": 0,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": ".spill",
+}
+_RETURNS_ROWS = re.compile("SELECT|EXPLAIN|CALL|PRAGMA|EXECUTE")
+_Rows = tuple[list[str], list[tuple[Any, ...]]]  # the columns' names, and the rows
+
+
+class Interpreter(BaseInterpreter):
+    def open(self, tables: dict[str, Any], files: list[str], *, session: bool) -> None:
+        self._variables: dict[str, Any] = {}
+        frames = {
+            name: frame.reset_index() if any(frame.index.names) else frame
+            for name, frame in tables.items()
+        }
+        lite = [name for name in files if _header(name).startswith(b"SQLite format 3")]
+        duck = [name for name in files if _header(name)[8:12] == b"DUCK"]
+        memory_mb = self._config["memory_mb"] // 2
+        self._engine = _SQLite(lite, frames) if lite else _DuckDB(duck, frames, memory_mb)
+
+    def bind(self, variables: dict[str, Any], tools: dict[str, Callable[..., Any]]) -> None:
+        self._variables.update(variables)
+
+    def run(self, cell: Cell) -> Report:
+        try:
+            found = self._engine.query(cell, self._variables)
+        except (duckdb.Error, sqlite3.Error) as error:
+            return _describe(error, cell.code)
+        if found is None:
+            return {}
+        names, rows = found
+        if len(rows) > _MAX_ROWS:
+            problem = f"The query gives over {_MAX_ROWS:,} rows. Aggregate them, or add a LIMIT."
+            return {"status": "output_limit", "error": problem}
+        if len(rows) == len(names) == 1:
+            return {"source": "expression", "value": encode(rows[0][0])}
+        columns = {n: _column([row[n] for row in rows]) for n in range(len(names))}
+        return {
+            "source": "expression",
+            "value": encode(pandas.DataFrame(columns).set_axis(names, axis=1)),
+        }
+
+
+class _DuckDB:
+    def __init__(self, databases: list[str], frames: dict[str, Any], memory_mb: int) -> None:
+        self._connection = duckdb.connect(config=_SETTINGS | {"memory_limit": f"{memory_mb}MB"})
+        for name, frame in frames.items():
+            self._connection.register(name, frame)
+        aliases = [_alias(name) for name in databases]
+        for name, alias in zip(databases, aliases, strict=True):
+            self._connection.execute(f"ATTACH {_text(name)} AS {alias} (READ_ONLY)")
+        if aliases:
+            path = ",".join(["memory.main", *(f"{alias}.main" for alias in aliases)])
+            self._connection.execute(f"SET search_path = {_text(path)}")
+
+    def query(self, cell: Cell, variables: dict[str, Any]) -> _Rows | None:
+        statements = self._connection.extract_statements(cell.code)
+        self._pin(cell)
+        for name, value in variables.items():
+            self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+        found = None
+        for statement in statements:
+            wanted = {
+                name: variables[name] for name in statement.named_parameters & variables.keys()
+            }
+            result = self._connection.execute(statement, wanted or None)
+            # PIVOT is typed as a mixture; what changes a table gives only a count.
+            names = [column[0] for column in result.description or ()]
+            if _RETURNS_ROWS.match(statement.type.name) or names not in (
+                [],
+                ["Count"],
+                ["Success"],
+            ):
+                found = names, result.fetchmany(_MAX_ROWS + 1)
+        return found
+
+    def _pin(self, cell: Cell) -> None:
+        """Shadow the functions that read the clock, and seed `random()`."""
+        code = cell.code.lower()
+        if re.search("random|sample|uuid", code):
+            self._connection.execute("SELECT setseed(?)", [cell.seed % 2**32 / 2**32])
+        if re.search("now|today|current_|localtime", code):
+            now = datetime.datetime.now().astimezone()
+            instant, day = f"TIMESTAMPTZ '{now}'", f"DATE '{now.date()}'"
+            macros = dict.fromkeys(
+                ("now", "get_current_timestamp", "transaction_timestamp"), instant
+            )
+            macros |= {"today": day, "current_date": day}
+            macros["current_localtimestamp"] = f"TIMESTAMP '{now.replace(tzinfo=None)}'"
+            for name, body in macros.items():
+                self._connection.execute(f'CREATE OR REPLACE TEMP MACRO "{name}"() AS {body}')
+
+
+class _SQLite:
+    def __init__(self, databases: list[str], frames: dict[str, Any]) -> None:
+        from urllib.parse import quote
+
+        first, *others = [f"file:{quote(name)}?mode=ro&immutable=1" for name in databases]
+        # Tables go in a database in memory, so then every file is attached beside it.
+        main = "file::memory:" if frames else first
+        self._connection = sqlite3.connect(main, uri=True, isolation_level=None)
+        for name, address in list(zip(databases, [first, *others], strict=True))[not frames :]:
+            self._connection.execute(f"ATTACH ? AS {_alias(name)}", [address])
+        for name, frame in frames.items():
+            frame.to_sql(name, self._connection, index=False)
+
+    def query(self, cell: Cell, variables: dict[str, Any]) -> _Rows | None:
+        found, statement = None, ""
+        for piece in f"{cell.code}\n".split(";"):
+            statement += f"{piece};"
+            if sqlite3.complete_statement(statement):
+                cursor, statement = self._connection.execute(statement, variables), ""
+                if cursor.description:
+                    found = (
+                        [each[0] for each in cursor.description],
+                        cursor.fetchmany(_MAX_ROWS + 1),
+                    )
+        if statement:
+            self._connection.execute(statement)  # says what is wrong with it
+        return found
+
+
+def _header(name: str) -> bytes:
+    with open(name, "rb") as file:
+        return file.read(16)
+
+
+def _alias(name: str) -> str:
+    stem = re.sub(r"\W", "_", os.path.splitext(name)[0])
+    return f'"{stem}_"' if stem.lower() in ("main", "temp", "memory", "system") else f'"{stem}"'
+
+
+def _text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _column(cells: list[Any]) -> Any:
+    """Whole numbers with gaps stay whole, where pandas would make them floats."""
+    if None in cells and {type(cell) for cell in cells} == {int, type(None)}:
+        with contextlib.suppress(OverflowError, TypeError):
+            return pandas.Series(cells, dtype="Int64")
+        return pandas.Series(cells, dtype=object)
+    return pandas.Series(cells)
+
+
+def _describe(error: Exception, code: str) -> Report:
+    text = str(error).strip()
+    place = re.search(r"\s*LINE (\d+):", text)
+    message = text[: place.start()] if place else text
+    status = "runtime_error"
+    if isinstance(error, duckdb.ParserException) or message.endswith("syntax error"):
+        status = "syntax_error"
+    elif isinstance(error, duckdb.OutOfMemoryException):
+        status = "memory"
+    elif re.search("read-?only|Permission denied|not permitted", message, re.IGNORECASE):
+        status = "denied"
+    line = int(place[1]) if place and code.rstrip().rstrip(";").count(";") == 0 else None
+    return failures.failure(status, type(error).__name__, message, code, line)
