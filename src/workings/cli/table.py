@@ -1,6 +1,8 @@
 """`workings table`: show how a data file is read."""
 
+import io
 import math
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,11 +13,12 @@ from rich.text import Text
 
 from workings.cli.reading import reading_options
 from workings.cli.terminal import out, print_json, safe
+from workings.core.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from workings.tables import ColumnProfile, Profile, Table
+    from workings.tables import ColumnProfile, LargeTable, Profile, Table
 
 _CELL_WIDTH = 28
 _MAX_COLUMNS_LISTED = 60
@@ -39,36 +42,43 @@ def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> Non
       workings table sales.csv --date-order dmy --type zip=text
       workings table budget.xlsx --sheet 2026 --header 3-4
     """
-    from workings.tables import profile, read_table
+    from workings.tables import TooLargeError, open_large, profile, read_table
 
-    table = read_table(file, **reading)
-    about = profile(table.frame)
+    table: Table | LargeTable
+    try:
+        table = read_table(file, **reading)
+        frame, about, sha256 = table.frame, profile(table.frame), table.sha256
+    except TooLargeError as refusal:
+        try:
+            table = open_large(file, **reading)
+        except UsageError as error:
+            raise UsageError(f"{refusal} {error}") from error
+        frame, about, sha256 = table.sample, table.profile, None
     if as_json:
-        print_json(_as_json(table, about, rows))
+        print_json({"source": file, "sha256": sha256} | _as_json(table, frame.head(rows), about))
         return
-    out.file.reconfigure(errors="replace") if hasattr(out.file, "reconfigure") else None
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a terminal that can't show every letter
     out.print(Text.assemble(safe(table.name, "bold"), ": ", safe(table.summary)))
     out.print()
     out.print(_columns(about))
-    if rows and len(table.frame):
+    if rows and len(frame):
         out.print()
-        out.print(_rows(table.frame, about, rows))
+        out.print(_rows(frame, about, rows))
     if table.notes:
         out.print()
         out.print(_notes(table))
 
 
-def _as_json(table: "Table", about: "Profile", rows: int) -> dict[str, Any]:
-    first = table.frame.head(rows).astype(object).itertuples(index=False)
+def _as_json(table: "Table | LargeTable", head: "pd.DataFrame", about: "Profile") -> dict[str, Any]:
+    first = head.astype(object).itertuples(index=False)
     return {
         "name": table.name,
-        "source": table.source,
-        "sha256": table.sha256,
         "summary": table.summary,
         "notes": table.notes,
         "warnings": table.warnings,
         "options": table.options,
-        "rows": about.rows,
+        "rows": None if about.sampled else about.rows,
         "columns": about.to_json()["columns"],
         "first_rows": [[_json_cell(value) for value in row] for row in first],
     }
@@ -93,7 +103,11 @@ def _columns(about: "Profile") -> Grid:
     grid.add_column("Column", style="bold", max_width=max(name_width, 6), overflow="fold")
     grid.add_column("Type", style="cyan", no_wrap=True)
     grid.add_column("Missing", justify="right", no_wrap=True)
-    grid.add_column("Values", no_wrap=True, max_width=max(out.width - max(name_width, 6) - 24, 8))
+    grid.add_column(
+        "Values" + " in a sample" * about.sampled,
+        no_wrap=True,
+        max_width=max(out.width - max(name_width, 6) - 24, 8),
+    )
     for column in shown:
         missing = f"{column.missing:,}" if column.missing else ""
         grid.add_row(_one_line(column.name), column.kind, missing, _one_line(_values(column)))
@@ -157,7 +171,7 @@ def _one_line(text: str) -> Text:
     return safe(text.replace("\n", "\\n").replace("\t", "\\t"))
 
 
-def _notes(table: "Table") -> Grid:
+def _notes(table: "Table | LargeTable") -> Grid:
     grid = Grid.grid(padding=(0, 1))
     grid.add_column()
     grid.add_column(overflow="fold")

@@ -20,11 +20,12 @@ from workings.tables.cells import (
 from workings.tables.header import Head, find_head, kind_of
 from workings.tables.labels import is_totals_label
 from workings.tables.options import Options, flag
-from workings.tables.source import check_shape
+from workings.tables.source import NoDataError, check_shape
 from workings.tables.table import Account, count, listed
 
+_SOURCE = r"(?:notes?|sources?|quellen?|fuentes?|fonte|bron|nota|hinweis|stand|legend|key) ?:"
 _REMARK = re.compile(
-    r"(?:notes?|sources?|quellen?|fuentes?|fonte|bron|nota|hinweis|stand|legend|key) ?:"
+    rf"{_SOURCE}"
     r"|(?:generated|exported|printed|created|prepared|data extracted|last updated|copyright"
     r"|end of|page \d)\b|[*†‡©¹²³※注]|[(\[]\w[)\]]|\d\) |\(\d+ rows?|# |//|[-_=]{3}|.{1,30}:$",
     re.IGNORECASE,
@@ -55,7 +56,7 @@ class Body:
     def __init__(self, top: list[Row], options: Options, account: Account) -> None:
         rows = [row for row in top if any(row.cells)]
         if not rows:
-            raise UsageError("it holds no data. Export or save it again.")
+            raise NoDataError
         check_shape(0, max(len(row.cells) for row in rows[:100]), options.max_mb)
         self.head: Head = find_head(rows, options, account)
         self.width = len(self.head.names)
@@ -182,6 +183,8 @@ class Body:
         has_value = bool(pattern.values(row))
         if has_value and is_totals_label(filled[0]):
             return False
+        if len(filled) != pattern.typical and re.match(_SOURCE, filled[0], re.IGNORECASE):
+            return True
         if _REMARK.match(filled[0]) and kind_of(filled[0]) == "text":
             return len(filled) < pattern.typical or (bool(pattern.kinds) and not has_value)
         if has_value or len(pattern.used) < 2:

@@ -78,7 +78,7 @@ def unpacked(column: Column) -> Column:
 
 def text_at(column: Column, index: int) -> str:
     cell = column[index]
-    return tidy(cell.decode()) if isinstance(cell, bytes) else cell  # type: ignore[no-any-return]
+    return tidy(cell.decode()) if isinstance(cell, bytes) else cell
 
 
 def equals(column: Column, text: str) -> NDArray[np.bool_]:

@@ -38,7 +38,7 @@ def typed_frame(
 ) -> pd.DataFrame:
     """Turn a grid of text into a frame. The grid's columns are used up.
 
-    `known` names the whole table's columns, where the grid has only some.
+    `known` names the whole file's columns, where the grid has only some.
     """
     known = known or grid.names
     for name in options.types:
@@ -55,7 +55,8 @@ class _Typing:
         self.grid, self.options, self.account = grid, options, account
         self.earlier = options.carried.types if options.carried else {}
         self.changes: dict[str, list[str]] = defaultdict(list)  # the columns that each befell
-        self.spellings: dict[str, None] = {}
+        self.spellings: dict[str, None] = {}  # of missing values
+        self.with_missing: dict[str, None] = {}
 
     def frame(self) -> pd.DataFrame:
         grid, options, account = self.grid, self.options, self.account
@@ -68,12 +69,11 @@ class _Typing:
             found[name] = self._numbers(name, numbers.pop(name), marks[name])
         for name in orders:
             found[name] = self._dates(name, dates.pop(name), orders[name])
+        if self.with_missing:
+            fact = f"Read as missing in {listed(list(self.with_missing))}"
+            account.note(fact, cells=list(self.spellings))
         for change, names in self.changes.items():
-            if change.startswith("Cells that say"):
-                spellings = list(self.spellings)
-                account.note(f"Read as missing in {listed(names)}", cells=spellings)
-            else:
-                account.note(change.format(listed(names)))
+            account.note(change.format(listed(names)))
         series = {name: pd.Series(v, dtype=v.dtype, copy=False) for name, v in found.items()}
         return pd.DataFrame(series, copy=False)
 
@@ -119,8 +119,7 @@ class _Typing:
             self.account.note(fact, cells=errors, warns=True)
         if others := [text for text in spellings if text and text not in errors]:
             self.spellings |= dict.fromkeys(others)
-            if name not in (names := self.changes["Cells that say there is no value"]):
-                names.append(name)
+            self.with_missing[name] = None
 
     def _text(self, name: str, column: cells.Column) -> Any:
         column = cells.unpacked(column)

@@ -17,7 +17,7 @@ MAX_FIELD = 2**24
 _END = "\0end"
 _SAMPLE_ROWS = 100
 _FOREIGN = re.compile(r'[;\t|]|,(?! )|^"|"$')
-_RULE = re.compile(r"```\w*|[-=+:| ]*(?:---|===)[-=+:| ]*")
+_RULE = re.compile(r"```\w*|(?=.*(?:---|===|--:|:--))[-=+:| ]*")
 
 
 class OpenQuoteError(UsageError):
@@ -84,7 +84,7 @@ def split_rows(text: str, dialect: Dialect, first_line: int) -> list[Row]:
 
 
 def _is_rule(cells: list[str]) -> bool:
-    return all(_RULE.fullmatch(cell) for cell in cells if cell)
+    return any(cells) and all(_RULE.fullmatch(cell) for cell in cells if cell)
 
 
 def _check_quotes(record: str, dialect: Dialect, line: int) -> None:
@@ -129,15 +129,8 @@ def _is_one_column(rows: list[list[str]], split: list[list[str]], separator: str
     if all(kind_of(separator.join(row)) == "number" for row in split):
         return True
     whole_after = sum(len(row) == 1 for row in rows[rows.index(split[0]) :])
-    return (
-        len(split) < 2
-        or (whole_after > len(split) and len({len(row) for row in split[:3]}) > 1)
-        or (
-            whole_after > 0
-            and not any(kind_of(cell) == "number" for row in split for cell in row)
-            and len(split) < len(rows) / 2
-        )
-    )
+    has_numbers = any(kind_of(cell.strip()) == "number" for row in split for cell in row)
+    return len(split) < 2 or (whole_after >= len(split) / 2 and not has_numbers)
 
 
 def _is_spaced(sample: str) -> bool:
@@ -145,6 +138,6 @@ def _is_spaced(sample: str) -> bool:
     if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
         return False
     columns = zip(*rows[1:], strict=True)
-    return not kind_of(" ".join(rows[1])) == "number" and any(
+    return kind_of(" ".join(rows[1])) != "number" and any(
         all(kind_of(cell) == "number" for cell in column) for column in columns
     )

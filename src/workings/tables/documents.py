@@ -13,7 +13,7 @@ from workings.tables.body import Grid, grid_of, named
 from workings.tables.cells import Native, Row, column_of, tidy
 from workings.tables.charsets import detect_encoding, undecodable
 from workings.tables.options import Options
-from workings.tables.source import MB, Source, check_shape, too_large
+from workings.tables.source import MB, NoDataError, Source, check_shape, too_large
 from workings.tables.table import Account, listed, quoted
 
 _MAX_DEPTH = 8
@@ -57,7 +57,7 @@ class Document:
             fact = "Where a key is repeated in an object, its last value was kept"
             account.note(fact, cells=list(self._repeated), warns=True)
         if not items:
-            raise UsageError("it holds no records. Export it again.")
+            raise NoDataError
         if all(isinstance(item, list) for item in items):
             rows = [Row(at, [_text(value) for value in item]) for at, item in enumerate(items, 1)]
             return grid_of(rows, self._options, account)
@@ -111,10 +111,11 @@ def _tables(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any]]
 
 def _laid_out(value: dict[str, Any]) -> list[Any] | None:
     """The records of an object that holds names and rows, columns, or records by their keys."""
-    names, rows = value.get("columns"), value.get("data", value.get("rows"))
-    if _is_flat(names, list) and isinstance(rows, list) and names:
-        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
-            return [dict(zip(map(_text, names), row, strict=True)) for row in rows]
+    names: Any = value.get("columns")
+    rows: Any = value.get("data", value.get("rows"))
+    is_split = _is_flat(names, list) and isinstance(rows, list) and bool(names)
+    if is_split and all(isinstance(row, list) and len(row) == len(names) for row in rows):
+        return [dict(zip(map(_text, names), row, strict=True)) for row in rows]
     parts = list(value.values())
     if all(_is_flat(part, list) for part in parts) and len(set(map(len, parts))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]

@@ -48,9 +48,11 @@ def parquet_scan(path: str | Path) -> str:
 def parquet_size(connection: Any, path: Path) -> tuple[int, int]:
     """The rows and unpacked bytes that a file declares."""
     name = sql_path(path)
-    (rows,) = connection.execute(f"SELECT num_rows FROM parquet_file_metadata({name})").fetchone()
+    (rows,) = connection.execute(f"SELECT num_rows FROM parquet_file_metadata({name})").fetchall()[
+        0
+    ]
     query = f"SELECT sum(total_uncompressed_size) FROM parquet_metadata({name})"
-    return rows, connection.execute(query).fetchone()[0] or 0
+    return rows, connection.execute(query).fetchall()[0][0] or 0
 
 
 def read_parquet(

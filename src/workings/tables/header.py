@@ -216,7 +216,7 @@ def _only_missing(row: Row, pattern: Pattern) -> int:
 def _continues(header: list[Row], row: Row, pattern: Pattern) -> bool:
     """Whether the row under the header is more of the header."""
     labels = pattern.labels(row)
-    if _is_units(row) or (len(labels) == len(pattern.kinds) > 1):
+    if _is_units(row) or len({row.cells[at] for at in labels}) == len(pattern.kinds) > 1:
         return True
     named = {at for each in header for at, cell in enumerate(each.cells) if cell}
     above = header[-1].filled

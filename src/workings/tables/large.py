@@ -87,7 +87,7 @@ def open_large(path: str | os.PathLike[str], **given: Unpack[ReadOptions]) -> La
             sample, query = _open_delimited(source, size, options, account)
             rows = f"{size / MB:,.0f} MB"
         else:
-            raise UsageError("only CSV and Parquet files are queried in place. Save it as one.")
+            raise UsageError("past that limit only CSV and Parquet files are read, with SQL.")
     account.briefs.append("queried in place")
     return LargeTable(
         name=table_name(options.name or Path(path).stem),

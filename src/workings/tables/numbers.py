@@ -41,6 +41,13 @@ class Shape:
     def is_odd(self) -> bool:
         return not (self.numeral or self.infinity or is_missing(self.text))
 
+    def is_rare(self, mark: str, most_digits: int) -> bool:
+        """Whether its digits can't be gathered: too many, full-width, or with an exponent."""
+        if not self.numeral or mark not in self.numeral.places:
+            return False
+        digits = len(self.numeral.digits)
+        return digits > most_digits or sum(map(self.text.count, "0123456789")) != digits
+
 
 @dataclass(frozen=True, slots=True)
 class Numbers:
@@ -78,12 +85,28 @@ class Numbers:
     def decimals(self, mark: str) -> NDArray[Any]:
         """The numbers as floats, or as `Decimal` if a float would change any of them."""
         values = self._floats(mark)
-        for index in self._rare(mark, _FLOAT_DIGITS):
+        rare = self._rare(mark, _FLOAT_DIGITS)
+        if mark == "." and rare and is_packed(self.column):
+            rare = self._printed_floats(np.array(rare), values)
+        for index in rare:
             exact = self._exact(index, mark)
             values[index] = near = float(exact)
-            if Decimal(repr(near)) != exact:
+            if not _holds(near, exact):
                 return self._objects(mark, Decimal)
         return values
+
+    def _printed_floats(self, rare: NDArray[np.intp], values: NDArray[np.float64]) -> list[int]:
+        """Fill in the cells that are floats as Python prints them, and return the others."""
+        others: list[int] = []
+        for start in range(0, len(rare), _SLICE):
+            part = rare[start : start + _SLICE]
+            try:
+                values[part] = floats = list(map(float, self.column[part].tolist()))
+            except ValueError:
+                others += part.tolist()
+            else:
+                others += part[np.array(list(map(repr, floats)), "S") != self.column[part]].tolist()
+        return others
 
     def integers(self, mark: str) -> Any:
         """The numbers as integers, or None if any has a fraction."""
@@ -131,17 +154,7 @@ class Numbers:
 
     def _rare(self, mark: str, most_digits: int) -> list[int]:
         """The cells that have to be read one by one."""
-        rare = [
-            bool(each := shape.numeral)
-            and each is not None
-            and mark in each.places
-            and (
-                len(each.digits) > most_digits
-                or each.exponent is not None
-                or sum(map(shape.text.count, "0123456789")) != len(each.digits)
-            )
-            for shape in self.shapes
-        ]
+        rare = [shape.is_rare(mark, most_digits) for shape in self.shapes]
         return np.flatnonzero(np.array(rare)[self.codes]).tolist() if any(rare) else []
 
     def _exact(self, index: int, mark: str) -> Decimal:
@@ -184,6 +197,15 @@ def scan_numbers(column: Column) -> Numbers:
     texts = [text_at(column, index) for index in firsts]
     described = zip(firsts, texts, map(parse_numeral, texts), counts, strict=True)
     return Numbers(column, [Shape(*each) for each in described], codes, digits)
+
+
+def _holds(near: float, exact: Decimal) -> bool:
+    """Whether the float is the number, or is what was printed at length: 89.98999999999999."""
+    if Decimal(repr(near)) == exact:
+        return True
+    _, digits, exponent = exact.as_tuple()
+    is_print = len(digits) <= 17 and int(exponent) < -6
+    return is_print and Decimal(f"{near:.{len(digits)}g}") == exact
 
 
 def _sign(numeral: Numeral) -> int:

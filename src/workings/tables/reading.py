@@ -1,29 +1,25 @@
 """From a path or a DataFrame to a `Table`."""
 
-import copy
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
 
 from workings.core.errors import UsageError
-from workings.core.text import did_you_mean, printable
-from workings.tables.body import Grid
-from workings.tables.columns import typed_frame
+from workings.core.text import printable
 from workings.tables.delimited import read_delimited
 from workings.tables.documents import Document
 from workings.tables.frames import adopt_frame, frame_hash, read_parquet
 from workings.tables.names import distinct_names, table_name
-from workings.tables.options import Options, ReadOptions, check_options, flag, inherit
+from workings.tables.options import Options, ReadOptions, check_options, inherit
+from workings.tables.parts import finished, read_parts
 from workings.tables.source import Source, TooLargeError, open_source
-from workings.tables.table import Account, Table, count, listed, quoted
-from workings.tables.totals import without_totals
-from workings.tables.workbook import Workbook, check_calculated
+from workings.tables.table import Account, Table, count
+from workings.tables.workbook import Workbook
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -121,106 +117,18 @@ def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool
             read = [("", read_parquet(source, options, account), account)]
         elif kind == "delimited":
             read = [
-                ("", _typed(read_delimited(source, options, account), options, account), account)
+                ("", finished(read_delimited(source, options, account), options, account), account)
             ]
         elif kind == "json":
-            read = _read_parts(Document(source, options, account), options, account, every)
+            read = read_parts(Document(source, options, account), options, account, every)
         else:
-            read = _read_parts(Workbook(source, options, stack), options, account, every)
+            read = read_parts(Workbook(source, options, stack), options, account, every)
     stem = options.name or source.path.stem
     names = distinct_names(f"{stem} {part}" if read[1:] else stem for part, _, _ in read)
     return [
         _table(frame, name, os.fspath(path), sha256, options, account)
         for name, (_, frame, account) in zip(names, read, strict=True)
     ]
-
-
-def _typed(grid: Grid, options: Options, account: Account) -> pd.DataFrame:
-    grid = without_totals(grid, options, account)
-    if account.unit == "row":
-        check_calculated(grid, options, account)
-    return typed_frame(grid, options, account)
-
-
-def _read_parts(
-    book: Workbook | Document, options: Options, shared: Account, every: bool
-) -> list[tuple[str, pd.DataFrame, Account]]:
-    """Read the chosen sheet or list, or the one that holds the data, or all that hold any."""
-    chosen = _chosen(book, options, every)
-    grids, failures = {}, {}
-    for part in [chosen] if chosen is not None else book.parts:
-        account = copy.deepcopy(shared)
-        try:
-            grids[part] = book.grid(part, account), account
-        except UsageError as error:
-            failures[part] = error
-    failures = {part: why for part, why in failures.items() if "holds no" not in str(why)}
-    tables = [part for part, (grid, _) in grids.items() if _is_table(grid)]
-    if failures and not tables:
-        raise next(iter(failures.values()))
-    if not grids:
-        raise UsageError("it holds no data. Export or save it again.")
-    tables = tables or list(grids)[:1]
-    picked = tables if every else [_main(tables, grids, book)]
-    known = [name for part in picked for name in grids[part][0].names]
-    read = []
-    for part in picked:
-        grid, account = grids[part]
-        account.carried["sheet"] = part
-        for other, why in failures.items():
-            account.note(
-                f"The {book.noun} {quoted(other)} can't be read", mend=f"Because {why}", warns=True
-            )
-        left = [each for each in book.parts if each not in picked and chosen is None]
-        if left and part == picked[0]:
-            account.note(
-                f"Left out, as holding no table: {listed(left, 6)}"
-                if every
-                else f"Read the {book.noun} {quoted(part)}, and not {listed(left, 6)}",
-                mend="Choose another with --sheet.",
-                warns=len(tables) > len(picked),
-            )
-        if part in book.hidden:
-            account.note("This sheet is hidden in the workbook")
-        own = {name: kind for name, kind in options.types.items() if name in grid.names}
-        elsewhere = all(name in known for name in options.types)
-        try:
-            frame = _typed(grid, replace(options, types=own) if elsewhere else options, account)
-        except UsageError as error:
-            place = f"in the {book.noun} {quoted(part)}, " * (len(book.parts) > 1)
-            raise UsageError(f"{place}{error}") from error
-        read.append((part, frame, account))
-    return read
-
-
-def _chosen(book: Workbook | Document, options: Options, every: bool) -> str | None:
-    sheet = options.sheet
-    if sheet is None:
-        earlier = options.carried.sheet if options.carried and not every else None
-        return str(earlier) if earlier in book.parts else None
-    for spelled in (str, lambda name: str(name).strip().casefold()):
-        if found := [part for part in book.parts if spelled(part) == spelled(sheet)]:
-            return found[0]
-    if str(sheet).isdecimal() and len(str(sheet)) < 9 and 0 < int(sheet) <= len(book.parts):
-        return book.parts[int(sheet) - 1]
-    raise UsageError(
-        f"it has no {book.noun} {quoted(str(sheet))}. {did_you_mean(str(sheet), book.parts[:50])} "
-        f"Give one with {flag('sheet')}."
-    )
-
-
-def _is_table(grid: Grid) -> bool:
-    """Whether a sheet holds more than notes, which are one column of words."""
-    if not len(grid.lines):
-        return False
-    return len(grid.columns) > 1 or any(cell[:1].isdigit() for cell in grid.columns[0][-3:])
-
-
-def _main(tables: list[str], grids: dict[str, tuple[Grid, Account]], book: Any) -> str:
-    """The first visible table, unless it is a cover or summary beside a far larger one."""
-    shown = [part for part in tables if part not in book.hidden] or tables
-    sizes = {part: len(grids[part][0].lines) * len(grids[part][0].names) for part in shown}
-    return next(part for part in shown if sizes[part] >= max(sizes.values()) / 3)
 
 
 def _table(

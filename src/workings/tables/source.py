@@ -19,6 +19,13 @@ class TooLargeError(UsageError):
     """A file is over the size that is read into memory."""
 
 
+class NoDataError(UsageError):
+    """A file or sheet has no cells."""
+
+    def __init__(self) -> None:
+        super().__init__("it holds no data. Export or save it again.")
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """A file that can be read more than once. `data` holds what came from a pipe."""
@@ -59,8 +66,7 @@ def open_source(path: str | os.PathLike[str], max_mb: float) -> Source:
 
 def too_large(how: str) -> TooLargeError:
     return TooLargeError(
-        f"{how}, the most that is read into memory. Raise the limit with {flag('max_mb')}, "
-        "or query it with SQL as a CSV or Parquet file."
+        f"{how}, the most that is read into memory. Raise the limit with {flag('max_mb')}."
     )
 
 

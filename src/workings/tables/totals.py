@@ -93,24 +93,50 @@ def _judge(
         if labels.is_bare_totals_label(labelled[row])
         or (row in proven and (len(proven) > len(inner) / 4 or _is_sparse(grid, row)))
     ]
-    sure, doubtful = (likely, []) if proven.issuperset(likely) else ([], likely)
-    for row in range(end, size):
-        bare, sparse = labels.is_bare_totals_label(labelled[row]), _is_sparse(grid, row)
-        largest = any(
-            each.values[row] > np.nanmax(each.values[:end], initial=0) for each in amounts
+    if not proven.issuperset(likely):  # setting aside only some would mislead
+        return [], [*likely, *range(end, size)]
+    sure, doubtful = likely, []
+    if len(sure) == 1 and end < size and _are_charges(grid, range(sure[0] + 1, end), amounts):
+        account.note(
+            f"Set aside what is added between the subtotal and the total, at "
+            f"{_places(grid, list(range(sure[0] + 1, end)), account)}",
+            cells=[_text(grid, row) for row in range(sure[0] + 1, end)],
+            warns=True,
         )
-        if doubtful and not sparse and row not in proven:
-            doubtful.append(row)
-        elif row in proven or (sure and sure[-1] == row - 1):
-            (doubtful if doubtful and likely and not sparse else sure).append(row)
-        elif (sparse and (bare or largest)) or (bare and largest and not _has_details(grid, row)):
+        return list(range(sure[0], size)), []
+    for row in range(end, size):
+        if row in proven or row - 1 in sure[-1:]:
             sure.append(row)
-            if not doubtful and any(not np.isnan(each.values[row]) for each in amounts):
+        elif labels.is_statistic_label(labelled[row]):
+            (sure if _is_mean(row, end, amounts) else doubtful).append(row)
+        elif _looks_like_totals(grid, row, labelled[row], amounts):
+            sure.append(row)
+            if any(not np.isnan(each.values[row]) for each in amounts):
                 place = _places(grid, [row], account)
                 account.note(f"The totals at {place} are not the sums of the rows", warns=True)
-        elif bare or labels.is_statistic_label(labelled[row]):
-            (sure if sparse or _is_mean(row, end, amounts) else doubtful).append(row)
+        elif labels.is_bare_totals_label(labelled[row]):
+            doubtful.append(row)
     return sure, doubtful
+
+
+def _looks_like_totals(grid: Grid, row: int, label: str, amounts: list[_Amounts]) -> bool:
+    """Whether a last row that isn't a sum has two signs: a plain label, gaps, a large number."""
+    numbers = [each for each in amounts if not np.isnan(each.values[row])]
+    is_largest = any(each.values[row] > np.nanmax(each.values[:row], initial=0) for each in numbers)
+    is_bare, is_sparse = labels.is_bare_totals_label(label), _is_sparse(grid, row)
+    if is_sparse:
+        return is_bare or is_largest
+    return is_bare and bool(amounts) and (is_largest or not numbers) and not _has_details(grid, row)
+
+
+def _are_charges(grid: Grid, rows: range, amounts: list[_Amounts]) -> bool:
+    """Whether these few rows are an invoice's tax and carriage, under its only subtotal."""
+    return (
+        0 < len(rows) < _LAST_ROWS
+        and any(each.sums(rows.start - 1, 0, rows.start - 1) for each in amounts)
+        and all(sum(bool(text_at(column, row)) for column in grid.columns) < 3 for row in rows)
+        and sum(bool(text_at(column, 0)) for column in grid.columns) > 2
+    )
 
 
 def _proven(rows: list[int], amounts: list[_Amounts], size: int) -> set[int]:

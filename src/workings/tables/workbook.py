@@ -139,7 +139,7 @@ def _overlay(table: list[list[str]], survey: Survey) -> None:
 
 
 def _unmerge(table: list[list[str]], merged: list[Any], account: Account) -> None:
-    """Repeat a label down the rows that it spans. An amount isn't repeated: it would count twice."""
+    """Repeat a label down the rows that it spans. An amount isn't: it would count twice."""
     labels, amounts = [], []
     for (top, left), (bottom, _) in merged:
         if top == bottom or top >= len(table) or left >= len(table[top]) or not table[top][left]:

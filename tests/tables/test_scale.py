@@ -1,0 +1,91 @@
+"""Files long enough for the fast parser, and files that are queried in place."""
+
+from datetime import datetime
+from decimal import Decimal
+
+import duckdb
+import pytest
+
+from workings import UsageError
+from workings.tables import TooLargeError, describe, open_large
+
+ROWS = 14_000
+MIDDLE = 7_000
+
+
+def long_file(middle=None, foot=""):
+    lines = [f'"Shop, {n % 7}",{n},{n}.25,2026-01-{n % 28 + 1:02}\n' for n in range(ROWS)]
+    if middle is not None:
+        lines[MIDDLE] = f"{middle}\n"
+    return "Report\nshop,n,amount,day\n" + "".join(lines) + foot
+
+
+@pytest.mark.parametrize(
+    ("middle", "expected"),
+    [
+        ("A,5,1.5,2026-01-05", ["A", 5, 1.5]),
+        (" Cafe\u0301\xa0, 5 ,(1.5),2026-01-05", ["Café", 5, -1.5]),
+        ("A,007,1.5,2026-01-05", ["A", "007", 1.5]),
+        ("A,1.6,N/A,2026-01-05", ["A", 1.6, None]),
+        (f"A,{'9' * 70},1.5,2026-01-05", ["A", int("9" * 70), 1.5]),
+        ("A,5,0.1234567890123456789,2026-01-05", ["A", 5, Decimal("0.1234567890123456789")]),
+        ('"two\nlines",5,1.5,2026-01-05', ["two\nlines", 5, 1.5]),
+        ("A,5,1.5", ["A", 5, 1.5]),
+    ],
+)
+def test_one_unusual_row_in_the_middle_is_read_rightly(read, values, middle, expected):
+    found = values(read(long_file(middle)))
+    assert len(found["n"]) == ROWS
+    assert [found[name][MIDDLE] for name in ("shop", "n", "amount")] == expected
+
+
+@pytest.mark.parametrize("middle", ["A,5,1.5,2026-01-05,x", '"A,5,1.5,2026-01-05'])
+def test_a_bad_row_in_the_middle_is_named(read, middle):
+    with pytest.raises(UsageError, match=f"line {MIDDLE + 3}"):
+        read(long_file(middle))
+
+
+def test_the_foot_of_a_long_file_is_set_aside(read):
+    table = read(long_file(",,,", f"Total,{sum(range(ROWS)) - MIDDLE},,\n\nSource: tills\n"))
+    assert len(table.frame) == ROWS - 1
+    assert not table.warnings
+
+
+def test_a_file_over_the_limit_is_refused(read):
+    with pytest.raises(TooLargeError, match="--max-file-mb"):
+        read(long_file(), max_mb=0.1)
+
+
+def query(large, sql):
+    with duckdb.connect() as connection:
+        connection.execute(large.view(str(large.path)))
+        return connection.execute(sql).fetchall()
+
+
+def test_a_view_reads_as_the_reader_does(saved):
+    text = (
+        "Umsätze\n\ntag;plz;betrag;satz\n13.01.2026;01067;1.250,50 €;7%\n"
+        "01.02.2026; 10115 ;(0,10 €);19,5%\n;;;\n02.02.2026;;-;0%\nSumme;;1.250,40 €;\nQuelle: Kasse\n"
+    )
+    large = open_large(saved(text.encode("iso8859-15").replace(b" \xa4", b" EUR"), "it's [1].csv"))
+    assert query(large, f"FROM {large.name}") == [
+        (datetime(2026, 1, 13), "01067", Decimal("1250.50"), Decimal("0.07")),
+        (datetime(2026, 2, 1), "10115", Decimal("-0.10"), Decimal("0.195")),
+        (datetime(2026, 2, 2), None, None, 0),
+    ]
+    assert '"betrag": decimal' in describe(large)
+
+
+def test_a_view_fails_rather_than_round_a_cell_that_the_sample_missed(saved):
+    path = saved("shop,n\n" + "Rome,1\n" * 1000)
+    large = open_large(path)
+    path.write_text(path.read_text() + "Rome,1.6\n")
+    with pytest.raises(duckdb.Error, match="column n has a cell that is not a whole number"):
+        query(large, "SELECT sum(n) FROM data")
+
+
+def test_a_parquet_view(tmp_path):
+    duckdb.sql("SELECT range AS n FROM range(30000)").write_parquet(str(tmp_path / "a.parquet"))
+    large = open_large(tmp_path / "a.parquet")
+    assert "30,000 rows" in large.summary
+    assert query(large, "SELECT count(*) FROM a") == [(30_000,)]
