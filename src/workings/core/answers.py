@@ -53,6 +53,9 @@ class Answer:
         explanation: The value in a sentence, if one was asked for.
         steps: Everything that happened, in order.
         derivation: The executions that produced the value, in the order that repeats them.
+        earlier: In a conversation, the cells of earlier answers, which ran before those.
+        part: Which part of the last execution's result is the value, if not all of it:
+            `line:N` of what it printed, or `item:N` of its value, counted from 0.
         settings: The settings in force, as JSON data with no secret in it.
         candidate: The best value found, even if it was withheld. Read `value` instead.
     """
@@ -74,6 +77,8 @@ class Answer:
     inputs: tuple[Input, ...] = ()
     steps: tuple[TaggedStep, ...] = ()
     derivation: tuple[Execution, ...] = ()
+    earlier: tuple[Execution, ...] = ()
+    part: str | None = None
     seconds: float = 0.0
 
     @property

@@ -27,8 +27,6 @@ class Program:
     Attributes:
         in_session: Whether it is a cell, which sees the variables of the cells before it.
         input_name: The name under which it gets the value of the program before it.
-        value_from: Where its value is, if not in the usual places.
-        last_line: Whether only the last line that it prints is its value.
     """
 
     type: Literal["program"] = field(default="program", repr=False)
@@ -36,8 +34,6 @@ class Program:
     language: str = "python"
     in_session: bool = False
     input_name: str | None = None
-    value_from: str | None = None
-    last_line: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -176,9 +176,15 @@ def _encode_mpmath(mpmath: Any, value: Any, depth: int) -> Any:
     return encode(complex(value)) if isinstance(value, mpmath.mpc) else NotImplemented
 
 
+def _encode_pydantic(pydantic: Any, value: Any, depth: int) -> Any:
+    is_model = isinstance(value, pydantic.BaseModel)
+    return encode(value.model_dump(), depth) if is_model else NotImplemented
+
+
 _LIBRARIES = (
     ("numpy", _encode_numpy),
     ("pandas", _encode_pandas),
     ("sympy", _encode_sympy),
     ("mpmath", _encode_mpmath),
+    ("pydantic.main", _encode_pydantic),
 )

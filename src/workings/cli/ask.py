@@ -1,0 +1,54 @@
+"""`workings ask`."""
+
+import sys
+from typing import Any
+
+import click
+
+from workings.cli.asking import asking_options, context_text, opened_data
+
+
+@click.command("ask")
+@click.argument("question")
+@asking_options
+@click.option("--choice", "choices", multiple=True, help="An option of a multiple-choice question.")
+@click.option("--stage", "stages", multiple=True, help="A stage of a chain, such as 'sql: ...'.")
+@click.option("--schema", metavar="PATH_OR_JSON", help="A JSON Schema that the value must fit.")
+@click.option("--test", "tests", multiple=True, help="A test case, such as 'area(3, 4) == 12'.")
+@click.option("--template", help="A sentence for the value, such as 'It is {answer:,.2f}'.")
+@click.option("--out", type=click.Path(), help="Write the value to a .csv, .xlsx or other file.")
+@click.option("--save", type=click.Path(), help="Write a record that `workings replay` can run.")
+@click.option("--json", "as_json", is_flag=True, help="Print the answer and its evidence as JSON.")
+def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
+    """Answer QUESTION with a program. With -, read it from standard input.
+
+    \b
+    Examples:
+      workings ask "What is 17.5% of 2,348?"
+      workings ask "Total by region?" --file sales.csv --out totals.xlsx
+      workings ask "Integrate x*sin(x)" --model ollama:qwen3 --verify
+    """
+    from workings.cli.live import LiveView
+    from workings.cli.results import check_output_path, show_answer, write_value
+    from workings.solver import Solver
+    from workings.solver.options import MAX_QUESTION_CHARACTERS
+
+    if question == "-":
+        question = sys.stdin.read(10 * MAX_QUESTION_CHARACTERS).lstrip("\ufeff")
+    if flags["out"]:
+        check_output_path(flags["out"])
+    names = ("choices", "stages", "schema", "tests", "template", "explain", "trace")
+    options: dict[str, Any] = {name: flags[name] for name in names}
+    options["context"] = context_text(flags["context"])
+    if not flags["quiet"]:
+        view = LiveView(trace=flags["trace"])
+        options |= {"on_step": view.on_step, "on_text": view.on_text}
+    with Solver(strategy=flags["strategy"], **solving) as solver, opened_data(flags) as data:
+        answer = solver.ask(question, **data, **options)
+    form = flags["form"] or ("json" if flags["schema"] and not answer.explanation else None)
+    exit_status = show_answer(answer, form=form, as_json=flags["as_json"])
+    if flags["save"]:
+        answer.save(flags["save"])
+    if flags["out"] and answer.status == "answered":
+        write_value(answer.value, flags["out"])
+    return exit_status

@@ -1,0 +1,108 @@
+"""`workings chat`."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workings.cli.asking import asking_options, context_text, opened_data
+from workings.core.errors import UsageError, WorkingsError
+
+if TYPE_CHECKING:
+    from workings.core.answers import Answer
+
+_HELP = "/save PATH keeps the last answer as a record, /out PATH writes its value, and /quit ends."
+
+
+@click.command("chat")
+@asking_options
+def command(solving: dict[str, Any], **flags: Any) -> int:
+    """Ask questions that see the variables and answers of those before them.
+
+    Ctrl-C drops the question in hand, and Ctrl-D ends the chat. From a pipe, each line is a
+    question.
+
+    \b
+    Examples:
+      workings chat
+      workings chat --file sales.csv
+    """
+    from workings.cli.live import LiveView
+    from workings.cli.results import show_answer
+    from workings.cli.terminal import say
+    from workings.solver import Solver
+
+    options = {name: flags[name] for name in ("explain", "trace")}
+    options["context"] = context_text(flags["context"])
+    exit_status, last = 0, None
+    with (
+        Solver(strategy=flags["strategy"], **solving) as solver,
+        opened_data(flags) as data,
+        solver.chat(**data) as chat,
+    ):
+        for line in _lines():
+            if not flags["quiet"]:
+                view = LiveView(trace=flags["trace"])
+                options |= {"on_step": view.on_step, "on_text": view.on_text}
+            try:
+                if line.startswith("/"):
+                    _obey(line, last)
+                else:
+                    last = chat.ask(line, **options)
+                    exit_status = max(exit_status, show_answer(last, form=flags["form"]))
+            except (KeyboardInterrupt, WorkingsError) as error:
+                if not sys.stdin.isatty():
+                    raise
+                say(f"Error: {error}" if str(error) else "\nDropped.", style="red")
+    return 0 if sys.stdin.isatty() else exit_status
+
+
+def _lines() -> Iterator[str]:
+    for line in _typed() if sys.stdin.isatty() else sys.stdin:
+        if line.strip() in ("/quit", "/exit", "quit", "exit"):
+            return
+        if line.strip():
+            yield line.strip()
+
+
+def _typed() -> Iterator[str]:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+    from prompt_toolkit.output import create_output
+
+    from workings.cli.terminal import say
+    from workings.core.files import cache_dir
+
+    history: History = InMemoryHistory()
+    with contextlib.suppress(OSError):
+        cache_dir().mkdir(parents=True, exist_ok=True)
+        (path := cache_dir() / "chat-history").touch(mode=0o600)
+        history = FileHistory(path)
+    session: PromptSession[str] = PromptSession(history=history, output=create_output(sys.stderr))
+    say(f"Ask a question. {_HELP}", style="dim")
+    while True:
+        try:
+            yield session.prompt("\n> ")
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+
+
+def _obey(line: str, last: "Answer | None") -> None:
+    from workings.cli.results import check_output_path, write_value
+    from workings.cli.terminal import say
+
+    order, _, path = (part.strip() for part in line.partition(" "))
+    if order not in ("/save", "/out") or not path:
+        say(_HELP)
+    elif last is None:
+        raise UsageError("There is no answer yet. Ask a question first.")
+    elif order == "/save":
+        last.save(path)
+        say(f"Saved {path}")
+    else:
+        check_output_path(path)
+        write_value(last.value, path)

@@ -1,0 +1,115 @@
+"""Settings: from arguments, then `WORKINGS_*` variables, then one TOML file."""
+
+import dataclasses
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+
+from workings.core.answers import Confidence
+from workings.core.errors import UsageError
+from workings.core.files import read_text
+from workings.core.text import did_you_mean
+
+SETTINGS_VERSION = 1
+
+
+def _setting(default: Any, **bounds: float) -> Any:
+    return dataclasses.field(default=default, metadata=bounds)
+
+
+@dataclasses.dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    """How questions are answered. `docs/settings.md` describes each."""
+
+    model: str = "local"
+    base_url: str | None = None
+    strategy: str | None = None
+    language: str | None = None
+    zero_shot: bool = False
+    temperature: float | None = _setting(None, ge=0, le=2)
+    seed: int | None = _setting(None, ge=0, lt=2**63)
+    backend: str = "auto"
+    timeout: float = _setting(10.0, gt=0, le=86_400)
+    memory_mb: int = _setting(2048, gt=0)
+    repairs: int = _setting(2, ge=0, le=100)
+    max_steps: int = _setting(10, gt=0, le=1000)
+    max_tokens: int | None = _setting(None, gt=0)
+    token_budget: int | None = _setting(None, gt=0)
+    time_budget: float | None = _setting(None, gt=0, le=604_800)
+    checks: bool = True
+    repair_findings: bool = False
+    samples: int = _setting(1, gt=0, le=1000)
+    verify: bool | Literal["review"] = False
+    verify_model: str | None = None
+    min_confidence: Confidence | None = None
+    hide_values: bool = False
+
+
+_FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
+
+
+def settings_path() -> Path:
+    """The one settings file. None is read from the working folder, which may be a stranger's."""
+    named = os.environ.get("WORKINGS_CONFIG")
+    return Path(named) if named else platformdirs.user_config_path("workings") / "config.toml"
+
+
+def load_settings(**given: Any) -> Settings:
+    """Return the settings in force. An argument that is None counts as not given.
+
+    Raises:
+        UsageError: One is unknown or out of range. The message says where it was set.
+    """
+    variables = {name: os.environ.get(f"WORKINGS_{name.upper()}") or None for name in _FIELDS}
+    chosen: dict[str, Any] = {}
+    for source, place in (
+        (_from_file(), f" in {settings_path()}"),
+        (variables, " from the WORKINGS_* variables"),
+        (given, ""),
+    ):
+        values = {n: _checked(n, v, place) for n, v in source.items() if v is not None}
+        if "model" in chosen and _provider(values.get("model", chosen["model"])) != _provider(
+            chosen["model"]
+        ):
+            chosen.pop("base_url", None)  # one provider's address must not get another's key
+        chosen |= values
+    return Settings(**chosen)
+
+
+def _provider(model: str) -> str:
+    return model.partition(":")[0]
+
+
+def _checked(name: str, value: Any, place: str) -> Any:
+    from typing import Annotated
+
+    from pydantic import Field, TypeAdapter, ValidationError
+
+    if name not in _FIELDS:
+        raise UsageError(f"There is no setting '{name}'{place}. {did_you_mean(name, _FIELDS)}")
+    field = _FIELDS[name]
+    bounded: Any = Annotated[field.type, Field(**field.metadata)]
+    try:
+        return TypeAdapter(bounded).validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].replace("Input should", "it should")
+        raise UsageError(f"The setting {name}{place} can't be {value!r}: {reason}.") from None
+
+
+def _from_file() -> dict[str, Any]:
+    path = settings_path()
+    if not (path.exists() or os.environ.get("WORKINGS_CONFIG")):
+        return {}
+    try:
+        values = tomllib.loads(read_text(path, what="the settings file", max_mb=1))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+    if (version := values.pop("version", SETTINGS_VERSION)) != SETTINGS_VERSION:
+        raise UsageError(
+            f"{path} has version {version!r}, and this Workings reads {SETTINGS_VERSION}. "
+            "Upgrade Workings."
+        )
+    return values

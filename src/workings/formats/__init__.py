@@ -1,0 +1,1 @@
+"""Private: writing a value as text, as JSON and its kin, as a table, or into a template."""

@@ -1,0 +1,135 @@
+"""A value as a JSON, YAML, XML, CSV or Markdown document, or an Excel workbook."""
+
+import csv
+import datetime
+import io
+import json
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+from xml.etree import ElementTree
+
+from workings.core.errors import UsageError
+from workings.core.text import printable
+from workings.formats.data import as_data
+from workings.formats.grid import as_grid
+from workings.formats.text import as_text, cell_text, is_number
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+
+
+def as_json(value: Any) -> str:
+    """Write strict JSON."""
+    text = json.dumps(as_data(value), indent=2, ensure_ascii=False)
+    return text if printable(text) == text else json.dumps(as_data(value), indent=2)
+
+
+def as_yaml(value: Any) -> str:
+    """Write YAML that a safe loader reads."""
+    import yaml
+
+    text = yaml.safe_dump(as_data(value), allow_unicode=True, sort_keys=False)
+    return text.removesuffix("...\n").rstrip("\n")
+
+
+def as_xml(value: Any) -> str:
+    """Write XML. A key that can't be an element's name becomes an attribute."""
+
+    def legal(text: str) -> str:
+        return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
+
+    def fill(element: ElementTree.Element, data: Any) -> ElementTree.Element:
+        if isinstance(data, dict):
+            for key, item in data.items():
+                named = re.fullmatch(r"(?!xml)[A-Za-z_][\w.-]*", key, re.ASCII | re.IGNORECASE)
+                tag, attributes = (key, {}) if named else ("item", {"key": legal(key)})
+                fill(ElementTree.SubElement(element, tag, attributes), item)
+        elif isinstance(data, list):
+            for item in data:
+                fill(ElementTree.SubElement(element, "item"), item)
+        elif data is not None:
+            element.text = str(data).lower() if isinstance(data, bool) else legal(as_text(data))
+        return element
+
+    root = fill(ElementTree.Element("answer"), as_data(value))
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def as_csv(value: Any) -> str:
+    """Write CSV, with an apostrophe before any text that a spreadsheet would take for a formula."""
+
+    def cell(item: Any) -> str:
+        text = cell_text(item)
+        acts = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+        is_figure = is_number(item) or re.fullmatch(r"-\d+(\.\d+)?", text)
+        return f"'{text}" if acts and not is_figure else text
+
+    grid, output = as_grid(value), io.StringIO()
+    rows = ([cell(item) for item in row] for row in (grid.header, *grid.rows))
+    for row in rows:
+        quoting: Any = csv.QUOTE_ALL if any("\r" in item for item in row) else csv.QUOTE_MINIMAL
+        csv.writer(output, lineterminator="\n", quoting=quoting).writerow(row)
+    return output.getvalue().removesuffix("\n")
+
+
+def as_markdown(value: Any) -> str:
+    """Write a Markdown table, in which text stays text."""
+
+    def line(cells: list[Any]) -> str:
+        escaped = (re.sub(r"[\\|`*<>\[\]&~]|\b_|_\b", r"\\\g<0>", cell_text(c)) for c in cells)
+        return f"| {' | '.join(' '.join(cell.splitlines()) for cell in escaped)} |"
+
+    grid = as_grid(value)
+    rule = ["---:" if any(map(is_number, cells)) else "---" for cells in grid.columns()]
+    return "\n".join([line(grid.header), f"| {' | '.join(rule)} |", *map(line, grid.rows)])
+
+
+def as_workbook(value: Any) -> bytes:
+    """Write an Excel workbook, in which text never becomes a formula or a link."""
+    import xlsxwriter
+
+    grid, output = as_grid(value), io.BytesIO()
+    if len(grid.rows) > _EXCEL_ROWS or len(grid.header) > _EXCEL_COLUMNS:
+        raise UsageError("The answer is too large for an Excel sheet. Write it to a .csv file.")
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet("Answer"), book.add_format({"bold": True})
+        for column, name in enumerate(grid.header):
+            sheet.write_string(0, column, printable(cell_text(name)), bold)
+        for row, cells in enumerate(grid.rows, 1):
+            for column, cell in enumerate(cells):
+                _write_cell(book, sheet, row, column, cell)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit()
+    return output.getvalue()
+
+
+def _write_cell(book: Any, sheet: Any, row: int, column: int, cell: Any) -> None:
+    text = cell_text(cell)
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif is_number(cell) and re.fullmatch(r"-?[\d.]{1,15}|-?\d+\.\d+", text) and _fits(text):
+        sheet.write_number(row, column, float(text))
+    elif isinstance(cell, datetime.date) and cell.year > 1900 and not getattr(cell, "tzinfo", None):
+        shown = "yyyy-mm-dd" if len(text) == 10 else "yyyy-mm-dd hh:mm:ss"
+        sheet.write_datetime(row, column, cell, book.add_format({"num_format": shown}))
+    elif len(text) > _EXCEL_CHARACTERS:
+        raise UsageError("A cell is too long for Excel. Write the answer to a .csv file.")
+    elif text:
+        sheet.write_string(row, column, printable(text))
+
+
+def _fits(number: str) -> bool:
+    """Whether Excel's 15 digits hold a number. A longer one is written as text, to stay exact."""
+    return Decimal(f"{float(number):.15g}") == Decimal(number)
+
+
+FORMATS: dict[str, Callable[[Any], str]] = {
+    "text": as_text,
+    "json": as_json,
+    "yaml": as_yaml,
+    "xml": as_xml,
+    "csv": as_csv,
+    "markdown": as_markdown,
+}

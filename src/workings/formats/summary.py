@@ -1,0 +1,35 @@
+"""An answer as the one JSON object that `--json` prints."""
+
+from typing import Any
+
+from workings.core.answers import Answer
+from workings.core.stored import to_json
+from workings.core.values import encode
+from workings.formats.data import as_data
+
+
+def summary(answer: Answer) -> dict[str, Any]:
+    """The value twice, as plain JSON and in its exact form, with the evidence for it."""
+    value = answer.value if answer.status == "answered" else None
+    return {
+        "status": answer.status,
+        "value": as_data(value),
+        "exact": encode(value),
+        "text": answer.text,
+        "computed": answer.computed,
+        "program": answer.program,
+        "findings": [
+            {"kind": finding.kind, "message": finding.message, "line": finding.line}
+            for finding in answer.findings
+        ],
+        "explanation": answer.explanation,
+        "confidence": answer.confidence,
+        "evidence": list(answer.evidence),
+        "error": answer.error,
+        "trace": [to_json(line) for each in answer.derivation[-1:] for line in each.run.trace],
+        "inputs": [{"name": each.name, "notes": list(each.notes)} for each in answer.inputs],
+        "model": answer.model,
+        "strategy": answer.strategy,
+        "usage": to_json(answer.usage),
+        "seconds": round(answer.seconds, 3),
+    }

@@ -1,0 +1,103 @@
+"""A value as text for a person."""
+
+import datetime
+import math
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from workings.core.values import is_frame, is_series, plain, to_digits
+from workings.formats.grid import as_grid
+
+_RELIABLE_DIGITS = 15  # any decimal of this length survives being a float
+
+
+def as_text(value: Any) -> str:
+    """Write a value whole: every digit of an exact number, and a float without its noise."""
+    if is_frame(value) or is_series(value):
+        return _aligned(value)
+    value = plain(value)
+    return value if isinstance(value, str) else _written(value)
+
+
+def cell_text(value: Any) -> str:
+    """Write one cell of a table, in which a missing value is blank."""
+    return "" if value is None else as_text(value)
+
+
+def is_number(value: Any) -> bool:
+    """Whether a plain value is a real number, and not a truth value."""
+    return isinstance(value, int | float | Decimal | Fraction) and not isinstance(value, bool)
+
+
+def without_noise(number: float) -> float:
+    """The decimal that a float stands for: 0.3 for 0.30000000000000004."""
+    if not math.isfinite(number) or abs(number) >= 1e13 or _digits(number) < _RELIABLE_DIGITS:
+        return number
+    # Subtraction moves noise into the 13th digit or so, where it shows as a run of 0s or 9s.
+    short = float(f"{number:.12g}")
+    if _digits(short) <= 8 and abs(short - number) < 1e-4:
+        return short
+    return float(f"{number:.{_RELIABLE_DIGITS}g}")
+
+
+def _digits(number: float) -> int:
+    return len(repr(number).partition("e")[0].replace(".", "").strip("-0"))
+
+
+def _written(value: Any) -> str:
+    match value:
+        case bool() | None | str() | bytes():
+            return repr(value)
+        case int():
+            return to_digits(value)
+        case float():
+            return _float_text(value)
+        case Decimal():
+            return f"{value:f}" if value.is_finite() and abs(value.adjusted()) < 100 else str(value)
+        case Fraction() if value.denominator == 1:
+            return to_digits(value.numerator)
+        case Fraction():
+            return f"{to_digits(value.numerator)}/{to_digits(value.denominator)}"
+        case complex():
+            sign = "-" if value.imag < 0 else "+"
+            return f"{_float_text(value.real)}{sign}{_float_text(abs(value.imag))}j"
+        case datetime.datetime() if value.time() == datetime.time() and value.tzinfo is None:
+            return value.date().isoformat()
+        case list():
+            return f"[{', '.join(map(_written, value))}]"
+        case tuple():
+            return f"({', '.join(map(_written, value))}{',' * (len(value) == 1)})"
+        case set() | frozenset():
+            return f"{{{', '.join(map(_written, in_order(value)))}}}"
+        case dict():
+            return f"{{{', '.join(f'{_written(k)}: {_written(v)}' for k, v in value.items())}}}"
+    if is_frame(value) or is_series(value):
+        return _written(as_grid(value).records())
+    return _written(plain(value.model_dump())) if hasattr(value, "model_dump") else str(value)
+
+
+def in_order(items: set[Any] | frozenset[Any]) -> list[Any]:
+    """A set's items in an order that is the same every time."""
+    try:
+        return sorted(items)
+    except (TypeError, ArithmeticError):
+        return sorted(items, key=_written)
+
+
+def _float_text(number: float) -> str:
+    number = without_noise(number)
+    if 1e-9 <= abs(number) < 1e16:
+        return f"{Decimal(repr(number)):f}".removesuffix(".0")
+    return repr(number) if number else "0"
+
+
+def _aligned(table: Any) -> str:
+    grid = as_grid(table)
+    columns = []
+    for name, cells in zip(grid.header, grid.columns(), strict=True):
+        texts = [cell_text(name), *map(cell_text, cells)]
+        pad = str.rjust if any(map(is_number, cells)) else str.ljust
+        width = min(max(map(len, texts)), 80)
+        columns.append([pad(text, width) for text in texts])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

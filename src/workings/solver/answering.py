@@ -1,0 +1,102 @@
+"""One question, from its strategy to its `Answer`."""
+
+import asyncio
+import dataclasses
+import time
+from typing import Any
+from urllib.parse import urlsplit
+
+from workings.core.answers import CONFIDENCE_LEVELS, Answer
+from workings.core.errors import UsageError
+from workings.core.settings import Settings
+from workings.formats.templates import fill_template
+from workings.formats.text import as_text
+from workings.solver.options import QuestionOptions
+from workings.strategies import strategy_named
+from workings.strategies.defaults import default_strategy
+from workings.strategies.ensemble import settle
+from workings.strategies.explain import explain
+from workings.strategies.outcome import Outcome
+from workings.strategies.work import Strategy, Work
+
+
+async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions) -> Answer:
+    """Run a strategy within the time budget, and report what it came to."""
+    if work.task.stages and work.settings.strategy not in (None, "chain"):
+        raise UsageError("Stages are for the 'chain' strategy. Use that, or leave them out.")
+    work.runner.sandbox._warm(language=work.language, tables=bool(work.task.sources.names))
+    for model in (work.model, work.other_model):
+        if prepare := getattr(model, "prepare", None):
+            await prepare()  # a download is not part of the budget
+    name = work.settings.strategy or default_strategy(work)
+    earlier = tuple(work.runner.cells)
+    started = time.perf_counter()
+    try:
+        async with asyncio.timeout(work.settings.time_budget) as budget:
+            outcome = await settle(work, strategy or strategy_named(name))
+    except TimeoutError:
+        if not budget.expired():
+            raise
+        error = f"No answer came in {work.settings.time_budget:g} seconds. Raise time_budget."
+        outcome = Outcome(failure="budget", error=error)
+    withheld = _too_doubtful(work.settings, outcome)
+    answered = not (outcome.failure or withheld)
+    explanation = await _wording(work, outcome, options) if answered else None
+    if work.runner.conversing and outcome.derivation:
+        # Every cell before the last left its mark on the session, even one that was rejected.
+        cells = work.runner.cells
+        first = next(n for n, cell in enumerate(cells) if cell is outcome.derivation[0])
+        last = next(n for n, cell in enumerate(cells) if cell is outcome.derivation[-1])
+        earlier = tuple(cells[:first])
+        outcome = dataclasses.replace(outcome, derivation=tuple(cells[first : last + 1]))
+    return Answer(
+        question=work.task.question,
+        status="answered" if answered else "abstained" if withheld else "failed",
+        candidate=outcome.value,
+        text=as_text(outcome.value) if answered else None,
+        computed=outcome.computed,
+        error=withheld or outcome.error,
+        failure="low_confidence" if withheld else outcome.failure,
+        findings=outcome.findings,
+        confidence=outcome.confidence,
+        evidence=outcome.evidence,
+        explanation=explanation,
+        model=work.model.name,
+        strategy=name,
+        settings=_without_secrets(work.settings),
+        inputs=work.task.sources.inputs,
+        steps=tuple(work.journal.steps),
+        derivation=outcome.derivation,
+        earlier=earlier if outcome.derivation else (),
+        part=outcome.part,
+        seconds=time.perf_counter() - started,
+    )
+
+
+def _too_doubtful(settings: Settings, outcome: Outcome) -> str | None:
+    least = settings.min_confidence
+    if outcome.failure or not least:
+        return None
+    if CONFIDENCE_LEVELS.index(outcome.confidence) >= CONFIDENCE_LEVELS.index(least):
+        return None
+    return f"A value was found, but it is {outcome.confidence}, and {least} was asked for."
+
+
+async def _wording(work: Work, outcome: Outcome, options: QuestionOptions) -> str | None:
+    if options.get("explain"):
+        return await explain(work, outcome)
+    if (template := options.get("template")) is None:
+        return None
+    try:
+        return fill_template(template, outcome.value)
+    except UsageError as error:
+        work.note("explanation", str(error))  # the value is worth more than its wording
+        return None
+
+
+def _without_secrets(settings: Settings) -> dict[str, Any]:
+    kept = dataclasses.asdict(settings)
+    if settings.base_url:  # a key may be in any other part of an address
+        address = urlsplit(settings.base_url)
+        kept["base_url"] = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+    return kept

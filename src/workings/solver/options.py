@@ -1,0 +1,124 @@
+"""The keyword arguments of a solver and of a question, named once for every door."""
+
+import os
+import string
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from workings.core.answers import Confidence
+from workings.core.chat import Model
+from workings.core.errors import UsageError
+from workings.core.steps import Step
+from workings.core.text import did_you_mean
+from workings.formats.templates import check_template
+from workings.sandbox import Sandbox
+from workings.strategies.prompting import ExamplesLike
+from workings.strategies.work import Strategy
+from workings.tools import Tools
+
+MAX_QUESTION_CHARACTERS = 100_000
+MAX_CONTEXT_CHARACTERS = 1_000_000
+
+
+class SolverOptions(TypedDict, total=False):
+    """How questions are answered. `docs/settings.md` describes each."""
+
+    base_url: str | None
+    api_key: str | None
+    strategy: str | Strategy | None
+    language: str | None
+    prompt: str | os.PathLike[str] | None
+    examples: ExamplesLike | None
+    zero_shot: bool | None
+    temperature: float | None
+    seed: int | None
+    sandbox: Sandbox | None
+    backend: str | None
+    timeout: float | None
+    memory_mb: int | None
+    repairs: int | None
+    max_steps: int | None
+    max_tokens: int | None
+    token_budget: int | None
+    time_budget: float | None
+    checks: bool | None
+    repair_findings: bool | None
+    samples: int | None
+    verify: bool | Literal["review"] | None
+    verify_model: str | Model | None
+    min_confidence: Confidence | None
+    hide_values: bool | None
+
+
+class DataOptions(TypedDict, total=False):
+    """What programs are given. `docs/api.md` describes each."""
+
+    tables: Mapping[str, Any] | None
+    files: Mapping[str, Any] | None
+    db: Any
+    tools: Tools | None
+
+
+class QuestionOptions(TypedDict, total=False):
+    """What is wanted of one answer. `docs/api.md` describes each."""
+
+    context: str | None
+    choices: Sequence[str] | None
+    stages: Sequence[str] | None
+    schema: Any
+    validate: Callable[[Any], Any] | None
+    tests: Iterable[str | tuple[str, Any]] | None
+    template: str | None
+    explain: bool
+    trace: bool
+    on_step: Callable[[Step], None] | None
+    on_text: Callable[[str], None] | None
+
+
+class AskOptions(DataOptions, QuestionOptions, total=False):
+    """Everything that `Solver.ask` takes."""
+
+
+class AllOptions(SolverOptions, AskOptions, total=False):
+    """Everything that `workings.ask` takes."""
+
+    model: str | Model | None
+
+
+def check_names(options: Mapping[str, Any], known: type) -> None:
+    """Refuse an argument that would otherwise be ignored."""
+    for name in options.keys() - known.__annotations__.keys():
+        elsewhere = "Solver(...)" if name in SolverOptions.__annotations__ else "ask(...)"
+        if name in AllOptions.__annotations__:
+            raise UsageError(f"'{name}' does not belong here. Pass it to {elsewhere}.")
+        raise UsageError(
+            f"There is no option '{name}'. {did_you_mean(name, known.__annotations__)}"
+        )
+
+
+def check_question(question: str, options: QuestionOptions) -> None:
+    """Refuse a question that can't be answered, before a model is loaded for it."""
+    context = options.get("context") or ""
+    if not (isinstance(question, str) and isinstance(context, str)):
+        raise UsageError("The question and its context must be text.")
+    if not question.strip():
+        raise UsageError("The question is empty. Ask something like 'What is 15% of 200?'")
+    for what, text, limit in (
+        ("question", question, MAX_QUESTION_CHARACTERS),
+        ("context", context, MAX_CONTEXT_CHARACTERS),
+    ):
+        if len(text) > limit:
+            raise UsageError(
+                f"The {what} has {len(text):,} characters, and the limit is {limit:,}. "
+                "Shorten it, and pass data as a file."
+            )
+        if text.encode(errors="ignore").decode() != text:
+            raise UsageError(f"The {what} is not valid Unicode. Save or type it as UTF-8.")
+    if any(isinstance(options.get(name), str) for name in ("choices", "stages")):
+        raise UsageError("choices= and stages= each take a list of texts.")
+    if len(options.get("choices") or ()) > len(string.ascii_uppercase):
+        raise UsageError("A question can have 26 choices at most. Put more in its context.")
+    if (template := options.get("template")) is not None:
+        check_template(template)
+        if options.get("explain"):
+            raise UsageError("A template and an explanation both word the answer. Choose one.")

@@ -1,0 +1,28 @@
+"""The model reasons in words, and its equations are compiled into a program.
+
+A small model plans better in words than in code, but slips in the arithmetic. This keeps its plan
+and redoes every calculation.
+"""
+
+from workings.replies.equations import compile_equations
+from workings.replies.programs import find_program
+from workings.strategies.dialogue import dialogue_for
+from workings.strategies.outcome import Outcome
+from workings.strategies.pal import pal
+from workings.strategies.review import review
+from workings.strategies.stated import has_concluded
+from workings.strategies.work import Work
+
+
+async def calculator(work: Work) -> Outcome:
+    """Recompute a chain of thought; where its equations don't lead to its answer, use PAL."""
+    task = work.task
+    if work.language != "python" or task.sources.inputs or task.tools or task.requirements.cases:
+        return await pal(work)
+    reply = await dialogue_for(work, "cot").reply(is_complete=has_concluded)
+    if code := find_program(reply.text) or compile_equations(reply.text, task.question):
+        outcome = await review(work, (await work.execute(code),))
+        if outcome.failure is None:
+            return outcome
+    work.note("fallback", "The equations don't lead to an answer. Asking for a program instead.")
+    return await pal(work)

@@ -1,0 +1,65 @@
+"""Stages, in which one program's typed value is the next one's input."""
+
+import dataclasses
+import re
+
+from workings.core.values import is_frame
+from workings.strategies import feedback
+from workings.strategies.dialogue import Dialogue, dialogue_for
+from workings.strategies.families import family_of
+from workings.strategies.outcome import Outcome
+from workings.strategies.pal import write_program
+from workings.strategies.prompting import builtin_prompt
+from workings.strategies.requirements import Requirements
+from workings.strategies.work import Work
+
+_LANGUAGE = re.compile(r"\s*(?:\[?(python|sql|javascript|bash)(?:\]:?|:)\s*)?(.*)", re.I | re.S)
+_MOST_PLANNED = 5
+
+
+async def chain(work: Work) -> Outcome:
+    """Write and run one program for each stage, the caller's or the model's own."""
+    stages = work.task.stages or await _plan(work)
+    outcome: Outcome | None = None
+    for number, stage in enumerate(stages, 1):
+        work.note("stage", f"Stage {number} of {len(stages)}: {stage}")
+        part = _work_for(work, stage, outcome, is_last=number == len(stages))
+        earlier = outcome.findings if outcome else ()
+        outcome = await write_program(part, dialogue_for(part, "pal"), previous=outcome)
+        if outcome.failure:
+            return dataclasses.replace(outcome, error=f"Stage {number}: {outcome.error}")
+        if earlier:
+            findings = (*earlier, *outcome.findings)
+            outcome = dataclasses.replace(outcome, findings=findings, confidence="doubtful")
+    assert outcome is not None
+    return outcome
+
+
+async def _plan(work: Work) -> tuple[str, ...]:
+    reply = await Dialogue(work, builtin_prompt("plan", "general")).reply()
+    stages = re.findall(r"^\s*\d+[.)] +(\S.*)$", reply.text, re.MULTILINE)
+    if not 0 < len(stages) <= _MOST_PLANNED:
+        work.note("fallback", "The model gave no usable plan. Solving it in one stage.")
+        return (work.task.question,)
+    return tuple(stages)
+
+
+def _work_for(work: Work, stage: str, previous: Outcome | None, *, is_last: bool) -> Work:
+    task = work.task
+    language, instruction = _LANGUAGE.findall(stage)[0]
+    context = [task.context, f"The whole question, of which this is one stage: {task.question}"]
+    if previous:
+        kind = "DataFrame" if is_frame(previous.value) else type(previous.value).__name__
+        context.append(
+            f"The stage before left its result, a {kind}, in the variable `previous`. "
+            f"Use that variable; don't retype it:\n{feedback.shown(work, previous.value)}"
+        )
+    family = family_of(f"{task.question} {instruction}")
+    return work.narrowed(
+        language=language.lower() or None,
+        question=instruction,
+        context="\n\n".join(filter(None, context)),
+        family=task.family or ("stage" if family in ("arithmetic", "general") else family),
+        choices=task.choices if is_last else (),
+        requirements=task.requirements if is_last else Requirements(),
+    )

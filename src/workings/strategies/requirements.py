@@ -1,0 +1,188 @@
+"""What the caller demands of an answer: a type or schema, a predicate, and test cases."""
+
+import ast
+import inspect
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from workings.core.errors import UsageError
+from workings.core.files import read_text
+from workings.core.syntax import parse_python
+from workings.core.text import excerpt
+from workings.core.values import is_frame, is_series, plain
+from workings.formats.data import as_data
+
+_MOST_COMPLAINTS = 5
+
+
+class RejectedError(Exception):
+    """A value misses a requirement. The message is for the model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A test case. Only its call goes into the sandbox, where a program could forge a match."""
+
+    call: str
+    expected: Any
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Requirements:
+    """The checks that a value must pass before it is an answer.
+
+    Attributes:
+        schema: The value's shape as a JSON Schema, for the model to read.
+        conform: Returns a value in that shape, or raises RejectedError.
+        predicate: The caller's own check.
+    """
+
+    schema: Mapping[str, Any] | None = None
+    conform: Callable[[Any], Any] | None = None
+    predicate: Callable[[Any], Any] | None = None
+    cases: tuple[Case, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.conform or self.predicate or self.cases)
+
+    def describe(self) -> str:
+        """What the model is told beforehand."""
+        lines = []
+        if self.schema:
+            schema = excerpt(json.dumps(self.schema, ensure_ascii=False), 20_000)
+            lines.append(f"Build `answer` as plain data that fits this JSON Schema: {schema}")
+        if self.cases:
+            calls = ", ".join(f"`{case.call}`" for case in self.cases[:3])
+            lines.append(f"The program is tested by evaluating {calls} after it: define that.")
+        return "\n".join(lines)
+
+    async def accept(self, value: Any) -> Any:
+        """Return the value in the type that was asked for.
+
+        Raises:
+            RejectedError: It does not have that shape, or the predicate refuses it.
+        """
+        value = self.conform(value) if self.conform else value
+        if self.predicate is None:
+            return value
+        try:
+            verdict = self.predicate(value)
+            verdict = await verdict if inspect.isawaitable(verdict) else verdict
+            passed = verdict is None or (not isinstance(verdict, str) and bool(verdict))
+        except (AssertionError, ValueError, TypeError, LookupError, AttributeError) as error:
+            raise RejectedError(str(error) or "it fails the caller's check") from error
+        if not passed:
+            said = verdict if isinstance(verdict, str) else inspect.getdoc(self.predicate)
+            raise RejectedError(said or "it fails the caller's check")
+        return value
+
+
+def requirements_from(
+    schema: Any, validate: Callable[[Any], Any] | None, tests: Iterable[str | tuple[str, Any]]
+) -> Requirements:
+    """Check the caller's arguments, before any work is spent on an answer."""
+    if validate is not None and not callable(validate):
+        raise UsageError("validate= takes a function of the value. For a type, use schema=.")
+    cases = tuple(map(_case, [tests] if isinstance(tests, str) else tests))
+    if schema is None:
+        return Requirements(predicate=validate, cases=cases)
+    if isinstance(schema, str | os.PathLike):
+        schema = _read_schema(schema)
+    described, conform = _by_schema(schema) if isinstance(schema, Mapping) else _by_type(schema)
+    return Requirements(schema=described, conform=conform, predicate=validate, cases=cases)
+
+
+def _case(test: str | tuple[str, Any]) -> Case:
+    if not isinstance(test, str):
+        return Case(*test)
+    match (parse_python(test.strip().removeprefix("assert ")) or ast.Module([], [])).body:
+        case [ast.Expr(value=ast.Compare(left=call, ops=[ast.Eq()], comparators=[expected]))]:
+            try:
+                return Case(ast.unparse(call), ast.literal_eval(expected))
+            except (ValueError, TypeError):
+                pass
+    raise UsageError(f"Can't read the test {test!r}. Write it like 'area(3, 4) == 12'.")
+
+
+def _read_schema(source: str | os.PathLike[str]) -> dict[str, Any]:
+    inline = isinstance(source, str) and source.lstrip().startswith("{")
+    try:
+        schema = json.loads(str(source) if inline else read_text(source, what="the schema"))
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, UsageError):
+            raise
+        raise UsageError(f"The schema is not valid JSON: {error}. Mend it.") from None
+    if not isinstance(schema, dict):
+        raise UsageError('The schema must be a JSON object, such as {"type": "integer"}.')
+    return schema
+
+
+def _by_schema(schema: Mapping[str, Any]) -> tuple[Mapping[str, Any], Callable[[Any], Any]]:
+    import jsonschema
+    import referencing
+    import referencing.exceptions
+
+    kind = jsonschema.validators.validator_for(schema)
+    try:
+        kind.check_schema(dict(schema))
+    except jsonschema.SchemaError as error:
+        raise UsageError(f"That is not a JSON Schema: {error.message}. Mend it.") from None
+    # An empty registry, because the default one fetches the addresses that a schema names.
+    validator = kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
+
+    def conform(value: Any) -> Any:
+        data = as_data(value)
+        if isinstance(value, str) and not validator.is_valid(data):
+            value = data = _parsed(value)
+        try:
+            errors = [f"{e.json_path}: {e.message}" for e in validator.iter_errors(data)]
+        except referencing.exceptions.Unresolvable as error:
+            raise UsageError(f"The schema refers to {error.ref}. Put that inside it.") from None
+        if errors:
+            raise RejectedError(_listed(errors).replace("$", "answer"))
+        return value
+
+    return schema, conform
+
+
+def _by_type(kind: Any) -> tuple[Mapping[str, Any], Callable[[Any], Any]]:
+    import pydantic
+
+    try:
+        adapter = pydantic.TypeAdapter(kind)
+        described = adapter.json_schema()
+    except (pydantic.PydanticUserError, TypeError) as error:
+        raise UsageError(
+            f"Can't validate against {kind!r}. Use a type that Pydantic knows, or a JSON Schema."
+        ) from error
+
+    def conform(value: Any) -> Any:
+        tabular = is_frame(value) or is_series(value)
+        data = as_data(value) if tabular else plain(value)
+        errors: list[str] = []
+        for form in (data, _parsed(data) if isinstance(data, str) else as_data(data)):
+            try:
+                return adapter.validate_python(form)
+            except pydantic.ValidationError as error:
+                errors = errors or [
+                    f"{'.'.join(map(str, ('answer', *each['loc'])))}: {each['msg']}"
+                    for each in error.errors()
+                ]
+        raise RejectedError(_listed(errors))
+
+    return described, conform
+
+
+def _parsed(text: str) -> Any:
+    """The data in a text, since programs often end with `json.dumps`."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _listed(errors: list[str]) -> str:
+    return "; ".join(excerpt(error, 300) for error in errors[:_MOST_COMPLAINTS])
