@@ -1,6 +1,6 @@
 """Agreement with the labels, and speed, of `workings.grade` beside math-verify.
 
-    python benchmarks/grading.py ../shared/data [--half dev|held-out] [--misses] [--recorded]
+    python benchmarks/grading.py ../shared/data [--half first|second] [--misses] [--recorded]
 
 math-verify evaluates what it parses, so it runs in a sandbox here too, with one process for a whole
 file. Its times are taken inside that process, and so leave out all cost of isolation.
@@ -38,7 +38,7 @@ def read_rows(path):
 
 def half_of(row):
     """Pairs for one question stay together."""
-    return "held-out" if zlib.crc32(row["question"].encode()) % 2 else "dev"
+    return "second" if zlib.crc32(row["question"].encode()) % 2 else "first"
 
 
 def ours(pairs):
@@ -60,11 +60,11 @@ def peer(pairs):
 def report(name, rows, results):
     outcomes = [(row["equivalent"], equal) for row, (equal, _) in zip(rows, results, strict=True)]
     counts = Counter(outcomes)
-    held_out = [a == b for row, (a, b) in zip(rows, outcomes, strict=True) if half_of(row) != "dev"]
+    second = [a == b for row, (a, b) in zip(rows, outcomes, strict=True) if half_of(row) != "first"]
     times = [seconds * 1000 for _, seconds in results]
     print(
         f"  {name:12} agreement {statistics.mean(a == b for a, b in outcomes):6.1%}"
-        + (f" (held-out half {statistics.mean(held_out):6.1%})" if held_out else "")
+        + (f" (second half {statistics.mean(second):6.1%})" if second else "")
         + f"  right refused {counts[True, False]:3}  wrong accepted {counts[False, True]:2}"
         f"  median {statistics.median(times):5.2f} ms  mean {statistics.mean(times):5.1f} ms"
     )
@@ -109,7 +109,7 @@ def recorded(folder, misses):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds grading/ and recorded/")
-    parser.add_argument("--half", choices=["dev", "held-out"])
+    parser.add_argument("--half", choices=["first", "second"])
     parser.add_argument("--misses", action="store_true", help="list disagreements; skip the peer")
     parser.add_argument("--recorded", action="store_true", help="regrade recorded results instead")
     arguments = parser.parse_args()

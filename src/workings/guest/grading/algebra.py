@@ -54,12 +54,10 @@ class SymbolicAlgebra:
             return self.same_region(prediction, gold)
         if len(ours) == len(theirs) == 2:
             return self._same_equation(ours, theirs, positive=False)
-        # "2 + 3 = 5" and "a + b = 5" stand for their results; "2x + y = 5" does not.
-        worked = all(
-            _is_constant(side) or not re.search(r"(?<!_)\d", side)
-            for side in ours[:-1] + theirs[:-1]
-        )
-        return worked and self.same_formula(ours[-1], theirs[-1])
+        if self._is_result(ours) and self._is_result(theirs):
+            return self.same_formula(ours[-1], theirs[-1])
+        formula, equation = sorted((ours, theirs), key=len)
+        return (len(formula), len(equation)) == (1, 2) and self._solves(formula[0], equation)
 
     def same_region(self, prediction: Shape, gold: Shape) -> bool:
         if isinstance(prediction, str) and isinstance(gold, str):
@@ -72,6 +70,26 @@ class SymbolicAlgebra:
         try:
             return regions.same(prediction, gold, self._same_value)
         except Exception:  # SymPy has many ways to say that this is no set of real numbers
+            return False
+
+    def _is_result(self, sides: list[str]) -> bool:
+        """Whether an equation stands for its last side, as "a + b = 5" does, unlike "2x = 5"."""
+        return all(
+            not re.search(r"(?<!_)\d", side)
+            or _is_constant(side)
+            or self.same_formula(side, sides[-1])
+            for side in sides[:-1]
+        )
+
+    def _solves(self, formula: str, equation: list[str]) -> bool:
+        """Whether `formula` is what a linear equation gives for the one variable that it lacks."""
+        try:
+            value, balance = parse(formula), parse(equation[0]) - parse(equation[1])
+            (unknown,) = balance.free_symbols - value.free_symbols
+            slope = balance.diff(unknown)
+            solution = -balance.subs(unknown, 0) / slope
+            return not (value.is_number or slope.has(unknown)) and self._same_value(value, solution)
+        except Exception:
             return False
 
     def _same_equation(self, ours: list[str], theirs: list[str], *, positive: bool) -> bool:
@@ -113,7 +131,7 @@ class SymbolicAlgebra:
     def _same_value(self, ours: Any, theirs: Any, *steps: Fraction | None) -> bool:
         if ours.has(sympy.nan, sympy.zoo) or theirs.has(sympy.nan, sympy.zoo):
             return False
-        if ours == theirs:
+        if (ours := _renamed(ours, theirs)) == theirs:
             return True
         if not (_can_sample(ours) and _can_sample(theirs)):
             return bool(math_verify.verify(theirs, ours, float_rounding=15, timeout_seconds=None))
@@ -179,6 +197,16 @@ def _readings(text: str) -> list[Formula]:
 
 def _is_constant(text: str) -> bool:
     return any(getattr(reading.expression, "is_number", False) for reading in _readings(text))
+
+
+def _renamed(ours: Any, theirs: Any) -> Any:
+    """Follow the gold's names where they differ only in case, or count turns, as in n*pi."""
+    extra = ours.free_symbols - theirs.free_symbols
+    missing = theirs.free_symbols - ours.free_symbols
+    names = {symbol.name for symbol in extra | missing}
+    if len(extra) == len(missing) == 1 and names <= set(_WHOLE_NUMBER_NAMES) and ours.has(sympy.pi):
+        return ours.xreplace({extra.pop(): missing.pop()})
+    return ours.xreplace({x: y for x in extra for y in missing if x.name.lower() == y.name.lower()})
 
 
 def _can_sample(expression: Any) -> bool:

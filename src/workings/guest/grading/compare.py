@@ -199,7 +199,9 @@ def _as_group(shape: str | Group) -> Group | None:
 def _is_region(shape: Shape) -> bool:
     if isinstance(shape, Group):
         return shape.kind == "union" or (shape.kind == "" and any(map(_is_region, shape.items)))
-    return isinstance(shape, str) and bool(re.search(r"[<>]|\\ne\b|\\setminus|\\cap|bb\{R", shape))
+    return isinstance(shape, str) and bool(
+        re.search(r"[<>]|\\ne\b|\\setminus|\\cap|\\\} ?-|bb\{R", shape)
+    )
 
 
 def _is_equation(shape: Shape) -> bool:

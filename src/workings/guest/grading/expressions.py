@@ -33,6 +33,11 @@ _CONSTANTS = {
     "nan": sympy.nan, "zoo": sympy.zoo, "GoldenRatio": sympy.GoldenRatio,
 }  # fmt: skip
 _GREEK = re.compile("alpha|beta|gamma|delta|theta|lambda|lamda|mu|rho|sigma|tau|phi|omega")
+# In "\sin x \cdot y" the parser would take the whole product for the argument.
+_BARE_ARGUMENT = (
+    r"(\\(?:sin|cos|tan|cot|sec|csc|ln|log)(?: ?\^(?:\d|\{\d\}))?) "
+    rf"(\d*[a-z]|\d+|\d*\\(?:{_GREEK.pattern}))(?= ?(?:\\cdot|\\times|\*|e\^))"
+)
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Pow: lambda x, y: _power(x, y),
@@ -68,6 +73,8 @@ def parse(text: str) -> Any:
     """Read one formula. Raises whatever the parsers do, if it is none."""
     if text.count(":") > 1:
         raise ValueError("a ratio of several terms is not a quotient")
+    # With a \frac for its argument, the LaTeX parser would take f for a factor.
+    text = re.sub(r"\b([fg]\( ?-?)\\frac\{(\w+)\}\{(\w+)\}", r"\1\2/\3", text)
     if not re.search(r"[\\{}!|]", text):
         try:
             return _from_python(text)
@@ -136,6 +143,7 @@ def _from_latex(text: str) -> Any:
     text = re.sub(r"(?<![\\A-Za-z_^])([A-Za-z]*[A-Za-ei-z]) ?\(", _latex_product, text)
     text = re.sub(r"((?<![\d_^.])\d+|\)) ?(?=\(|\\binom)", r"\1 \\cdot ", text)
     text = re.sub(r"(?<![\\A-Za-z])(pi|sin|cos|tan|log|ln)\b", r"\\\1", text)
+    text = re.sub(_BARE_ARGUMENT, r"\1(\2)", text)
     text = re.sub(r"(?<![\\A-Za-z])d(?= ?[A-Za-z\\])", r"{d}", text) if "int" not in text else text
     text = text.replace("**", "^").replace("...", r"\omega_{0}")
     return latex2sympy(text, normalization_config=_LATEX, conversion_config=_KEEP_CASE)

@@ -31,7 +31,7 @@ _RULES = (
     (r"<sup>([^<]*)</sup>", r"^{\1}"),
     (r"<sub>([^<]*)</sub>", r"_{\1}"),
     (r"\\\\", "\0"),  # a matrix's row break, kept out of the way of the next rules
-    (r"(?<=\d)(?:,\\!\s?|\{,\}|\\,)(?=\d{3}(?!\d))", ","),
+    (r"(?<=\d)(?:,\\!\s?|\{,\}|\\,)(?=\d{3}(?!\d))", ""),
     (r"\\(?:left|right)(?![a-z])\.?|\\[Bb]igg?[lr]?(?![a-z])|\\displaystyle|\\!", ""),
     (r"\\[,;: ]|\\q?quad|~|\\[()\[\]]|\\rm\b|\\bf\b", " "),
     (r"\\?\$", ""),

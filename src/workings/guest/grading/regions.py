@@ -59,7 +59,7 @@ def _region(shape: Shape, variables: set[Any]) -> Any:
 
 def _text_region(text: str, variables: set[Any]) -> Any:
     for sign, combine in (
-        (r"\\setminus|\\backslash|(?<=\{R\}) ?-", sympy.Complement),
+        (r"\\setminus|\\backslash|(?:(?<=\{R\})|(?<=\\\})) ?-", sympy.Complement),
         (r"\\cap\b|&", sympy.Intersection),
     ):
         if len(parts := split(text, sign)) > 1:

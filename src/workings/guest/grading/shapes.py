@@ -36,8 +36,9 @@ Shape: TypeAlias = str | Group | Named
 
 _NAME = r"(?:\\angle ?)?\\?[A-Za-z]+(?:\{[A-Za-z]+\})?\d?'*(?:_(?:\w+|\{[^{}]*\}))?"
 _FUNCTION = r"(?:[A-Za-z]'*(?:_\w|_\{{\w+\}}|\^\{{-1\}})?)\([\w, ]*\)"
+_UNKNOWN = f"(?:{_FUNCTION}|{_NAME})"
 _LABEL = re.compile(
-    rf"({_FUNCTION}|\((?:{_NAME}, ?)+{_NAME}\)|{_NAME}|[A-Za-z]{{2,}}(?: [A-Za-z]+)+)"
+    rf"({_UNKNOWN}|\((?:{_UNKNOWN} ?, ?)+{_UNKNOWN}\)|[A-Za-z]{{2,}}(?: [A-Za-z]+)+)"
     r" ?(?:=|\\in\b|\\approx) ?(.+)"
     r"|'?([A-Za-z][A-Za-z_ ]*(?:[ _]?\d)?)'?(?: ?: | is (?=[-\d\\(]))(.+)"
 )

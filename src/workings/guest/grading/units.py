@@ -93,6 +93,8 @@ def read_unit(tail: str) -> Unit | None:
         return None
     scale = _SCALES.get(first)
     direction = next((_DIRECTIONS[name] for name in names if name in _DIRECTIONS), None)
+    if first in ("%", "percent"):
+        return Unit(scale, "share", direction=direction)
     return Unit(scale, *_measure(names[1:] if scale else names), direction)
 
 
