@@ -21,6 +21,7 @@ THRESHOLD = 1.0
 # The recorded problems are narrow: nearly all have whole, positive answers, and some faults never
 # occur in them. So reason sets each sign's range, and the data place it within that range.
 ENOUGH = """
+    contradicts_wording.compounded contradicts_wording.unmet
     contradicts_wording.absolute contradicts_wording.amount contradicts_wording.direction
     contradicts_wording.ratio contradicts_wording.rest contradicts_wording.reversed
     contradicts_wording.twice dropped_remainder.noise dropped_remainder.unasked
@@ -33,7 +34,7 @@ ENOUGH = """
     wrong_target.no_difference wrong_target.no_division wrong_target.no_percent
 """.split()
 FAINT = """
-    contradicts_wording.unmet ignored_quantity.aside ignored_quantity.detail
+    ignored_quantity.aside ignored_quantity.detail
     ignored_quantity.stray ignored_quantity.twin implausible_result.not_whole
     implausible_result.zero implausible_step.uneven typed_in.lookup unexplained_constant.derived
     unused_value.side_result wrong_target.left_out wrong_target.no_remainder

@@ -3,6 +3,7 @@
 import re
 
 from workings.checks.measures import UNITS
+from workings.checks.quantities import Quantity
 from workings.checks.question import Question
 from workings.checks.words import split, stem, stems
 
@@ -13,13 +14,15 @@ _DIVISIBLE = re.compile(
     r"|decades|centuries|half|barrels|bushels|light|nautical|thousands?|billions?|\w{1,2}"
 )
 _COUNTS = re.compile(
-    r"\b(?:how many|^(?:\w+ ){1,2}the (?:total )?number of) "
+    r"\b(?:how many|^(?:[\w'’]+ ){1,2}the (?:total )?number of) "
     r"(?:(?:more|fewer|less|total|of|the|his|her|their) )*((?:[a-z-]+ ?){1,3})"
 )
+_OF_A_GROUP = re.compile(r" (of (the|his|her|their|its|those|these|all)|the|as|times)\b")
 _VERBS = ("do", "does", "did", "is", "are", "was", "were", "will", "would", "can", "has", "have")
 _IRREGULAR = ("people", "children", "men", "women", "fish", "sheep", "mice", "teeth", "geese")
 _SMOOTHED = r"average|mean|median|expect\w*|per|rate|ratio|approximately|about|estimate\w*"
 _QUOTIENT = rf"{_SMOOTHED}|each|percent\w*|probability|chance|speed|fast|fraction|times"
+_RAGGED = r"compound\w*|interest|convert\w*|exchange|tax\w*|npv|present value|deviation|variance"
 _SIGNED = (
     r"changes?(?! (does|did|will|would|should|do|is))|changed|net|npv|return|growth|gain|loss"
     r"|difference|variance|balance|temperature|degrees|elevation|altitude|value|rate|flow|income"
@@ -30,9 +33,10 @@ _AMOUNT = (
     r"how (many|much|long|old|far|tall|fast|big|high|heavy|wide|deep)|number of|price|cost|age"
     r"|area|volume|length|distance|weight|height|speed|total|bill|what place"
 )
-_GROWS = (
-    r"more|another|additional|each|every|per|times|twice|dozens?|add\w*|bought|buys?|gets?|got"
-    r"|receiv\w+|earn\w*|finds?|found|interest|increas\w+|tax|tip|join\w*|plus|deposit\w*|\w+ (her|him)"
+_BACKWARDS = r"original\w*|initial\w*|at first|start\w*|before|after (a|the) \w+|each|every|per|tax"
+_TAKES_AWAY = re.compile(
+    r"\b(sold|sells?|gave|gives?|ate|eats?|spen[dt]s?|los[te]s?|use[sd]?|pa(id|ys?)|thr[eo]ws?"
+    r"|broke|removes?d?|donate[sd]?)( away| up)? [$€£]?$"
 )
 
 
@@ -45,9 +49,11 @@ def wants_number(question: Question) -> bool:
 
 def counted_thing(question: Question) -> str | None:
     """What the question asks to be counted, if that comes only in whole numbers."""
-    found = _COUNTS.search(question.asked)
-    if not found or question.asks(_SMOOTHED) or question.says(r"decimal places?"):
+    if question.asks(_SMOOTHED) or question.says(r"decimal places?"):
         return None
+    if not (found := _COUNTS.search(question.asked)):
+        is_age = question.asks(r"how old|ages?") and question.is_story and question.people
+        return "years of age" if is_age and not question.says(r"months?|half-life") else None
     words = split(found[1])
     if words and words[0] in _VERBS:  # "how many are left?" counts what the question began with
         words = split(question.quantities[0].after)[:2] if question.quantities else []
@@ -56,7 +62,7 @@ def counted_thing(question: Question) -> str | None:
         return None
     thing = next(filter(_is_plural, words), words[0])
     comes_in_parts = any(
-        each.noun == stem(thing) and each.number % 1 and not each.after.startswith(" of the")
+        each.number % 1 and stem(thing) in stems(each.after) and not _OF_A_GROUP.match(each.after)
         for each in question.quantities
         if each.form in ("digits", "fraction")
     )
@@ -98,7 +104,7 @@ def is_puzzle(question: Question) -> bool:
 
 def should_come_out_even(question: Question) -> bool:
     """Whether it is a puzzle that asks for no quotient, and has no growth on growth."""
-    is_ragged = question.asks(_QUOTIENT) or question.says(r"compound\w*|interest|convert\w*")
+    is_ragged = question.asks(_QUOTIENT) or question.says(_RAGGED)
     return is_puzzle(question) and not is_ragged
 
 
@@ -112,30 +118,35 @@ def certainty(question: Question) -> int | None:
 
 def whole(question: Question) -> float | None:
     """The most that the result can be, if the question asks for a part of something."""
-    if question.asks(
-        r"what (percent(age)?|share|fraction|proportion) of (the|all|his|her|their|its)"
-    ):
+    if question.asks(r"what (percent(age)?|share|fraction|proportion) of (the|all|his|her|their)"):
         return 1 if question.asks("fraction") and not question.says(r"percent\w*") else 100
-    amounts = [q for q in question.quantities if q.form in ("digits", "word") and not q.is_factor]
-    if not question.is_story or not amounts or question.says(_GROWS):
+    if not question.is_story or len(question.quantities) < 2:
         return None
-    largest = max(amounts, key=lambda each: each.number)
-    if largest.is_money:
-        is_discounted = len(amounts) == 1 and question.says("discount\\w*|off")
-        is_discounted = is_discounted and not question.says("original\\w*|before|regular")
-        is_part = question.asks("how much") and question.asks(r"left|remain\w*|change")
-        return largest.number if is_discounted or (is_part and largest is amounts[0]) else None
-    is_same = largest.noun in stems(question.asked) or question.asks("how many (of them|are|were)")
-    is_share = len(amounts) == 1 and any(
-        " of " in q.after[:4] for q in question.quantities if q.is_factor
-    )
-    is_part = question.asks(r"how many of|left|remain\w*") or (
-        is_share
-        and amounts[0] is question.quantities[0]
-        and question.asks("how many")
-        and not question.asks("total|in all|altogether|original\\w*|start\\w*|first")
-    )
-    return largest.number if is_part and is_same and largest is amounts[0] else None
+    first, *rest = question.quantities
+    if first.is_factor or first.form == "label" or _TAKES_AWAY.search(first.before):
+        return None
+    if not all(_takes_from(each, first) for each in rest) or question.says(_BACKWARDS):
+        return None
+    if first.is_money:
+        is_part = question.asks(r"left|remain\w*|change|(sale|final|new|discounted) price")
+    else:
+        is_same = first.noun in stems(question.asked) or question.asks("many (of them|are|were)")
+        is_part = (
+            is_same and question.asks("how many") and not question.asks("total|all|altogether")
+        )
+    return first.number if is_part else None
+
+
+def _takes_from(quantity: Quantity, first: Quantity) -> bool:
+    """Whether a quantity is a part of the first one, or is taken from it."""
+    if (
+        quantity.number >= first.number
+        or quantity.form == "multiple"
+        or "more" in quantity.after + first.after
+    ):
+        return False
+    is_part = re.match(r" (of (the|them|which|those)|are|were|off|discount)\b", quantity.after)
+    return bool(is_part or _TAKES_AWAY.search(quantity.before))
 
 
 def _is_plural(word: str) -> bool:

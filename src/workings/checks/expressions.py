@@ -22,6 +22,7 @@ _CHANGES_IN_PLACE = re.compile(
     r"append(left)?|extend(left)?|insert|add|update|remove|discard|pop(left|item)?|setdefault"
     r"|sort|reverse|rotate|clear|put|subtract|\w+_update"
 )
+_CHANGES_ITS_ARGUMENT = re.compile(r"heap\w+|insort\w*|shuffle|setattr|fill_diagonal")
 _NUMERAL = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
 
 
@@ -60,6 +61,7 @@ class ExpressionReader:
             raise TooLargeError
         term = Term(op, line, text, tuple(operands), list(influences), certain=not self.guards)
         term.number = fold(op, [operand.number for operand in term.operands])
+        term.origin = term.operands[0].bare if op == "name" else None
         self.terms.append(term)
         return term
 
@@ -117,7 +119,10 @@ class ExpressionReader:
 
     def operate(self, op: ast.operator, left: Term, right: Term, line: int) -> Term:
         symbol = _OPERATORS.get(type(op), "other")
-        if left.bare.op in ("text", "format", "str") and symbol in ("+", "%"):
+        is_text = left.bare.op in ("text", "format", "str") or (
+            left.bare.op == "number" and left.bare.text
+        )
+        if is_text and symbol in ("+", "%"):
             symbol = "format"
         return self.add(symbol, line, [left, right])
 
@@ -169,6 +174,8 @@ class ExpressionReader:
             name = callee.text if callee.op == "library" else name
         else:
             name, callee = "call", self.read(node.func)
+        if positional and _CHANGES_ITS_ARGUMENT.fullmatch(name):
+            self.change(positional[0], [self.add(name, line, positional[1:])])
         if name in ("print", "pprint", "write"):
             self.printed.append(self.add("format", line, positional, self.guards))
             return self.add("text", line, text="None")

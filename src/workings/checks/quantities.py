@@ -38,17 +38,20 @@ _QUANTITY = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LABEL_BEFORE = re.compile(
-    r"([A-Za-z_^#{]|\b(?:grade|day|week|year|room|route|chapter|number|no\.|level|class|q|page"
+    r"([A-Za-z_^#{]|[A-Z]-|\b(?:grade|day|week|year|room|route|chapter|number|no\.|level|class|q|page"
     r"|jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec\w*) )$",
     re.IGNORECASE,
 )
 _LABEL_AFTER = re.compile(
-    r"(st|nd|rd|th)\b| ?([ap]\.?m\b|o'clock)|[- ](decimal|significant|digit|d\b)", re.IGNORECASE
+    r"(st|nd|rd|th|d)\b| ?([ap]\.?m\b|o'clock)|[- ](decimal|significant|digit|d\b)", re.IGNORECASE
 )
 _CURRENCIES = ("$", "€", "£")
 _MONEY_AFTER = re.compile(r"[$€£]| ?(dollars?|euros?|bucks|USD|EUR)\b")
 _BOUND = re.compile(r"\b(than|least|most|exactly) $")
 _NAME = re.compile(r"\b[A-Z][a-z]+")
+_AFTER_SHARE = re.compile(
+    r"\s*$| (of|as|the|that|more|less|off|is|are|was|were|to|on|in|for|\w+ed)\b"
+)
 _CLAUSE_END = re.compile(r"[.?!;,:](?:\s|$)|\n|\b(?:and|but|while|if|then|who|which|how)\b", re.I)
 
 
@@ -128,7 +131,7 @@ def find_quantities(text: str) -> list[Quantity]:
     for each, left, right in zip(found, ends, starts, strict=False):
         before, after = text[left : each.start()][-120:], text[each.end() : right][:120]
         number, form, others = _read(each)
-        if form in ("digits", "word") and _is_label(each[0], before, after):
+        if _is_label(each[0], form, before, after):
             form = "label"
         before, after = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
         sentence = re.split(r"[.?!] ", text[max(0, each.start() - 200) : each.start()])[-1]
@@ -190,7 +193,12 @@ def _spelled(words: str) -> float:
     return total + group
 
 
-def _is_label(text: str, before: str, after: str) -> bool:
+def _is_label(text: str, form: Form, before: str, after: str) -> bool:
+    if form == "fraction":  # "the second half", "a third friend"
+        is_ordinal = re.fullmatch(r"an? \w+(d|th)", text, re.I) and not _AFTER_SHARE.match(after)
+        return bool(is_ordinal or re.search(r"\b(first|second|last) $", before))
+    if form not in ("digits", "word"):
+        return False
     is_year = re.fullmatch(r"(19|20)\d\d", text) and re.search(
         r"\b(in|of|since|from|to|by|for|and|until|between|fy) $", before, re.IGNORECASE
     )

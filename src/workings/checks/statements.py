@@ -98,10 +98,11 @@ class ProgramReader(ExpressionReader):
             self.scope[each.arg] = self.add("name", each.lineno, [value], text=each.arg)
 
     def _assign(self, name: str, term: Term) -> None:
-        if name in self._shared and name in self.scope.parents:
+        if name in self._shared and len(self.scope.maps) > 1:
             # We don't know when the function runs, so the outer name may hold either value.
-            home = next(names for names in self.scope.maps[1:] if name in names)
-            home[name] = self.add("loop", term.line, [home[name]], [term, *self.guards])
+            outer = self.scope.maps[1:]
+            home = next((names for names in outer if name in names), outer[-1])
+            home[name] = self.add("loop", term.line, [home.get(name, term)], [term, *self.guards])
         else:
             self.scope[name] = term
 
@@ -194,7 +195,7 @@ class ProgramReader(ExpressionReader):
         carried = {}
         for name in _assigned(node):
             earlier = [self.look_up(name, node.lineno)]
-            carried[name] = self.add("loop", node.lineno, earlier, [turn])
+            carried[name] = self.add("loop", node.lineno, earlier, [turn], text=name)
             self._assign(name, carried[name])
         self.guards.append(turn)
         self._loops.append(turn)

@@ -30,7 +30,8 @@ _FOLDS: dict[str, Callable[..., float]] = {
     "max": max,
     "Fraction": lambda top, bottom=1: top / bottom,
     "Rational": lambda top, bottom=1: top / bottom,
-} | dict.fromkeys(("name", "item", "float", "str", "Decimal", "Integer", "Float", "S"), float)
+}
+_FOLDS |= dict.fromkeys(("name", "item", "float", "str", "Decimal", "Integer", "Float", "S"), float)
 
 
 @dataclass(eq=False, slots=True)
@@ -47,6 +48,7 @@ class Term:
         influences: What else bears on it: conditions, later changes in place, a loop's next turn.
         number: Its value, where plain arithmetic on literals settles it.
         certain: Whether it lies outside every branch and loop.
+        origin: For a name, the term that is named.
     """
 
     op: str
@@ -56,14 +58,12 @@ class Term:
     influences: list["Term"] = field(default_factory=list, repr=False)
     number: float | None = None
     certain: bool = True
+    origin: "Term | None" = field(default=None, repr=False)
 
     @property
     def bare(self) -> "Term":
         """The term itself, seen through any names that it was given."""
-        term = self
-        while term.op == "name":
-            term = term.operands[0]
-        return term
+        return self.origin or self
 
     @property
     def names(self) -> list[str]:
@@ -104,5 +104,5 @@ def close(first: float, second: float) -> bool:
 
 
 def is_whole(number: float) -> bool:
-    """Whether a finite number is whole, but for floating point's noise."""
-    return abs(number - round(number)) < 1e-6
+    """Whether a number is whole, but for floating point's noise."""
+    return not math.isfinite(number) or abs(number - round(number)) < 1e-6

@@ -16,7 +16,7 @@ _TRUSTED = frozenset(
 )
 _NO_SUCH_NAME = re.compile(
     r"(module|type object) '[\w.]+' has no attribute|cannot import name"
-    r"|'(?!NoneType)\w+' object has no attribute|unexpected keyword argument"
+    r"|'(?!NoneType)\w+' object has no attribute|(unexpected|invalid) keyword argument"
 )
 
 

@@ -11,12 +11,18 @@ from workings.checks.terms import ARITHMETIC, close
 from workings.checks.words import figure
 
 _EVERYWHERE = (0, 1, 2, 0.5)
-_PHYSICS = (9.81, 9.8, 3.14159, 2.71828, 6.674e-11, 2.998e8, 6.022e23, 8.314, 0.08206, 6.626e-34)
+_FAMOUS = (3.14159, 2.71828, 1.41421, 9.81)
+# These call for constants from a handbook, which we can't tell from invented ones.
+_SCIENCE = (
+    r"moles?|molar\w*|molecul\w+|atom\w*|electrons?|photons?|wavelength|energy|joules?|heat|gas"
+    r"|density|pressure|force|gravit\w+|orbit\w*|earth|moon|sun|speed of (light|sound)|calories"
+    r"|half-life|confidence|z-score"
+)
 
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or question.is_formal:
+    if flow is None or question.is_formal or question.says(_SCIENCE):
         return
     # Only operands of arithmetic: a bound of a search or an index needs no source.
     operands = [
@@ -40,7 +46,7 @@ def find(case: Case) -> Iterator[Sign]:
 
 def _common_knowledge(question: Question) -> list[float]:
     topical = [n for words, numbers in CONVERSIONS.items() if question.says(words) for n in numbers]
-    return [*_EVERYWHERE, *_PHYSICS, *topical]
+    return [*_EVERYWHERE, *_FAMOUS, *topical]
 
 
 def _is_known(number: float, known: list[float]) -> bool:
@@ -59,5 +65,13 @@ def _is_derived(number: float, question: Question) -> bool:
     return any(
         close(number, outcome)
         for a, b in pairs
-        for outcome in (a + b, abs(a - b), a * b, a / (b or 1), b / (a or 1))
+        for outcome in (
+            a + b,
+            abs(a - b),
+            a * b,
+            a + b / 60,
+            60 * a + b,
+            a / (b or 1),
+            b / (a or 1),
+        )
     )

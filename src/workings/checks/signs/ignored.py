@@ -12,7 +12,7 @@ from workings.checks.quantities import Quantity, find_quantities
 from workings.checks.question import Question
 from workings.checks.relevance import is_related, is_scenery, is_set_aside
 from workings.checks.terms import Term, close, sources
-from workings.checks.words import figure
+from workings.checks.words import figure, stems
 
 _MOST_QUANTITIES = 14  # beyond this it is a listing of data, from which a question picks
 _CONVERSIONS = (0, 1, 2, 7, 12, 60, 100)  # more likely that, than a trace of some quantity
@@ -59,14 +59,14 @@ def _is_counted_out(quantity: Quantity, flow: Flow) -> bool:
     if quantity.is_factor or quantity.is_money:
         return False
     counts = {len(term.operands) for term in flow.reaching if term.op == "list"}
-    if quantity.form == "word" and quantity.unit is None:
-        counts |= {_addends(term) for term in flow.reaching[-_MOST_TERMS:] if term.op == "+"}
+    if quantity.form == "word" and (quantity.unit is None or quantity.unit.family == "calendar"):
+        counts |= {_addends(term) for term in flow.reaching[-_MOST_TERMS:] if term.op in ("+", "-")}
     return quantity.number in counts
 
 
 def _addends(term: Term) -> int:
     count = 1
-    while term.op == "+":
+    while term.op in ("+", "-") and count < _MOST_QUANTITIES:
         count, term = count + 1, term.operands[0]
     return count
 
@@ -113,12 +113,12 @@ def _used_too_seldom(used: list[Quantity], flow: Flow, question: Question) -> It
             number = 2 if each.number == 0.5 else each.number  # "half" and "twice" both give a 2
             groups.setdefault(number, []).append(each)
     for number, twins in groups.items():
-        roles = {each.start if each.is_factor else each.noun for each in twins}
+        roles = {stems(each.clause) if each.is_factor else each.noun for each in twins}
         count = sum(any(each.is_spelled(use) for each in twins) for use in uses)
         if number not in (1, 12) and 0 < count < len(roles):
             phrases = " and ".join(f"“{each.phrase}”" for each in twins[:3])
             message = f"The question has {phrases}, but the program doesn't use each of them."
-            factors = sum(each.is_factor and each.form != "percent" for each in twins)
+            factors = len({stems(q.after) for q in twins if q.is_factor and q.form != "percent"})
             variety = "factor" if factors > count else "twin"
             yield Sign(f"ignored_quantity.{variety}", message, flow.result.bare.line)
 

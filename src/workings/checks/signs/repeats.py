@@ -1,11 +1,12 @@
 """A change that the question makes once, and the program makes twice over."""
 
+import re
 from collections.abc import Iterator
 
 from workings.checks.case import Case, Sign
 
 _GOES_ON = (
-    r"previous\w*|before|preceding|prior|compound\w*|every|subsequent\w*|successive\w*|again"
+    r"previous\w*|before|preceding|prior|compound\w*|every|subsequent\w*|successive\w*|again|another"
     r"|(each|per) (\w+ )?(day|week|month|year|hour|time)|annual\w*|doubles|consecutive"
 )
 
@@ -24,6 +25,8 @@ def find(case: Case) -> Iterator[Sign]:
         stated = [each for each in question.quantities if each.is_spelled(amount.number)]
         if term.op in ("*", "/"):
             stated = [q for q in stated if q.is_factor and (q.number < 1) == (term.op == "/")]
+        else:
+            stated = [q for q in stated if re.search(r"\b(more|less|fewer)\b", q.after)]
         if earlier.operands[1].number == amount.number and len(stated) == 1:
             message = (
                 f"Lines {earlier.line} and {term.line} both apply “{stated[0].phrase}”, "

@@ -6,6 +6,7 @@ from typing import Any
 
 from workings.checks import expected
 from workings.checks.case import Case, Sign
+from workings.checks.flow import Flow
 from workings.checks.question import Question
 from workings.checks.terms import is_whole
 from workings.checks.words import figure
@@ -18,7 +19,7 @@ def find(case: Case) -> Iterator[Sign]:
     if case.number is None:
         doubts = _not_a_number(case.value, case.question)
     elif math.isfinite(case.number):
-        doubts = _out_of_range(case.number, case.question)
+        doubts = _out_of_range(case.number, case.question, case.flow)
     elif math.isnan(case.number) or not case.question.is_formal:
         doubts = iter([("type", f"is {case.number}, which is not a finite number")])
     else:
@@ -39,15 +40,19 @@ def _not_a_number(value: Any, question: Question) -> Iterator[tuple[str, str]]:
     if isinstance(value, complex) and value.imag and not question.is_formal:
         yield "type", "is a complex number, but an amount is asked for"
     is_empty = isinstance(value, list | dict) and not value
-    if question.asked.startswith("how") and (value is None or isinstance(value, bool) or is_empty):
+    if question.asked.startswith(("how", "what", "calc")) and (
+        value is None or isinstance(value, bool) or is_empty
+    ):
         yield "type", f"is {value}, but a number is asked for"
 
 
-def _out_of_range(number: float, question: Question) -> Iterator[tuple[str, str]]:
+def _out_of_range(
+    number: float, question: Question, flow: Flow | None
+) -> Iterator[tuple[str, str]]:
     said = f"is {figure(number)}"
     if not is_whole(number) and (thing := expected.counted_thing(question)):
         yield "fraction", f"{said}, but a count of {thing} should be a whole number"
-    elif not is_whole(1000 * (number % 1)) and expected.should_come_out_even(question):
+    elif not is_whole(1000 * number) and _should_end(question, flow):
         yield "uneven", f"{said}, which doesn't come out even, though the question's numbers do"
     elif not is_whole(number) and expected.is_puzzle(question) and _all_whole(question):
         yield "not_whole", f"{said}, though the question's amounts are all whole"
@@ -59,6 +64,15 @@ def _out_of_range(number: float, question: Question) -> Iterator[tuple[str, str]
         yield "probability", f"{said}, but a probability lies between 0 and {certainty}"
     if (whole := expected.whole(question)) and number > whole + 1e-9:
         yield "above_whole", f"{said}, more than the {figure(whole)} that it is a part of"
+
+
+def _should_end(question: Question, flow: Flow | None) -> bool:
+    """Powers and roots leave endless decimals, and so may the one division of a short question."""
+    if flow is None or not expected.should_come_out_even(question):
+        return False
+    if any(term.op in ("**", "sqrt", "loop", "attribute") for term in flow.reaching):
+        return False
+    return flow.result.bare.op != "/" or sum(q.number != 1 for q in question.quantities) > 3
 
 
 def _all_whole(question: Question) -> bool:

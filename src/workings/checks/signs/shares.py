@@ -30,6 +30,7 @@ def find(case: Case) -> Iterator[Sign]:
         if _OF_THE_REST.match(share.after):
             yield from _of_the_whole(share, flow, case)
         if share.form == "percent":
+            yield from _compounded(share, flow, case)
             yield from _wrong_way(share, flow, case)
             yield from _as_an_amount(share, flow, case)
 
@@ -75,13 +76,30 @@ def _of_the_whole(share: Quantity, flow: Flow, case: Case) -> Iterator[Sign]:
                 yield Sign("contradicts_wording.rest", message, term.line)
 
 
+def _compounded(share: Quantity, flow: Flow, case: Case) -> Iterator[Sign]:
+    """A share of the original amount is the same each time: it doesn't grow on itself."""
+    is_flat = re.match(r" of (the|its) (original|initial)", share.after)
+    if not (is_flat or case.question.says("simple interest")) or case.question.says(r"compound\w*"):
+        return
+    for term in flow.reaching:
+        is_power = term.op == "**" and close(abs((term.operands[0].number or 1) - 1), share.number)
+        is_carried = term.op == "*" and any(
+            each.op == "loop" and each.text for each in term.operands
+        )
+        if is_power or (is_carried and is_flat):
+            message = f"Line {term.line} compounds {share.text}, but it is of the original amount."
+            yield Sign("contradicts_wording.compounded", message, term.line)
+
+
 def _wrong_way(share: Quantity, flow: Flow, case: Case) -> Iterator[Sign]:
     around = " ".join(f"{share.before} # {share.after}".lower().split())
     rises, falls = bool(_RISE.search(around)), bool(_FALL.search(around))
     opposite = 1 - share.number if rises else 1 + share.number
     if rises == falls or any(close(each.number, opposite) for each in case.question.quantities):
         return
-    for term, _ in _scaled(flow, opposite):
+    for term, base in _scaled(flow, opposite):
+        if share.is_spelled(base.number or 0):
+            continue
         message = f"Line {term.line} {'lowers' if rises else 'raises'} an amount by {share.text}, but the question says “{share.phrase}”."
         yield Sign("contradicts_wording.direction", message, term.line)
 

@@ -28,11 +28,9 @@ def _missing_step(flow: Flow, question: Question) -> Iterator[tuple[str, str]]:
     ops = {term.op for term in flow.reaching}
     if not ops & ARITHMETIC:
         return
-    last = flow.result.bare
-    while last.op in ("int", "round", "float", "abs"):
-        last = last.operands[0].bare
-    if _COMPARES.search(question.asked) and last.op != "-":
-        yield "no_difference", "The question asks for a difference, but the last step isn't one."
+    gives_gap = question.says(r"(more|less|fewer|off)\b.*\bhow")  # which may only need scaling
+    if _COMPARES.search(question.asked) and not ops & {"-", "negative"} and not gives_gap:
+        yield "no_difference", "The question asks for a difference, but nothing is subtracted."
     # A share such as 0.75 may have had its subtraction done beforehand.
     subtracts = ops & {"-", "%", "negative"} or any(q.is_factor for q in question.quantities)
     if not subtracts and question.says("left over|the rest|remaining|(is|are|have|has) left"):

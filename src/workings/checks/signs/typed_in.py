@@ -35,6 +35,8 @@ def typed_in(flow: Flow, question: Question) -> bool:
     """Whether the result is a literal, bare or disguised."""
     if all(_only_carries(term, question) for term in flow.reaching):
         return True
+    if len(outcomes := _outcomes(flow.result)) == 1 and None not in outcomes:
+        return True
     if flow.result.number is None:
         return False
     literals = [term for term in flow.reaching if term.op == "number" and term.number]
@@ -43,6 +45,24 @@ def typed_in(flow: Flow, question: Question) -> bool:
     return any(_passes_through(term, flow, question) for term in literals) or _ignores(
         question, flow
     )
+
+
+def _outcomes(result: Term) -> set[float | None]:
+    """The literals that branches and loops choose among; None stands for anything else."""
+    outcomes: set[float | None] = set()
+    waiting, seen = [result], set()
+    while waiting:
+        term = waiting.pop().bare
+        if term in seen:
+            continue
+        seen.add(term)
+        if term.op == "either" and term.operands:
+            waiting += term.operands
+        elif term.op == "loop" and len(term.influences) == 2 and term.text:
+            waiting += [*term.operands, term.influences[1]]
+        elif term.op != "library":
+            outcomes.add(term.number if term.op == "number" else None)
+    return outcomes
 
 
 def _only_carries(term: Term, question: Question) -> bool:
@@ -74,6 +94,11 @@ def _passes_through(literal: Term, flow: Flow, question: Question) -> bool:
     # Zeros and ones stay as they are, since they are what such a disguise is made of.
     others = [term for term in flow.reaching if term.op == "number" and term.number not in (0, 1)]
     changed = {term: (term.number or 0) * 1.5 + place for place, term in enumerate(others)}
+    if any(
+        t.op in ("min", "max") and sum(o.number not in (0, 1) for o in t.operands) > 1
+        for t in flow.reaching
+    ):
+        return False  # choosing among numbers is work
     moved = flow.result_if(changed)
     return literal in changed and moved is not None and close(moved, changed[literal])
 

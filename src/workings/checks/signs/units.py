@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from workings.checks.case import Case, Sign
 from workings.checks.flow import Flow
@@ -50,8 +50,14 @@ def _unit(term: Term, known: dict[Term, Unit | None], question: Question) -> Uni
     if term.op in ("*", "/"):  # halving or doubling keeps a unit
         for place in range(2 if term.op == "*" else 1):
             if term.operands[1 - place].number in (0.5, 1, 2) and not operands[1 - place]:
-                return operands[place] if question.says("half|twice|doubl\\w+") else None
+                return operands[place] if _doubles(question) else None
     return None
+
+
+def _doubles(question: Question) -> bool:
+    """Whether every 2 in the question is a "half" or a "twice"."""
+    twos = [each for each in question.quantities if each.number in (0.5, 2)]
+    return bool(twos) and all(each.is_factor for each in twos)
 
 
 def _mixed(term: Term, left: Unit | None, right: Unit | None) -> Iterator[Sign]:
@@ -70,7 +76,7 @@ def _period(term: Term) -> str | None:
         term = term.operands[0]
     words = split(term.text) if term.op == "name" else []
     periods = [_PERIODS[word] for word in words if word in _PERIODS]
-    periods += [b for a, b in zip(words, words[1:]) if a == "per" and b in _PERIODS.values()]
+    periods += [b for a, b in pairwise(words) if a == "per" and b in _PERIODS.values()]
     if len(periods) == 1 and term.operands[0].op in ("+", "-"):
         return _period(term.operands[0]) or periods[0]
     return periods[0] if len(periods) == 1 else None
@@ -121,6 +127,8 @@ def _unconverted(question: Question, flow: Flow) -> Iterator[Sign]:
             (each.unit == small or each.is_factor) and large in units_in(each.after)
             for each in used
         )
-        if not bridged and not any(abs(n * small.size / large.size - 1) < 0.1 for n in stated):
+        factor = large.size / small.size
+        candidates = [*flow.numbers, *(2 * number for number in stated if 2 in flow.numbers)]
+        if not bridged and not any(abs(number / factor - 1) < 0.1 for number in candidates):
             message = f"The question mixes {small.name} and {large.name}, but the program never converts them."
             yield Sign("unit_clash.unconverted", message, flow.result.bare.line)
