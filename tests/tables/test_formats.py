@@ -173,7 +173,8 @@ def test_parquet(tmp_path, values):
         """SELECT * FROM (VALUES
            (9007199254740993, 5::TINYINT, 0.1::FLOAT, 19.99, 12345678901234567.89, '007',
             DATE '2026-01-05', [1, 2]),
-           (NULL, 6, NULL, 1.10, NULL, NULL, NULL, NULL)) AS t(id, n, x, cost, big, code, day, tags)"""
+           (NULL, 6, NULL, 1.10, NULL, NULL, NULL, NULL))
+           AS t(id, n, x, cost, big, code, day, tags)"""
     ).write_parquet(str(path))
     table = read_table(path)
     assert values(table) == {

@@ -1,13 +1,15 @@
 """Files long enough for the fast parser, and files that are queried in place."""
 
+import pickle
 from datetime import datetime
 from decimal import Decimal
 
 import duckdb
+import pandas as pd
 import pytest
 
 from workings import UsageError
-from workings.tables import TooLargeError, describe, open_large
+from workings.tables import TooLargeError, describe, open_large, pickled
 
 ROWS = 14_000
 MIDDLE = 7_000
@@ -30,6 +32,8 @@ def long_file(middle=None, foot=""):
         (f"A,{'9' * 70},1.5,2026-01-05", ["A", int("9" * 70), 1.5]),
         ("A,5,0.1234567890123456789,2026-01-05", ["A", 5, Decimal("0.1234567890123456789")]),
         ('"two\nlines",5,1.5,2026-01-05', ["two\nlines", 5, 1.5]),
+        (f"{'long ' * 30}é,5,1.5,2026-01-05", [f"{'long ' * 30}é", 5, 1.5]),
+        ("NULL,5,1.5,2026-01-05", [None, 5, 1.5]),
         ("A,5,1.5", ["A", 5, 1.5]),
     ],
 )
@@ -65,7 +69,8 @@ def query(large, sql):
 def test_a_view_reads_as_the_reader_does(saved):
     text = (
         "Umsätze\n\ntag;plz;betrag;satz\n13.01.2026;01067;1.250,50 €;7%\n"
-        "01.02.2026; 10115 ;(0,10 €);19,5%\n;;;\n02.02.2026;;-;0%\nSumme;;1.250,40 €;\nQuelle: Kasse\n"
+        "01.02.2026; 10115 ;(0,10 €);19,5%\n;;;\n02.02.2026;;-;0%\n"
+        "Summe;;1.250,40 €;\nQuelle: Kasse\n"
     )
     large = open_large(saved(text.encode("iso8859-15").replace(b" \xa4", b" EUR"), "it's [1].csv"))
     assert query(large, f"FROM {large.name}") == [
@@ -89,3 +94,17 @@ def test_a_parquet_view(tmp_path):
     large = open_large(tmp_path / "a.parquet")
     assert "30,000 rows" in large.summary
     assert query(large, "SELECT count(*) FROM a") == [(30_000,)]
+
+
+@pytest.mark.parametrize("last", ["é\U0001f600", "a\0b", None])
+def test_a_long_column_of_codes_is_pickled_whole(last):
+    frame = pd.DataFrame({"code": [f"A-{n}" for n in range(ROWS)] + [last]})
+    assert pickle.loads(pickled(frame)).equals(frame)
+
+
+@pytest.mark.slow
+def test_the_sandbox_answers_from_a_file_in_memory_and_in_place(saved, sandbox):
+    path, total = saved(long_file()), sum(range(ROWS))
+    assert sandbox.run("t['n'].sum()", tables={"t": path}).value == total
+    sql = f"{open_large(path).view('t.csv')}; SELECT sum(n) FROM data"
+    assert sandbox.run(sql, language="sql", files={"t.csv": path}).value == total

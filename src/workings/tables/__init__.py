@@ -3,6 +3,7 @@
 from workings.tables.large import LargeTable, open_large
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import ReadOptions
+from workings.tables.pickling import pickled
 from workings.tables.profiles import ColumnProfile, Profile, cell_text, describe, profile
 from workings.tables.reading import is_table_file, read_table, read_tables
 from workings.tables.source import TooLargeError
@@ -20,6 +21,7 @@ __all__ = [
     "distinct_names",
     "is_table_file",
     "open_large",
+    "pickled",
     "profile",
     "read_table",
     "read_tables",

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-# An array of `str`, or of UTF-8 bytes where a large file's numbers would be dear as objects.
+# An array of `str`, or of UTF-8 bytes where a large file's cells would be dear as objects.
 Column: TypeAlias = NDArray[Any]
 
 UNCALCULATED = "#FORMULA"  # stands for a formula whose result the workbook doesn't hold
-PACKED_WIDTH = 48
+PACKED_WIDTH = 64
+SLICE = 2**15  # rows worked on at a time, so that they stay in the processor's cache
 # No word, name or code is spelled so. "NA" (Namibia) and "None" are, and stay in columns of text.
 MISSING_IN_TEXT = ("N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N", "<NA>")
 SPREADSHEET_ERROR = re.compile(r"#[A-ZÜ/0_]{2,12}[!?]|#N/?[AVD]|Err:\d{3}|#{3,}")
@@ -69,11 +71,58 @@ def is_packed(column: Column) -> bool:
 
 
 def unpacked(column: Column) -> Column:
-    """The column as `str` objects."""
+    """The column as tidy `str` objects."""
     if not is_packed(column):
         return column
-    distinct, codes = np.unique(column, return_inverse=True)
-    return column_of([tidy(cell.decode()) for cell in distinct.tolist()])[codes]
+    sample = column[:: len(column) // 4000 + 1].tolist()
+    if len(set(sample)) < len(sample) * 0.9:
+        codes, texts = distinct(column)
+        return column_of(texts)[codes]
+    cells = np.empty(len(column), object)
+    for start in range(0, len(column), SLICE):
+        cells[start : start + SLICE] = _decoded(column[start : start + SLICE])
+    return cells
+
+
+def distinct(column: Column) -> tuple[NDArray[np.intp], list[str]]:
+    """The different cells of a column, in order of appearance, and which of them each row has."""
+    if not is_packed(column):
+        codes, texts = pd.factorize(column)
+        return codes, texts.tolist()
+    width = -(-column.itemsize // 8) * 8
+    codes, first = distinct_rows(column.astype(f"S{width}").view(np.uint8).reshape(-1, width))
+    return codes, _decoded(column[first])
+
+
+def distinct_rows(matrix: NDArray[np.uint8]) -> tuple[NDArray[np.intp], list[int]]:
+    """A code for each row, whose width is a multiple of 8, and the first row with each code."""
+    words = matrix.view(np.uint64).T
+    codes = pd.factorize(words[0], size_hint=256)[0]
+    for word in words[1:]:
+        codes = codes * len(matrix) + pd.factorize(word, size_hint=256)[0]
+        codes = pd.factorize(codes, size_hint=256)[0]
+    highest = np.maximum.accumulate(codes)
+    return codes, np.searchsorted(highest, np.arange(highest[-1] + 1 if len(codes) else 0)).tolist()
+
+
+def _decoded(column: Column) -> list[str]:
+    texts = list(map(bytes.decode, column.tolist()))
+    data = column.tobytes()
+    if data.isascii() and b"\t" not in data:  # spaces were trimmed as it was packed
+        return texts
+    return list(map(tidy, texts))
+
+
+def among(column: Column, texts: Sequence[str]) -> NDArray[np.bool_]:
+    """Which cells are one of these texts."""
+    if not is_packed(column):
+        return np.fromiter(map(frozenset(texts).__contains__, column), bool, len(column))
+    wanted = np.array([text.encode() for text in texts])
+    starts = np.zeros(256, bool)
+    starts[wanted.astype("S1").view(np.uint8)] = True
+    where = starts[np.ascontiguousarray(column).view(np.uint8)[:: column.itemsize]]
+    where[where] = np.isin(column[where], wanted)
+    return where
 
 
 def text_at(column: Column, index: int) -> str:

@@ -122,11 +122,10 @@ class _Typing:
             self.with_missing[name] = None
 
     def _text(self, name: str, column: cells.Column) -> Any:
-        column = cells.unpacked(column)
         spellings = () if self.options.types.get(name) == "text" else cells.MISSING_IN_TEXT
-        absent = frozenset(("", *spellings))
-        if not absent.isdisjoint(column):
-            where = np.fromiter(map(absent.__contains__, column), bool, len(column))
+        where = cells.among(column, ("", *spellings))
+        column = cells.unpacked(column)
+        if where.any():
             self._missing(name, sorted(set(column[where])))
             column = np.where(where, np.array(np.nan, object), column)
             if name in self.grid.names[:2] and _labels_groups(column, where):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from workings.tables.cells import Column, is_missing, unpacked
+from workings.tables.cells import Column, distinct, is_missing
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",
@@ -113,8 +113,7 @@ def is_date(cell: str) -> bool:
 
 def scan_dates(column: Column) -> Dates:
     """Parse each distinct day and each distinct time of day once."""
-    codes, distinct = pd.factorize(unpacked(column))
-    texts = distinct.tolist()
+    codes, texts = distinct(column)
     if not any(":" in text for text in texts):
         return Dates(texts, [parse_day(text) for text in texts], codes, 0, frozenset())
     known: dict[str, int] = {}
@@ -143,8 +142,8 @@ def from_serials(numbers: NDArray[np.float64]) -> NDArray[Any] | None:
         seconds = np.round((numbers - 25_569) * 86_400)
         return seconds.astype("datetime64[s]").astype("datetime64[us]")
     if present.min() >= 18_000_101 and present.max() < 22_000_101 and not (present % 1).any():
-        codes, distinct = pd.factorize(numbers)
-        days = [_days(int(n) // 10_000, int(n) // 100 % 100, int(n) % 100) for n in distinct]
+        codes, figures = pd.factorize(numbers)
+        days = [_days(int(n) // 10_000, int(n) // 100 % 100, int(n) % 100) for n in figures]
         if None not in days:
             return np.array([*days, "NaT"], "datetime64[D]")[codes].astype("datetime64[us]")
     return None

@@ -8,6 +8,7 @@ long rows, so its result is kept only where it accounts for every line and separ
 import io
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, TextIO
 
@@ -116,12 +117,12 @@ def _read(blocks: _Blocks, options: Options, account: Account) -> Grid:
         account.note("Spaces around values were removed")
     body.add_rows(rows, last=blocks.is_last)
     lines = blocks.text.count("\n")
-    packed = {at for at, kind in body.head.pattern.kinds.items() if kind == "number"}
+    dtypes = [] if blocks.is_last else _storage(rows, body)
     while not blocks.is_last:
         blocks.advance(lines)
-        lines = blocks.text.count("\n")
+        lines = _occurrences(blocks.text.encode(), "\n")
         ends = blocks.is_last or blocks.line + lines > (options.last_row or np.inf)
-        columns = None if ends else _quickly(blocks.text, lines, dialect, body.width, packed)
+        columns = None if ends else _quickly(blocks.text, lines, dialect, dtypes)
         if columns:
             body.add_columns(columns, np.arange(blocks.line, blocks.line + lines, dtype=np.int32))
         else:
@@ -141,23 +142,43 @@ def _is_untidy(text: str, dialect: Dialect) -> bool:
     )
 
 
-def _quickly(
-    text: str, lines: int, dialect: Dialect, width: int, packed: set[int]
-) -> list[Column] | None:
-    """The columns of a block whose every line is a row of the right width, or else None."""
-    mark = dialect.separator
+def _storage(rows: list[Row], body: Body) -> list[Any]:
+    """For each column, bytes with room to spare if its first cells are short, or else objects."""
+    whole = (r.cells for r in rows if r.line >= body.first_line and len(r.cells) == body.width)
+    longest = [len(max(cells, key=len).encode()) for cells in zip(*whole, strict=True)]
+    sizes = [size + 10 for size in longest] or [PACKED_WIDTH] * body.width
+    return [f"S{size}" if size < PACKED_WIDTH else object for size in sizes]
+
+
+def _quickly(text: str, lines: int, dialect: Dialect, dtypes: list[Any]) -> list[Column] | None:
+    """The columns of a block whose every line is a row of the right width, or else None.
+
+    A column that outgrows its bytes becomes objects in `dtypes`, for later blocks too.
+    """
+    mark, data = dialect.separator, text.encode()
     if dialect.escape or mark == " " or not mark.isascii():
         return None
-    dtypes: dict[Any, Any] = {
-        at: f"S{PACKED_WIDTH}" if at in packed else object for at in range(width)
-    }
-    data = text.encode()
+    if (columns := _parsed(data, mark, lines, dtypes)) is None:
+        return None
+    if full := [at for at, c in enumerate(columns) if is_packed(c) and c.dtype == dtypes[at]]:
+        for at in full:
+            dtypes[at] = object
+        return _quickly(text, lines, dialect, dtypes)
+    inside = sum(_count(column, mark) for column in columns) if '"' in text else 0
+    if _occurrences(data, mark) - inside != lines * (len(dtypes) - 1):
+        return None
+    if " " in text:
+        columns = [np.strings.strip(column) if is_packed(column) else column for column in columns]
+    return [column if is_packed(column) else _tidied(column) for column in columns]
+
+
+def _parsed(data: bytes, mark: str, lines: int, dtypes: list[Any]) -> list[Column] | None:
     try:
         frame = pd.read_csv(
             io.BytesIO(data),
             sep=mark,
             header=None,
-            dtype=dtypes,
+            dtype=dict(enumerate(dtypes)),
             na_filter=False,
             skipinitialspace=True,
             skip_blank_lines=False,
@@ -165,27 +186,26 @@ def _quickly(
         )
     except ValueError:
         return None
-    if frame.shape != (lines, width):
+    if frame.shape != (lines, len(dtypes)):
         return None
-    columns = [np.asarray(frame[at], dtypes[at]) for at in range(width)]
-    columns = [_trimmed(column) if is_packed(column) else column for column in columns]
-    if any(is_packed(column) and column.itemsize == PACKED_WIDTH for column in columns):
-        return None
-    inside = sum(_count(column, mark) for column in columns) if '"' in text else 0
-    if data.count(mark.encode()) - inside != lines * (width - 1):
-        return None
-    if text.isascii() and " " not in text and (mark == "\t" or "\t" not in text):
-        return columns
-    return [column if is_packed(column) else _tidied(column) for column in columns]
+    columns = [np.asarray(frame[at], dtype) for at, dtype in enumerate(dtypes)]
+    return [_trimmed(column) if is_packed(column) else column for column in columns]
 
 
 def _trimmed(column: Column) -> Column:
-    return column.astype(f"S{max(np.strings.str_len(column).max(), 1)}")
+    """The column in no more bytes than its longest cell."""
+    matrix = np.ascontiguousarray(column).view(np.uint8).reshape(len(column), -1)
+    width = bisect_left(range(column.itemsize), True, key=lambda at: not matrix[:, at].any())
+    return column.astype(f"S{max(width, 1)}")
+
+
+def _occurrences(data: bytes, mark: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
 
 
 def _count(column: Column, mark: str) -> int:
     if is_packed(column):
-        return column.tobytes().count(mark.encode())
+        return _occurrences(column.tobytes(), mark)
     return "".join(column.tolist()).count(mark)
 
 

@@ -12,8 +12,22 @@ _ALONE = re.compile(rf"\W*(?:{_SUM})(?: général| general| geral)?\W*(?:\(.*\))
 _WITHIN = re.compile(rf"\W*(?:{_SUM})\b.{{0,60}}|.{{0,60}}\b(?:{_SUM})\W*", re.IGNORECASE)
 _STATISTIC = re.compile(rf"(?:{_OTHER})\W*", re.IGNORECASE)
 # Enough of those words to find them quickly in a long column, once that is in lower case.
-STEMS = ("tota", "sum", "gesamt", "zusammen", "razem", "celkem", "toplam")
-OTHER_STEMS = ("yhteensä", "összesen", "итого", "всего", "计", "計", "계")
+STEMS = (
+    "tota",
+    "sum",
+    "gesamt",
+    "zusammen",
+    "razem",
+    "celkem",
+    "toplam",
+    "yhteensä",
+    "összesen",
+    "итого",
+    "всего",
+    "计",
+    "計",
+    "계",
+)
 
 
 def is_totals_label(cell: str) -> bool:

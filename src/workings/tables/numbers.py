@@ -13,10 +13,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from workings.tables.cells import Column, Native, is_missing, is_packed, text_at
+from workings.tables.cells import (
+    SLICE,
+    Column,
+    Native,
+    distinct_rows,
+    is_missing,
+    is_packed,
+    text_at,
+)
 from workings.tables.numerals import SURE_POINT, Numeral, parse_numeral
 
-_SLICE = 2**15
 _FLOAT_DIGITS = 15
 _INTEGER_DIGITS = 18
 _SHAPE_WIDTH = 64
@@ -98,8 +105,8 @@ class Numbers:
     def _printed_floats(self, rare: NDArray[np.intp], values: NDArray[np.float64]) -> list[int]:
         """Fill in the cells that are floats as Python prints them, and return the others."""
         others: list[int] = []
-        for start in range(0, len(rare), _SLICE):
-            part = rare[start : start + _SLICE]
+        for start in range(0, len(rare), SLICE):
+            part = rare[start : start + SLICE]
             try:
                 values[part] = floats = list(map(float, self.column[part].tolist()))
             except ValueError:
@@ -183,11 +190,11 @@ def scan_numbers(column: Column) -> Numbers:
             firsts.append(index)
         return known[shape]
 
-    for start in range(0, len(column), _SLICE):
-        part = slice(start, start + _SLICE)
+    for start in range(0, len(column), SLICE):
+        part = slice(start, start + SLICE)
         packed = _packed(column[part])
         shapes, digits[part] = _shapes_and_digits(packed)
-        local, first = _distinct_rows(shapes)
+        local, first = distinct_rows(shapes)
         found = [code_of(shapes[at].tobytes().rstrip(b"\0"), start + at) for at in first]
         codes[part] = np.array(found)[local]
         if packed.itemsize == _SHAPE_WIDTH:  # a cell that was cut short is a shape of its own
@@ -233,13 +240,3 @@ def _shapes_and_digits(packed: Column) -> tuple[NDArray[np.uint8], NDArray[np.in
         shapes[:, place] = character + as_nine * (np.uint8(9) - value)
         after_digit = is_digit
     return shapes, digits
-
-
-def _distinct_rows(shapes: NDArray[np.uint8]) -> tuple[NDArray[np.intp], list[int]]:
-    """A code for each row, and the first row that has each code."""
-    words = shapes.view(np.uint64).T
-    codes = pd.factorize(words[0])[0]
-    for word in words[1:]:
-        codes = pd.factorize(codes * len(shapes) + pd.factorize(word)[0])[0]
-    is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
-    return codes, np.flatnonzero(is_first).tolist()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from workings.tables import labels
 from workings.tables.body import Grid
-from workings.tables.cells import Column, is_packed, spread, text_at
+from workings.tables.cells import SLICE, Column, distinct, is_packed, spread, text_at
 from workings.tables.numbers import scan_numbers
 from workings.tables.numerals import parse_numeral
 from workings.tables.options import Options
@@ -16,7 +16,6 @@ from workings.tables.table import Account, count, quoted
 
 Floats: TypeAlias = NDArray[np.float64]
 _SMALL = 5_000
-_SLICE = 2**15
 _LABEL_COLUMNS = 4
 _LAST_ROWS = 6
 
@@ -212,10 +211,9 @@ def _labelled(grid: Grid) -> dict[int, str]:
     size = len(grid.lines)
     found: dict[int, str] = {}
     for column in grid.columns[: None if size <= _SMALL else _LABEL_COLUMNS]:
-        for start in range(0, size, _SLICE):
-            for row in _with_stem(column[start : start + _SLICE]):
-                if labels.is_totals_label(cell := text_at(column, start + row)):
-                    found.setdefault(start + row, cell)
+        for start in range(0, size, SLICE):
+            for row in _labels_in(column[start : start + SLICE]):
+                found.setdefault(start + row, text_at(column, start + row))
     for row in range(size - 1, max(size - _LAST_ROWS, 0), -1):
         cells = [text_at(column, row) for column in grid.columns]
         said = [cell for cell in cells if labels.is_totals_label(cell)]
@@ -226,18 +224,18 @@ def _labelled(grid: Grid) -> dict[int, str]:
     return found
 
 
-def _with_stem(column: Column) -> list[int]:
-    if is_packed(column):
-        rows = np.flatnonzero(column.view(np.uint8)[:: column.itemsize] >= ord("A"))
-        return rows.tolist()
-    text = "\0".join(column.tolist()).lower()
-    stems = labels.STEMS if text.isascii() else labels.STEMS + labels.OTHER_STEMS
-    present = [stem for stem in stems if stem in text]
-    if not present:
+def _labels_in(column: Column) -> list[int]:
+    if is_packed(column) and (data := column.tobytes()).isascii():
+        data = data.lower()
+        stems = [stem.encode() for stem in labels.STEMS]
+        # Looking for one letter is many times quicker than looking for a word.
+        if not any(all(letter in data for letter in stem) and stem in data for stem in stems):
+            return []
+    codes, texts = distinct(column)
+    text = "\0".join(texts).lower()
+    if not any(stem in text for stem in labels.STEMS):
         return []
-    cells = text.split("\0") if text.count("\0") < len(column) else [c.lower() for c in column]
-    hits = {cell for cell in set(cells) if any(stem in cell for stem in present)}
-    return [row for row, cell in enumerate(cells) if cell in hits]
+    return np.flatnonzero(np.array(list(map(labels.is_totals_label, texts)))[codes]).tolist()
 
 
 def _amounts(grid: Grid, labelled: list[int], options: Options) -> list[_Amounts]:
