@@ -43,7 +43,8 @@ PREAMBLE = """\
 from sympy import Eq, Symbol, simplify, solve
 def solve_it(equations, variables):
     found = solve(equations, variables, dict=True)
-    return found[0] if found else dict.fromkeys(variables if type(variables) is list else [variables])
+    names = variables if isinstance(variables, list) else [variables]
+    return found[0] if found else dict.fromkeys(names)
 """
 
 

@@ -21,26 +21,26 @@ THRESHOLD = 1.0
 # The recorded problems are narrow: nearly all have whole, positive answers, and some faults never
 # occur in them. So reason sets each sign's range, and the data place it within that range.
 ENOUGH = """
-    contradicts_wording.compounded contradicts_wording.unmet
-    contradicts_wording.absolute contradicts_wording.amount contradicts_wording.direction
-    contradicts_wording.ratio contradicts_wording.rest contradicts_wording.reversed
-    contradicts_wording.twice dropped_remainder.noise dropped_remainder.unasked
-    ignored_quantity.cancelled ignored_quantity.factor ignored_quantity.odd_one_out
-    ignored_quantity.related implausible_result.above_whole implausible_result.fraction
-    implausible_result.negative implausible_result.probability implausible_result.type
-    implausible_result.uneven implausible_step.fraction implausible_step.negative
-    typed_in.amount unexplained_constant.unknown unit_clash.money unit_clash.period
-    unit_clash.rate unit_clash.sum unit_clash.unconverted unknown_api.missing unused_value.dead
-    wrong_target.no_difference wrong_target.no_division wrong_target.no_percent
-""".split()
+    contradicts_wording.absolute contradicts_wording.amount contradicts_wording.compounded
+    contradicts_wording.direction contradicts_wording.ratio contradicts_wording.rest
+    contradicts_wording.reversed contradicts_wording.twice contradicts_wording.unmet
+    dropped_remainder.noise dropped_remainder.unasked ignored_quantity.cancelled
+    ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.related
+    implausible_result.above_whole implausible_result.fraction implausible_result.negative
+    implausible_result.probability implausible_result.type implausible_result.uneven
+    implausible_step.fraction implausible_step.negative typed_in.amount unexplained_constant.unknown
+    unit_clash.money unit_clash.period unit_clash.rate unit_clash.sum unit_clash.unconverted
+    unknown_api.missing unused_value.dead wrong_target.no_difference wrong_target.no_division
+    wrong_target.no_percent
+"""
 FAINT = """
-    ignored_quantity.aside ignored_quantity.detail
-    ignored_quantity.stray ignored_quantity.twin implausible_result.not_whole
-    implausible_result.zero implausible_step.uneven typed_in.lookup unexplained_constant.derived
-    unused_value.side_result wrong_target.left_out wrong_target.no_remainder
+    ignored_quantity.aside ignored_quantity.detail ignored_quantity.stray ignored_quantity.twin
+    implausible_result.not_whole implausible_result.zero implausible_step.uneven typed_in.lookup
+    unexplained_constant.derived unused_value.false_start wrong_target.no_remainder
     wrong_target.other_variable
-""".split()
-RANGES = dict.fromkeys(ENOUGH, (THRESHOLD, 4.0)) | dict.fromkeys(FAINT, (0.0, 0.9 * THRESHOLD))
+"""
+RANGES = dict.fromkeys(ENOUGH.split(), (THRESHOLD, 4.0))  # reported even when alone
+RANGES |= dict.fromkeys(FAINT.split(), (0.0, 0.9 * THRESHOLD))  # only together with another
 
 
 def fit(signs: np.ndarray, files: np.ndarray, is_wrong: np.ndarray) -> tuple[np.ndarray, float]:
@@ -76,7 +76,7 @@ def main() -> None:
             is_wrong.append(not each.is_right)
     fitted, base = fit(*(np.array(table, dtype=float) for table in (signs, files, is_wrong)))
     lines = [
-        '"""What each sign adds to the log-odds of a wrong value. Written by benchmarks/fit_checks.py."""',
+        '"""What each sign adds to the log-odds of error. Written by benchmarks/fit_checks.py."""',
         "",
         f"BASE = {base:.2f}  # with no sign at all",
         f"THRESHOLD = {THRESHOLD}  # signs are reported once they add up to this",

@@ -16,7 +16,8 @@ from workings.checks import is_typed_in, suspicion
 from workings.core.values import Opaque, Symbolic
 
 QUESTION = "Al has 3 more hens than Bo, who has half of 12. How many hens are left?"
-WORDS = """How many|What is the|probability|percent|of the rest|more|fewer|than|times as many as|Al|Bo
+WORDS = """How many|What is the|probability|percent|of the rest|more|fewer|than|times as many as
+|Al|Bo|thrıce|off|of the original
 |0|1|3|0%|20%|1/2|0/4|1e99|2.5|$4|twice|half|a third|two|zero|hundred|ratio 0:3|12:30|hours|minutes
 |per day|hens|left|total|and|.|?|,|½|٣|ſix|thırd|İ|A)|B)""".replace("\n", "").split("|")
 
@@ -85,8 +86,9 @@ def test_any_value(value):
         "a = []\n" + "if a: a = [a]\na.append(1)\n" * 1500 + "answer = a",
         "".join(f"def f{n}(): return f{n + 1}() + f{n + 1}()\n" for n in range(60)) + "f0()",
         "answer = '\0\ud800'",
+        "a_per_day = 3\n" + "a_per_day += 3\n" * 1500 + "answer = a_per_day",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_programs_that_would_exhaust_a_careless_reader(program):
     assert isinstance(workings.check(QUESTION, program, 1), list)

@@ -39,11 +39,11 @@ answer = dt.date(2025, 1, 15) + dt.timedelta(days=90)""",
     "Convert -40 degrees Fahrenheit to Celsius.": "answer = (-40 - 32) * 5 / 9",
     "How many kilometres is 26.2 miles?": "answer = 26.2 * 1.60934",
     "A ball falls for 3.5 seconds. How far does it fall?": "g = 9.81\nanswer = 0.5 * g * 3.5**2",
-    "How many moles are in 50 g of sodium chloride?": "molar_mass = 58.44\nanswer = 50 / molar_mass",
+    "How many moles are in 50 g of table salt?": "molar_mass = 58.44\nanswer = 50 / molar_mass",
     "How much energy heats 3 kg of water from 20 to 75 degrees Celsius?": """
 specific_heat = 4186
 answer = 3 * specific_heat * (75 - 20)""",
-    "What is the volume of a sphere of radius 6 cm?": "import math\nanswer = 4 / 3 * math.pi * 6**3",
+    "How big is a sphere of radius 6 cm?": "import math\nanswer = 4 / 3 * math.pi * 6**3",
     "What is the BMI of someone who weighs 70 kg and is 175 cm tall?": "answer = 70 / 1.75**2",
     "I drove 420 km in 5 hours and 15 minutes. What was my average speed?": """
 hours = 5 + 15 / 60

@@ -33,6 +33,13 @@ class Case:
     number: float | None
 
     @property
+    def has_unseen_data(self) -> bool:
+        """Whether most of the program's numbers come from a text that we weren't shown."""
+        numbers = {number for number in self.flow.numbers if number > 2} if self.flow else set()
+        strangers = sum(not self.question.gives(number) for number in numbers)
+        return strangers >= 3 and 2 * strangers > len(numbers)
+
+    @property
     def result_line(self) -> int | None:
         """The line that makes the result."""
         return self.flow.result.bare.line if self.flow else None

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from workings.checks.terms import Term, fold
 
-MAX_TERMS = 20_000
+MAX_TERMS = 5_000
 
 _OPERATORS = {
     ast.Add: "+",

@@ -11,6 +11,10 @@ from workings.checks.terms import Term, fold, sources
 
 MAX_PROGRAM_CHARACTERS = 50_000
 
+# Parsing warns of such things as an invalid escape. `catch_warnings` isn't safe among threads.
+_FILE_NAME = "<checked program>"
+warnings.filterwarnings("ignore", module=_FILE_NAME)
+
 
 @dataclass(frozen=True, slots=True)
 class Flow:
@@ -79,8 +83,7 @@ def follow(
         return None
     reader = ProgramReader(frozenset(inputs))
     try:
-        with warnings.catch_warnings(action="ignore"):  # such as of an invalid escape in a string
-            tree = ast.parse(program)
+        tree = ast.parse(program, _FILE_NAME)
         result = _result(reader, reader.follow(tree.body), value_from)
     except (SyntaxError, ValueError, RecursionError, MemoryError, TooLargeError):
         return None

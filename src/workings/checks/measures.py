@@ -57,6 +57,11 @@ UNITS = {
     for word in words.split()
 }
 
+MONTHS = (
+    r"Jan(uary)?|Feb(ruary)?|Mar(ch)?|Apr(il)?|May|June?|July?|Aug(ust)?|Sep(t|tember)?"
+    r"|Oct(ober)?|Nov(ember)?|Dec(ember)?"
+)
+
 # Each group is common knowledge once a question has one of its words.
 CONVERSIONS: dict[str, tuple[float, ...]] = {
     r"sec\w*|min\w*|hour\w*|hrs?|mph|kmph|km/h|[ap]\.?m|noon|o'clock|time|long": (
@@ -66,10 +71,7 @@ CONVERSIONS: dict[str, tuple[float, ...]] = {
     r"\w*month\w*|year\w*|\w*annual\w*|annum|quarter\w*|decades?|centur\w*": (
         *(12, 52, 26, 365, 365.25, 366, 360, 252, 30, 31, 28, 29, 4, 3, 6, 7),
     ),
-    r"jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec\w*|date|today": (
-        *range(32),
-        365,
-    ),
+    rf"{MONTHS}|date": (*range(32), 365),
     r"inch\w*|f[eo][eo]t|ft|yards?|miles?|mph|acres?": (
         *(
             12,

@@ -4,14 +4,15 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from workings.checks.measures import UNITS, Unit
+from workings.checks.measures import MONTHS, UNITS, Unit
 from workings.checks.terms import close
 from workings.checks.words import split, stem, stems
 
 Form = Literal["digits", "word", "percent", "fraction", "multiple", "label"]
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen""".split()
+_COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen"""
+_SMALL = _COUNTING.split()
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _CARDINALS = {word: n for n, word in enumerate(_SMALL)} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS)
@@ -30,17 +31,19 @@ _QUANTITY = re.compile(
     rf"""(?P<clock>\b\d{{1,4}}[-/]\d\d?[-/]\d{{1,4}}\b|\b\d\d?:\d\d\b)
     |(?:(?P<whole>\b\d{{1,9}})[ ](?:and[ ])?)?
         (?:(?P<top>\b\d{{1,9}})/(?P<bottom>[1-9]\d{{0,8}})(?![\d,]\d)|(?P<glyph>[{"".join(_GLYPHS)}]))
-    |\b(?:(?P<units>{"|".join(_SMALL[1:])}|\d{{1,9}})[- ]and[- ](?=a[- ]half))?(?:(?P<parts>an?|{"|".join(_SMALL[1:10])})[- ](?P<part>{"|".join(_PARTS)})s?|half|halved|halfway)\b
+    |\b(?:(?P<units>{"|".join(_SMALL[1:])}|\d{{1,9}})[- ]and[- ](?=a[- ]half))?
+        (?:(?P<parts>an?|{"|".join(_SMALL[1:10])})[- ](?P<part>{"|".join(_PARTS)})s?
+        |half|halved|halfway)\b
     |\b(?P<multiple>twice|thrice|dozens?|(?:doubl|tripl|quadrupl)(?:e[sd]?|ing))\b
     |(?:(?P<digits>{_DIGITS})(?P<power>e[-+]?\d\d?\b)?(?:[ ]?(?P<scale>{"|".join(_SCALES)}|k)\b)?
         |\b(?P<words>{_CARDINAL}(?:(?:[- ]|(?<=hundred)[ ]and[ ]){_CARDINAL}){{0,8}}))
         (?P<percent>[ ]?\\?%|[- ]per[ ]?cent\b)?""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _LABEL_BEFORE = re.compile(
-    r"([A-Za-z_^#{]|[A-Z]-|\b(?:grade|day|week|year|room|route|chapter|number|no\.|level|class|q|page"
-    r"|jan\w*|feb\w*|march|april|may|june|july|aug\w*|sep\w*|oct\w*|nov\w*|dec\w*) )$",
-    re.IGNORECASE,
+    r"([A-Za-z_^#{]|[A-Z]-|\b(?i:grade|room|route|chapter|number|no\.|level|class|page|size) "
+    r"|(?<!\ba )(?<!per )(?<!each )(?<!every )\b(?i:days?|week|year) "
+    rf"|\b({MONTHS})\.? )$"
 )
 _LABEL_AFTER = re.compile(
     r"(st|nd|rd|th|d)\b| ?([ap]\.?m\b|o'clock)|[- ](decimal|significant|digit|d\b)", re.IGNORECASE
@@ -202,4 +205,4 @@ def _is_label(text: str, form: Form, before: str, after: str) -> bool:
     is_year = re.fullmatch(r"(19|20)\d\d", text) and re.search(
         r"\b(in|of|since|from|to|by|for|and|until|between|fy) $", before, re.IGNORECASE
     )
-    return bool(is_year or _LABEL_BEFORE.search(before[-12:]) or _LABEL_AFTER.match(after))
+    return bool(is_year or _LABEL_BEFORE.search(before[-16:]) or _LABEL_AFTER.match(after))

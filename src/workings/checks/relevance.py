@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from workings.checks.measures import units_in
+from workings.checks.measures import Unit, units_in
 from workings.checks.quantities import Quantity
 from workings.checks.question import Question
 from workings.checks.terms import close
@@ -11,7 +11,7 @@ from workings.checks.words import split, stems
 
 # Words that any question may ask with, so that they single nothing out.
 _GENERAL = stems(
-    "total altogether together left remain now still end money cost pay spend price dollars more "
+    "total altogether together left remain end money cost pay spend price dollars more "
     "time take get need buy final overall"
 )
 _TIME = ("clock", "calendar")
@@ -27,35 +27,28 @@ def is_scenery(quantity: Quantity, used: Sequence[Quantity], question: Question)
     if quantity.text.startswith("dozen"):  # a mere unit, if things are also priced by the dozen
         return question.text.count("dozen") > 1 and question.says(r"(\d|s) (a|per|each) dozen")
     if quantity.is_factor:  # "20% are red, 10% are blue, and 70% are green"
-        shares = [each.number for each in question.quantities if each.form == quantity.form]
-        return (
-            len(shares) > 1 and close(sum(shares), 1) and any(q.form == quantity.form for q in used)
-        )
+        shares = [each for each in question.quantities if each.form == quantity.form]
+        return close(sum(each.number for each in shares), 1) and any(q in used for q in shares)
     others = [each for each in used if each.number != quantity.number]
-    parts = [
-        each.number
-        for each in used
-        if each is not quantity and each.noun == quantity.noun and each.number < quantity.number
-    ]
-    return (
-        _describes(quantity, others, question)
-        or _counts_off(quantity, question)
-        or close(sum(parts), quantity.number)
+    parts = [q.number for q in others if q.noun == quantity.noun and q.number < quantity.number]
+    if close(sum(parts), quantity.number):
+        return True
+    return not quantity.is_money and (
+        _describes(quantity, others, question) or _counts_off(quantity, question)
     )
 
 
 def is_set_aside(quantity: Quantity, used: Sequence[Quantity], question: Question) -> bool:
     """Whether the question singles out something that a used quantity has, and this one lacks."""
-    if quantity.phrase.lower() in question.asked or any(
-        _are_paired(quantity, each) for each in used
-    ):
+    is_asked = quantity.phrase.lower() in question.asked
+    if is_asked and (quantity.unit is None or quantity.unit in _rates(question)):
         return False
-    own = stems(quantity.clause)
-    singled = stems(question.asked) - own - _GENERAL
+    if any(_are_paired(quantity, each) for each in used):
+        return False
+    singled = stems(question.asked) - stems(f"{quantity.subject} {quantity.clause}") - _GENERAL
     singled -= {each.noun for each in used if not quantity.noun or each.noun == quantity.noun}
-    if not stems(quantity.subject) & question.people:  # "she" is whoever the story is about
+    if not quantity.subject:  # "she" is whoever the story is about
         singled -= question.people
-    singled -= stems(quantity.subject)
     return any(singled & stems(f"{each.subject} {each.clause}") for each in used)
 
 
@@ -68,51 +61,43 @@ def is_related(quantity: Quantity, used: Sequence[Quantity], question: Question)
 
 
 def _describes(quantity: Quantity, others: Sequence[Quantity], question: Question) -> bool:
-    """As in "a six-inch sub", "2 x 4 boards" or "two weeks later", where nothing else is timed."""
+    """As in "2 x 4 boards", "aged 12", "a six-inch sub" or "two weeks later"."""
     if _BY.fullmatch(quantity.after) or _BY.fullmatch(quantity.before):
         return True
-    is_age = _THRESHOLD.search(quantity.before) or quantity.after.startswith(" years old")
-    if (
-        is_age
-        and not any(each.unit and each.unit == quantity.unit for each in others)
-        and not question.says(r"how old|age (of|is)|birthday")
-    ):
-        return not quantity.is_money
-    if quantity.unit is None or quantity.is_money:
+    units = [each.unit for each in others if each.unit]
+    is_limit = _THRESHOLD.search(quantity.before) or quantity.after.startswith(" years old")
+    if is_limit and quantity.unit not in units and not question.says("how old|age of|birthday"):
+        return True
+    if quantity.unit is None:
         return False
     family = quantity.unit.family
     if family in _TIME and question.asks("long|time|old|age|when"):
         return False
-    if family in _TIME and (_DATES.search(quantity.clause) or quantity.after.startswith("-")):
-        # A span of time matters only if something goes by it, or is itself a span.
-        spans = [each.unit for each in others if each.unit] + units_in(
-            " ".join(_PER.findall(question.text))
-        )
-        return not any(unit.family == family for unit in spans)
-    elsewhere = [question.asked, *(each.after for each in others if each.after != quantity.before)]
-    is_alone = not any(unit.family == family for unit in units_in(" ".join(elsewhere)))
-    return is_alone and quantity.after.startswith("-")
+    # A size or a span of time matters only if something else is measured in its kind of unit.
+    is_aside = quantity.after.startswith("-") or (
+        family in _TIME and _DATES.search(quantity.clause)
+    )
+    return bool(is_aside) and all(unit.family != family for unit in units + _rates(question))
+
+
+def _rates(question: Question) -> list[Unit]:
+    """The units that something goes by, as in "a day" or "hourly", or that are asked for."""
+    return units_in(" ".join(_PER.findall(question.text)))
 
 
 def _counts_off(quantity: Quantity, question: Question) -> bool:
-    """As in "the three friends", "2 plans: ..." or "3 bags. The first ..."."""
-    if quantity.number > 6 or quantity.number % 1 or quantity.is_money:
+    """As in "the three friends", "2 plans: ...", "six hens. Four ..., two ..." or "the other"."""
+    if quantity.number > 6 or quantity.number % 1:
         return False
+    introduces = question.text.startswith(":", quantity.end + len(quantity.after))
+    if introduces or _REFERS_BACK.search(quantity.before):
+        return True
     later = [q.number for q in question.quantities if q.start > quantity.start and q.form == "word"]
-    if _REFERS_BACK.search(quantity.before) or (
-        quantity.form == "word" and len(later) > 1 and sum(later[:2]) == quantity.number
-    ):
+    if quantity.form == "word" and len(later) > 1 and sum(later[:2]) == quantity.number:
         return True
-    if question.text.startswith(":", quantity.end + len(quantity.after)):
-        return True
-    in_turn = question.says("second|third|the other|one of the") or (
-        question.says("first") and question.says("last")
-    )
-    return (
-        in_turn
-        and quantity.number <= 4
-        and (quantity.unit is None or quantity.after.startswith("-"))
-    )
+    is_measure = quantity.unit is not None and not quantity.after.startswith("-")
+    in_turn = question.says(r"second|third|the other|one of the|first\b.{0,300}\blast")
+    return in_turn and quantity.number <= 4 and not is_measure
 
 
 def _are_paired(one: Quantity, other: Quantity) -> bool:

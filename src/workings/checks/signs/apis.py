@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 
 from workings.checks.case import Case, Sign
+from workings.checks.words import word_set
 from workings.core.runs import Run
 
 # The only modules that are ever imported to look a name up. Each is part of Python, quick to
 # load and free of side effects; a program can pick among them, but can't add to them.
-_TRUSTED = frozenset(
+_TRUSTED = word_set(
     """bisect calendar cmath collections datetime decimal fractions functools heapq itertools json
-    math operator random re statistics string time""".split()
+    math operator random re statistics string time"""
 )
 _NO_SUCH_NAME = re.compile(
     r"(module|type object) '[\w.]+' has no attribute|cannot import name"

@@ -35,12 +35,15 @@ def find(case: Case) -> Iterator[Sign]:
     strangers = {n: term for n, term in literals.items() if not question.gives(n)}
     known = _common_knowledge(question) if strangers else []
     strangers = {n: term for n, term in strangers.items() if not _is_known(n, known)}
-    given = sum(question.gives(number) for number in literals)
-    if len(strangers) > min(given, 2):
+    given = sum(question.gives(number) for number in literals if number != 1)
+    if len(strangers) >= min(given, 3) or case.has_unseen_data:
         return  # its data come from somewhere that we weren't shown
     for number, term in strangers.items():
         variety = "derived" if _is_derived(number, question) else "unknown"
-        message = f"The {figure(number)} on line {term.line} isn't in the question, and is no known conversion."
+        message = (
+            f"The {figure(number)} on line {term.line} isn't in the question, "
+            "and is no known conversion."
+        )
         yield Sign(f"unexplained_constant.{variety}", message, term.line)
 
 

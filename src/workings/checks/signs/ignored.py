@@ -31,7 +31,7 @@ def find(case: Case) -> Iterator[Sign]:
         if each in used or each.number in (0, 1) or is_scenery(each, used, question):
             continue
         if not _is_merged(each, question, unexplained[:30]) and not _is_counted_out(each, flow):
-            yield _sign(each, _variety(each, used, question), flow)
+            yield _sign(each, _variety(each, used, case), flow)
     if flow.result.number is not None and len(flow.reaching) <= _MOST_TERMS:
         yield from _used_too_seldom(used, flow, question)
         yield from _cancelled(flow, question)
@@ -71,11 +71,13 @@ def _addends(term: Term) -> int:
     return count
 
 
-def _variety(quantity: Quantity, used: list[Quantity], question: Question) -> str:
+def _variety(quantity: Quantity, used: list[Quantity], case: Case) -> str:
+    question = case.question
+    has_data = question.is_technical or case.has_unseen_data
     factors = sum(each.is_factor for each in question.quantities)
-    if quantity.is_factor and (factors <= 2 or not question.is_technical):
+    if quantity.is_factor and (factors <= 2 or not has_data):
         return "factor"
-    if question.is_technical:
+    if has_data:
         return "detail"
     related = is_related(quantity, used, question)
     opens_the_story = quantity.start == 0 and quantity.form == "word"  # "Four friends went ..."

@@ -27,7 +27,7 @@ def find(case: Case) -> Iterator[Sign]:
         if abs(exact) > 1e15 or not term.certain or _rounds_up(term, case):
             continue
         if is_whole(exact) and term.number != round(exact):
-            message = f"Line {term.line} cuts {exact!r} down to {figure(term.number)}; it should be rounded."
+            message = f"Line {term.line} cuts {exact!r} to {term.number:.0f}; it should be rounded."
             yield Sign("dropped_remainder.noise", message, term.line)
         elif not is_whole(exact) and not meant:
             message = (

@@ -7,28 +7,25 @@ from workings.checks.case import Case, Sign
 from workings.checks.flow import Flow
 from workings.checks.question import Question
 from workings.checks.terms import Term, close
+from workings.checks.words import word_set
 
 # What holds, picks, converts or dresses a value, and works nothing out.
-_CARRIERS = frozenset(
+_CARRIERS = word_set(
     """number text name library list item either format negative int float str repr bool complex
     tuple set dict call get append copy strip join round abs Fraction Decimal Rational Integer
-    Float S N sympify nsimplify simplify evalf array float64 int64 eval literal_eval loads""".split()
+    Float S N sympify nsimplify simplify evalf array float64 int64 eval literal_eval loads
+    date datetime"""
 )
+_REFERS_TO_DATA = "table|schedule|chart|following|below|above|data|list|recorded"
 _MOST_LITERALS = 40
 
 
 def find(case: Case) -> Iterator[Sign]:
     if case.flow is None or not typed_in(case.flow, case.question):
         return
-    line, question = case.result_line, case.question
-    is_copy = case.number is not None and question.gives(case.number)
-    is_picked = any(term.op in ("item", "get") for term in case.flow.reaching)
-    is_numeral = not (isinstance(case.value, str) and any(map(str.isalpha, case.value)))
-    is_amount = case.number is not None and (is_numeral or expected.wants_number(question))
-    # Looking a fact up is a fair way to answer a question about a table.
-    is_lookup = is_picked or not is_amount or (is_copy and question.is_technical)
-    message = f"The result is typed in on line {line}, not computed."
-    yield Sign("typed_in.lookup" if is_lookup else "typed_in.amount", message, line)
+    variety = "lookup" if _is_looked_up(case, case.flow) else "amount"
+    message = f"The result is typed in on line {case.result_line}, not computed."
+    yield Sign(f"typed_in.{variety}", message, case.result_line)
 
 
 def typed_in(flow: Flow, question: Question) -> bool:
@@ -37,14 +34,21 @@ def typed_in(flow: Flow, question: Question) -> bool:
         return True
     if len(outcomes := _outcomes(flow.result)) == 1 and None not in outcomes:
         return True
-    if flow.result.number is None:
+    if flow.result.number is None or len(flow.numbers) > _MOST_LITERALS:
         return False
-    literals = [term for term in flow.reaching if term.op == "number" and term.number]
-    if len(literals) > _MOST_LITERALS:
-        return False
-    return any(_passes_through(term, flow, question) for term in literals) or _ignores(
-        question, flow
-    )
+    return _passes_through(flow, question) or _ignores(question, flow)
+
+
+def _is_looked_up(case: Case, flow: Flow) -> bool:
+    """Picking a fact out of a table, or giving one in words, is a fair way to answer."""
+    question = case.question
+    has_data = question.is_technical or question.says(_REFERS_TO_DATA)
+    if any(term.op in ("item", "get") for term in flow.reaching):
+        return True
+    is_worded = isinstance(case.value, str) and any(map(str.isalpha, case.value))
+    if case.number is None or (is_worded and not expected.wants_number(question)):
+        return has_data or not question.quantities
+    return question.is_technical and question.gives(case.number)
 
 
 def _outcomes(result: Term) -> set[float | None]:
@@ -78,29 +82,24 @@ def _only_carries(term: Term, question: Question) -> bool:
 
 
 def _is_formula(text: str) -> bool:
-    has_operator = any(symbol in text.lstrip("-") for symbol in "+*(")
-    return (
-        has_operator
-        and sum(map(str.isdigit, text)) > 1
-        and not any(len(word) > 4 and word.strip(":,.").isalpha() for word in text.split())
-    )
+    is_prose = any(len(word) > 4 and word.strip(":,.").isalpha() for word in text.split())
+    has_operator = any(symbol in text for symbol in "+*(")
+    return has_operator and sum(map(str.isdigit, text)) > 1 and not is_prose
 
 
-def _passes_through(literal: Term, flow: Flow, question: Question) -> bool:
-    """Whether the result is this literal whatever the rest are, as in `42 + 0` or `42 * x / x`."""
-    number, result = literal.number, flow.result.number
-    if number is None or result is None or not close(number, result) or question.gives(number):
-        return False
+def _passes_through(flow: Flow, question: Question) -> bool:
+    """Whether the result is one literal whatever the rest are, as in `42 + 0` or `42 * x / x`."""
+    result = flow.result.number or 0
     # Zeros and ones stay as they are, since they are what such a disguise is made of.
-    others = [term for term in flow.reaching if term.op == "number" and term.number not in (0, 1)]
-    changed = {term: (term.number or 0) * 1.5 + place for place, term in enumerate(others)}
-    if any(
-        t.op in ("min", "max") and sum(o.number not in (0, 1) for o in t.operands) > 1
-        for t in flow.reaching
-    ):
-        return False  # choosing among numbers is work
+    literals = [term for term in flow.reaching if term.op == "number" and term.number not in (0, 1)]
+    is_choice = len(literals) > 1 and any(term.op in ("min", "max") for term in flow.reaching)
+    if is_choice or question.gives(result):
+        return False
+    changed = {term: (term.number or 0) * 1.5 + place for place, term in enumerate(literals)}
     moved = flow.result_if(changed)
-    return literal in changed and moved is not None and close(moved, changed[literal])
+    return moved is not None and any(
+        close(term.number or 0, result) and close(changed[term], moved) for term in literals
+    )
 
 
 def _ignores(question: Question, flow: Flow) -> bool:

@@ -72,14 +72,17 @@ def _mixed(term: Term, left: Unit | None, right: Unit | None) -> Iterator[Sign]:
 
 def _period(term: Term) -> str | None:
     """The period that a name such as `rent_per_month` or `weekly_pay` is for."""
-    while term.op in ("+", "-"):
+    period = None
+    for _ in range(20):  # a sum has the period of its first part, whatever it is then called
+        words = split(term.text) if term.op == "name" else []
+        periods = [_PERIODS[word] for word in words if word in _PERIODS]
+        periods += [b for a, b in pairwise(words) if a == "per" and b in _PERIODS.values()]
+        if len(periods) == 1:
+            period = periods[0]
+        elif term.op not in ("+", "-"):
+            break
         term = term.operands[0]
-    words = split(term.text) if term.op == "name" else []
-    periods = [_PERIODS[word] for word in words if word in _PERIODS]
-    periods += [b for a, b in pairwise(words) if a == "per" and b in _PERIODS.values()]
-    if len(periods) == 1 and term.operands[0].op in ("+", "-"):
-        return _period(term.operands[0]) or periods[0]
-    return periods[0] if len(periods) == 1 else None
+    return period
 
 
 def _upside_down(term: Term) -> Iterator[Sign]:
@@ -92,7 +95,10 @@ def _upside_down(term: Term) -> Iterator[Sign]:
         clashing = above if term.op == "*" else below
         if clashing and above != below and clashing == stems(other.text) - {"total"}:
             verb = "multiplies" if term.op == "*" else "divides"
-            message = f"Line {term.line} {verb} `{other.text}` by `{rate.text}`: their units don't cancel."
+            message = (
+                f"Line {term.line} {verb} `{other.text}` by `{rate.text}`, "
+                "so their units don't cancel."
+            )
             yield Sign("unit_clash.rate", message, term.line)
 
 
@@ -130,5 +136,8 @@ def _unconverted(question: Question, flow: Flow) -> Iterator[Sign]:
         factor = large.size / small.size
         candidates = [*flow.numbers, *(2 * number for number in stated if 2 in flow.numbers)]
         if not bridged and not any(abs(number / factor - 1) < 0.1 for number in candidates):
-            message = f"The question mixes {small.name} and {large.name}, but the program never converts them."
+            message = (
+                f"The question mixes {small.name} and {large.name}, "
+                "but the program never converts them."
+            )
             yield Sign("unit_clash.unconverted", message, flow.result.bare.line)

@@ -29,24 +29,24 @@ def find(case: Case) -> Iterator[Sign]:
         and term.bare not in flow.used
         and not term.text.startswith("_")
     ]
+    # Mathematics is full of false starts, so there it says less.
+    variety = "false_start" if case.question.is_formal else "dead"
     for term in dead[:_MOST]:
-        said = f"`{term.text}` is computed on line {term.line} but"
+        if _is_side_result(term, flow, case.question):
+            continue
         later = (t for t in flow.terms if t.op == "name" and t.line > term.line)
         again = next((t for t in later if t.text == term.text), None)
-        ending = f"overwritten on line {again.line} before it is used" if again else "never used"
-        variety = _variety(term, flow, case.question)
-        yield Sign(f"unused_value.{variety}", f"{said} {ending}.", term.line)
+        fate = f"overwritten on line {again.line} before it is used" if again else "never used"
+        message = f"`{term.text}` is computed on line {term.line} but {fate}."
+        yield Sign(f"unused_value.{variety}", message, term.line)
 
 
-def _variety(term: Term, flow: Flow, question: Question) -> str:
-    """A side result is about something that the question mentions, but doesn't ask for."""
-    if question.is_formal:
-        return "side_result"  # mathematics is full of false starts
-    lost = [t.number for t in sources([term]) - flow.used if t.op == "number"]
-    lost_quantities = [each for each in question.quantities[:30] if each.number in lost]
+def _is_side_result(term: Term, flow: Flow, question: Question) -> bool:
+    """Whether it is about something that a short question mentions, but doesn't ask for."""
     numbers = set(flow.numbers)
-    used = [each for each in question.quantities[:30] if each.number in numbers]
-    is_aside = lost_quantities and all(
-        not each.is_factor and is_set_aside(each, used, question) for each in lost_quantities
-    )
-    return "side_result" if is_aside and len(used) < 3 else "dead"
+    used = [each for each in question.quantities if each.number in numbers]
+    lost = {each.number for each in sources([term]) - flow.used if each.op == "number"}
+    spare = [each for each in question.quantities[:30] if each.number in lost]
+    if not spare or len(used) >= 3:
+        return False
+    return all(not each.is_factor and is_set_aside(each, used, question) for each in spare)
