@@ -1,0 +1,87 @@
+"""A user's own problems: which of a row's fields is which."""
+
+import contextlib
+import json
+import math
+import re
+import string
+from collections.abc import Iterator
+from typing import Any
+
+from workings.core.errors import UsageError
+from workings.evals.data.problems import Problem
+
+# The names that each field goes by. Where a row has several, the earliest is taken.
+_NAMES = {
+    "question": ("question", "problem", "input", "prompt", "query"),
+    "answer": (
+        *("gold", "final_answer", "answer", "target", "expected", "expected_answer"),
+        *("correct", "correct_answer", "ground_truth", "label", "output", "solution"),
+    ),
+    "context": ("context", "table", "passage"),
+    "choices": ("choices", "options"),
+    "id": ("id", "uid", "unique_id"),
+    "topic": ("topic", "category", "subject"),
+}
+
+
+def own_layout(row: dict[str, Any]) -> Iterator[Problem]:
+    """Read one problem.
+
+    Raises:
+        UsageError: It has no question or answer, or its choices are not a list.
+    """
+    cells = {re.sub(r"[\s-]+", "_", name.strip().lower()): cell for name, cell in row.items()}
+    fields = {
+        field: next((cells[name] for name in names if name in cells), None)
+        for field, names in _NAMES.items()
+    }
+    for field in ("question", "answer"):
+        if _is_blank(fields[field]):
+            found = ", ".join(name for name, cell in row.items() if not _is_blank(cell))
+            raise UsageError(
+                f"it has no {field}. Put one under '{field}' (it has: {found[:200] or 'nothing'})"
+            )
+    gold = fields["answer"]
+    if isinstance(gold, str):  # a worked solution in GSM8K's style ends in its answer
+        gold = gold.rpartition("####")[2].strip()
+    yield Problem(
+        id=_text(fields["id"]),
+        question=fields["question"],
+        gold=gold,
+        context=_text(fields["context"]),
+        choices=_choices(fields["choices"]),
+        topic=_text(fields["topic"]),
+    )
+
+
+def _is_blank(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def _text(cell: Any) -> str:
+    if _is_blank(cell):
+        return ""
+    return cell.strip() if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+
+
+def _choices(cell: Any) -> tuple[str, ...]:
+    if _is_blank(cell):
+        return ()
+    if isinstance(cell, str):
+        text, cell = cell, re.split(r"\n" if "\n" in cell.strip() else r"\|", cell.strip())
+        with contextlib.suppress(ValueError, RecursionError):
+            cell = json.loads(text)
+    if isinstance(cell, dict):
+        cell = [cell[letter] for letter in sorted(cell)]
+    if not isinstance(cell, list) or len(cell) == 1:
+        raise UsageError("its choices are not a list. Give a JSON list, or put | between them")
+    options = [_text(option) for option in cell]
+    lettered = [
+        re.match(rf"\(?{letter}[).:]\s*(.+)", option, re.DOTALL)
+        for letter, option in zip(string.ascii_uppercase, options, strict=False)
+    ]
+    bare = [match[1] for match in lettered if match]
+    return tuple(bare if len(bare) == len(options) else options)

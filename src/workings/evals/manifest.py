@@ -1,0 +1,113 @@
+"""What a run is: all that its scores depend on, and what may change when it resumes."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib import resources
+from typing import Any
+
+from workings import __version__
+from workings.core.errors import UsageError
+from workings.core.stored import STEPS_VERSION
+from workings.evals.data import Origin
+from workings.strategies.prompting import builtin_prompt, load_examples, load_prompt
+
+LOG_VERSION = 1
+
+# Strategies that have no prompts of their own, and whose they use.
+_BORROWED = {"calculator": ("cot",), "chain": ("plan", "pal")}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Manifest:
+    """The content of `run.json`.
+
+    Attributes:
+        seed: What chose the sample of problems, and seeded the model and its programs.
+        strategies: How many problems each was set.
+        attempts: How many times each strategy tries each problem.
+        prompts: The version and hash of each template, by its name.
+        history: What was done to the results after the model gave them, in words.
+    """
+
+    version: int = LOG_VERSION
+    steps_version: int = STEPS_VERSION
+    workings: str = __version__
+    started: str
+    data: Origin
+    model: str
+    seed: int
+    strategies: dict[str, int]
+    attempts: int = 1
+    tolerance: float | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    prompts: dict[str, str] = field(default_factory=dict)
+    history: tuple[str, ...] = ()
+
+    def extended(self, new: "Manifest", place: object) -> "Manifest":
+        """Return this run with the strategies, problems and attempts that `new` adds.
+
+        Raises:
+            UsageError: `new` differs in a way that would mix results that can't be compared.
+        """
+        if changes := list(self._changes(new)):
+            raise UsageError(
+                f"{place} holds a run with other settings: {'; '.join(changes)}. "
+                "Use the same ones to resume it, or another --out to start afresh."
+            )
+        sizes = {name: max(n, self.strategies.get(name, 0)) for name, n in new.strategies.items()}
+        return dataclasses.replace(
+            self,
+            strategies=self.strategies | sizes,
+            attempts=new.attempts,
+            prompts=self.prompts | new.prompts,
+        )
+
+    def _changes(self, new: "Manifest") -> Iterator[str]:
+        if self.data.sha256 != new.data.sha256:
+            same_name = self.data.name == new.data.name
+            yield f"the data was {'another version of ' * same_name}{self.data.name}"
+        if new.attempts < self.attempts:
+            yield f"attempts was {self.attempts}, and is now {new.attempts}"
+        before, now = self._fixed(), new._fixed()
+        for name in before:
+            if name in now and before[name] != now[name]:
+                yield f"{name} was {_shown(before[name])}, and is now {_shown(now[name])}"
+
+    def _fixed(self) -> dict[str, Any]:
+        own = {"--prompt": None, "--examples": None}
+        prompts = {f"the prompt {name}": mark for name, mark in (own | self.prompts).items()}
+        fixed = {**self.settings, **prompts, "model": self.model, "tolerance": self.tolerance}
+        # A server may come back at another address.
+        return {name: value for name, value in fixed.items() if name != "base_url"}
+
+
+def prompt_marks(
+    strategies: Iterable[str], families: set[str | None], solving: Mapping[str, Any]
+) -> dict[str, str]:
+    """Return the version and hash of every template that these strategies may use."""
+    marks = {}
+    if solving.get("examples") is not None:
+        marks["--examples"] = _digest(load_examples(solving["examples"], "python"))
+    if solving.get("prompt") is not None:
+        own = load_prompt(solving["prompt"])
+        return marks | {"--prompt": f"v{own.version} {_digest(dataclasses.astuple(own)[2:])}"}
+    for owner in sorted({each for name in strategies for each in _BORROWED.get(name, (name,))}):
+        folder = resources.files("workings.strategies") / "prompts" / owner
+        if not folder.is_dir():
+            continue
+        every = {file.name.removesuffix(".txt") for file in folder.iterdir()}
+        for family in sorted(every if None in families else filter(None, families)):
+            prompt = builtin_prompt(owner, family)
+            marks[prompt.name] = f"v{prompt.version} {_digest(dataclasses.astuple(prompt)[2:])}"
+    return marks
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
+
+
+def _shown(value: Any) -> str:
+    return "not set" if value is None else str(value)

@@ -1,0 +1,163 @@
+"""An evaluation from start to end: plan the trials, skip the finished ones, and log the rest."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from workings.core.errors import UsageError
+from workings.core.settings import load_settings
+from workings.evals.bench import Bench
+from workings.evals.data import ProblemSet
+from workings.evals.log import Log, writing
+from workings.evals.manifest import Manifest, prompt_marks
+from workings.evals.pool import work_through
+from workings.evals.trials import Result, Trial
+from workings.solver.answering import _without_secrets
+from workings.strategies import strategy_named
+from workings.strategies.families import family_of
+
+log = logging.getLogger("workings")
+
+_TEMPERATURE_FOR_ATTEMPTS = 0.7
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    """What to run.
+
+    Attributes:
+        solving: The arguments of `Solver`, but for the strategy.
+        limit: How many problems to draw; None takes all.
+    """
+
+    strategies: Sequence[str] = ("pal",)
+    solving: Mapping[str, Any] = field(default_factory=dict)
+    limit: int | None = None
+    attempts: int = 1
+    tolerance: float | None = None
+    concurrency: int = 8
+    requests_per_minute: float | None = None
+
+    def __post_init__(self) -> None:
+        if not self.strategies:
+            raise UsageError("No strategy was named. Name some, as in --strategy cot,pal.")
+        for name in self.strategies:
+            strategy_named(name)
+        for name in ("tolerance", "requests_per_minute"):
+            if not math.isfinite(getattr(self, name) or 0):
+                raise UsageError(f"{name} must be a finite number.")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Watcher:
+    """Follows a run.
+
+    Attributes:
+        on_start: Gets the number of trials of each strategy.
+        on_result: Gets each result, starting with those that the log already had.
+    """
+
+    on_start: Callable[[Mapping[str, int]], None] = lambda totals: None
+    on_result: Callable[[Result], None] = lambda result: None
+
+
+async def evaluate(
+    problems: ProblemSet, plan: Plan, folder: Path, watcher: Watcher | None = None
+) -> Log:
+    """Run the trials of `plan` that the log in `folder` lacks.
+
+    Raises:
+        UsageError: An option is wrong, or `folder` holds a run with other settings.
+        UnavailableError: The model or the sandbox is down. What was finished is in the log.
+    """
+    watcher, solving = watcher or Watcher(), _with_defaults(plan)
+    pace = plan.requests_per_minute
+    async with Bench(solving, tolerance=plan.tolerance, requests_per_minute=pace) as bench:
+        chosen = problems.sample(plan.limit, solving["seed"])
+        with writing(folder, _manifest(problems, plan, bench, len(chosen))) as (run, append):
+            todo = _Todo(problems, chosen, plan)
+            for result in run:
+                todo.cross_off(result)
+            if left := todo.count():
+                await bench.prepare()
+            total = len(chosen) * plan.attempts
+            if done := total * len(todo.strategies) - left:
+                log.info("Resuming %s: %d trials are done, and %d are left.", folder, done, left)
+            watcher.on_start(dict.fromkeys(todo.strategies, total))
+            for result in run if done else ():
+                if todo.covers(result):
+                    watcher.on_result(result)
+
+            def finished(result: Result) -> None:
+                append(result)
+                watcher.on_result(result)
+
+            await work_through(todo, bench.run, finished, plan.concurrency)
+    return run
+
+
+class _Todo:
+    """The trials that are left, at a byte each."""
+
+    def __init__(self, problems: ProblemSet, chosen: Sequence[int], plan: Plan) -> None:
+        self.strategies = list(dict.fromkeys(plan.strategies))
+        self._problems, self._chosen, self._attempts = problems, chosen, plan.attempts
+        self._wanted = bytearray(len(problems) * plan.attempts)
+        for index in chosen:
+            self._wanted[index * plan.attempts : (index + 1) * plan.attempts] = (
+                b"\1" * plan.attempts
+            )
+        self._left = {name: self._wanted.copy() for name in self.strategies}
+
+    def covers(self, trial: Trial) -> bool:
+        index, strategy, attempt = trial.key
+        known = strategy in self._left and index < len(self._problems) and attempt < self._attempts
+        return known and bool(self._wanted[index * self._attempts + attempt])
+
+    def cross_off(self, trial: Trial) -> None:
+        if self.covers(trial):
+            self._left[trial.strategy][trial.problem.index * self._attempts + trial.attempt] = 0
+
+    def count(self) -> int:
+        return sum(left.count(1) for left in self._left.values())
+
+    def __iter__(self) -> Iterator[Trial]:
+        """Keep trials with one prompt together: a model caches it, and batches them."""
+        order = self._chosen
+        if None in self._problems.families:
+            order = sorted(order, key=lambda index: family_of(self._problems[index].question))
+        for strategy, left in self._left.items():
+            for index in order:
+                for attempt in range(self._attempts):
+                    if left[index * self._attempts + attempt]:
+                        problem = self._problems[index]
+                        yield Trial(problem=problem, strategy=strategy, attempt=attempt)
+
+
+def _with_defaults(plan: Plan) -> dict[str, Any]:
+    solving = dict(plan.solving)
+    settings = load_settings(seed=solving.get("seed"), temperature=solving.get("temperature"))
+    solving["seed"] = settings.seed or 0
+    if plan.attempts > 1 and settings.temperature is None:  # or all would be the same
+        solving["temperature"] = _TEMPERATURE_FOR_ATTEMPTS
+    return solving
+
+
+def _manifest(problems: ProblemSet, plan: Plan, bench: Bench, size: int) -> Manifest:
+    settings = _without_secrets(bench.settings)
+    del settings["strategy"]
+    return Manifest(
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        data=problems.origin,
+        model=settings.pop("model"),
+        seed=settings["seed"],
+        strategies=dict.fromkeys(plan.strategies, size),
+        attempts=plan.attempts,
+        tolerance=plan.tolerance,
+        settings=settings,
+        prompts=prompt_marks(plan.strategies, problems.families, plan.solving),
+    )

@@ -1,0 +1,106 @@
+"""The unit of work, one attempt at one problem, and its graded result."""
+
+from dataclasses import dataclass
+
+from workings.checks import invented_api
+from workings.core.answers import Answer
+from workings.core.errors import UsageError
+from workings.core.steps import Execution
+from workings.evals.data import Problem
+from workings.grading import grade_async
+
+RIGHT, WRONG, SKIPPED = "right", "wrong", "skipped"
+
+# Each way in which an attempt can fail, and what a reader sees it called.
+FAILURES = {
+    WRONG: "wrong answer",
+    "no_code": "no code",
+    "cut_off": "cut off",
+    "syntax_error": "syntax error",
+    "runtime_error": "runtime error",
+    "invented_api": "invented API",
+    "timeout": "time-out",
+    "no_value": "no value",
+    "abstained": "abstained",
+    "other": "other",
+}
+_SAME_AS = {"memory": "runtime_error", "output_limit": "runtime_error", "denied": "runtime_error"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial:
+    """One attempt, counted from 0, by one strategy at one problem."""
+
+    problem: Problem
+    strategy: str
+    attempt: int = 0
+
+    @property
+    def key(self) -> tuple[int, str, int]:
+        """What tells it from the other trials of its run."""
+        return self.problem.index, self.strategy, self.attempt
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result(Trial):
+    """What came of a trial: one line of a log.
+
+    Attributes:
+        outcome: `right`, a key of `FAILURES`, or `skipped` if it counts neither way.
+        reason: The same in words.
+        verdict: The grader's status for the value, even one that was withheld.
+    """
+
+    outcome: str
+    reason: str
+    verdict: str | None = None
+    answer: Answer | None = None
+
+
+def skipped(trial: Trial, reason: str) -> Result:
+    """The result of a trial that could not be put to the model."""
+    return _result(trial, SKIPPED, reason)
+
+
+async def graded(trial: Trial, answer: Answer, tolerance: float | None = None) -> Result:
+    """Hold an answer to its problem's gold answer."""
+    if answer.status == "failed":
+        return _result(trial, _failure_kind(answer), answer.error or "", answer=answer)
+    problem = trial.problem
+    try:
+        verdict = await grade_async(
+            answer.candidate, problem.gold, tolerance=tolerance, choices=problem.choices or None
+        )
+    except UsageError as error:  # the fault is the label's, not the model's
+        return _result(trial, SKIPPED, str(error), answer=answer)
+    if answer.status == "abstained":
+        return _result(trial, "abstained", answer.error or "", verdict.status, answer)
+    outcomes = {"equal": RIGHT, "incomplete": "cut_off", "no_answer": "no_value"}
+    outcome = outcomes.get(verdict.status, WRONG)
+    return _result(trial, outcome, verdict.reason, verdict.status, answer)
+
+
+def _failure_kind(answer: Answer) -> str:
+    runs = [step.run for step in answer.steps if isinstance(step, Execution)]
+    if runs and answer.failure == runs[-1].status and invented_api(runs[-1]):
+        return "invented_api"
+    kind = _SAME_AS.get(answer.failure or "", answer.failure)
+    return kind if kind in FAILURES else "other"
+
+
+def _result(
+    trial: Trial,
+    outcome: str,
+    reason: str,
+    verdict: str | None = None,
+    answer: Answer | None = None,
+) -> Result:
+    return Result(
+        problem=trial.problem,
+        strategy=trial.strategy,
+        attempt=trial.attempt,
+        outcome=outcome,
+        reason=reason,
+        verdict=verdict,
+        answer=answer,
+    )
