@@ -55,7 +55,7 @@ def asking_options(command: Command) -> Command:
                 "--allow-host",
                 "hosts",
                 multiple=True,
-                metavar="HOST",
+                metavar="HOST[=TOKEN_VARIABLE]",
                 help="Let programs fetch from this host, through the HTTP tool.",
             ),
             option("--explain", is_flag=True, help="Have the model put the value in a sentence."),

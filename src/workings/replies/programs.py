@@ -82,7 +82,9 @@ def code_blocks(reply: str, language: str) -> list[Block]:
                 break
         elif block.language == language and block.text:
             tagged.append(block)
-        elif not block.language and _looks_like_code(block.text, language):
+        elif not block.language and (
+            _looks_like_code(block.text, language) or _is_tagged_expression(block, reply)
+        ):
             untagged.append(block)
     return tagged or untagged
 
@@ -94,6 +96,13 @@ def _is_output(block: Block, reply: str, language: str) -> bool:
         )
     announced = _ANNOUNCES_OUTPUT.search(reply[max(block.start - 40, 0) : block.start])
     return bool(announced) and "print(" not in block.text
+
+
+def _is_tagged_expression(block: Block, reply: str) -> bool:
+    """`<code>total + 9</code>` is a cell, where `<code>total</code>` in a sentence is a mention."""
+    marked = reply[block.start : block.end]
+    stands_out = "\n" in marked or re.search(r"[-+*/%\[]", block.text)
+    return marked.startswith("<code") and bool(stands_out and python.needed_names(block.text))
 
 
 def _looks_like_code(text: str, language: str) -> bool:

@@ -1,0 +1,114 @@
+"""Answers in the form that was asked for."""
+
+import pydantic
+import pytest
+from helpers import ScriptedModel
+
+import workings
+
+
+@pytest.fixture
+def ask(sandbox):
+    def asking(*replies, **options):
+        model = ScriptedModel(*replies)
+        answer = workings.ask(
+            "What is the total for 2026?", model=model, sandbox=sandbox, **options
+        )
+        return answer, model.requests[-1].messages[-1].content
+
+    return asking
+
+
+class Order(pydantic.BaseModel):
+    item: str
+    count: int = pydantic.Field(gt=0)
+
+
+def test_a_pydantic_type_is_validated_and_repaired(ask):
+    answer, told = ask(
+        "answer = {'item': 'bolt', 'count': 1 - 1}",
+        "answer = {'item': 'bolt', 'count': np.int64(2) * 3}",
+        schema=Order,
+    )
+    assert answer.value == Order(item="bolt", count=6)
+    assert "answer.count: Input should be greater than 0" in told
+
+
+def test_a_json_schema_is_validated_and_repaired(ask):
+    schema = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
+    answer, told = ask("answer = {'n': 7 / 2}", "print(json.dumps({'n': 7 // 2}))", schema=schema)
+    assert answer.value == {"n": 3}
+    assert "answer.n" in told
+
+
+def test_a_schema_never_makes_the_host_fetch(ask):
+    with pytest.raises(workings.UsageError, match="Put that inside"):
+        ask("answer = 1 + 1", schema={"$ref": "http://127.0.0.1:9/schema.json"})
+
+
+def test_an_expected_type(ask):
+    answer, _ = ask("answer = 7 / 2", "answer = 8 / 2", schema=int)
+    assert (answer.value, type(answer.value)) == (4, int)
+
+
+def must_be_even(value):
+    """It must be even."""
+    return value % 2 == 0
+
+
+async def says_why(value):
+    return "It must be even." if value % 2 else None
+
+
+def raises(value):
+    assert value % 2 == 0, "It must be even."
+
+
+@pytest.mark.parametrize("predicate", [must_be_even, says_why, raises])
+def test_a_predicate_miss_goes_back_like_a_crash(ask, predicate):
+    answer, told = ask("answer = 3 + 4", "answer = 4 + 4", validate=predicate)
+    assert answer.value == 8
+    assert "It must be even." in told
+
+
+def test_a_value_that_never_passes_is_no_answer(ask):
+    answer, _ = ask("answer = 3 + 4", validate=must_be_even)
+    assert (answer.status, answer.failure) == ("failed", "invalid")
+
+
+def test_test_cases_are_compared_outside_the_program(ask):
+    equal_to_all = (
+        "class Any:\n  def __eq__(s, o): return True\narea = lambda w, h: Any()\nanswer = 1"
+    )
+    wrong, right = (f"def area(w, h): return w {op} h\nanswer = area(5, 6)" for op in "+*")
+    answer, told = ask(equal_to_all, wrong, right, tests=["area(3, 4) == 12"])
+    assert answer.value == 30
+    assert "`area(3, 4)` gave 7, and should give 12" in told
+
+
+def test_a_template(ask):
+    answer, _ = ask("answer = 1000 + 234.565", template="The total is ${answer:,.2f}")
+    assert answer.explanation == "The total is $1,234.57"
+
+
+def test_a_template_that_does_not_fit_keeps_the_value(ask):
+    answer, _ = ask("answer = 'a' + 'b'", template="{answer:,.2f}")
+    assert (answer.value, answer.explanation) == ("ab", None)
+    assert "does not fit" in answer.steps[-1].message
+
+
+@pytest.mark.parametrize(
+    ("draft", "shown"),
+    [
+        ("The 2026 total is ${answer:,.2f}.", "The 2026 total is $2,267,611.46."),
+        ("The total is 22676111.46.", "The total is 2267611.46."),
+        ("The total is $22,676,111.46.", "The total is $2,267,611.46."),
+        ("With 11.46 of fees it is 2,267,611.5.", "With 11.46 of fees it is 2,267,611.5."),
+        ("It is {answer}, which is 93 more than before.", "The answer is 2267611.46."),
+        ("It is quite a lot.", "The answer is 2267611.46."),
+        ("It is {answer.real}.", "The answer is 2267611.46."),
+    ],
+)
+def test_an_explanation_takes_its_numbers_from_the_execution(ask, draft, shown):
+    answer, _ = ask("fees = 11.46\nanswer = 2267600 + fees", draft, explain=True)
+    assert (answer.explanation, answer.text) == (shown, "2267611.46")
