@@ -35,13 +35,12 @@ def main(config: dict[str, Any]) -> NoReturn:
     with contextlib.suppress(OSError):  # when memory runs out, programs go before the host
         linux.write_file("/proc/self/oom_score_adj", "1000")
     try:
-        confinement = (Namespaced if config["namespaces"] else Landlocked)(config)
+        confinement = _choose_confinement(config)
         confinement.before_server()
+        lifeline, held = os.pipe()
         if server := os.fork():
-            os.close(control)
-            os.waitpid(server, 0)
-            confinement.after_server()
-            os._exit(0)
+            os.close(held)
+            _keep_watch(server, lifeline, control, confinement)
         worker = _prepare(config, confinement)
         hello = {"guards": confinement.guards, "gaps": confinement.gaps, **preloading.versions()}
         wire.send(wire.HELLO, json.dumps(hello).encode(), control)
@@ -53,6 +52,27 @@ def main(config: dict[str, Any]) -> NoReturn:
         _Server(control, confinement, worker).serve()
     finally:
         os._exit(0)
+
+
+def _choose_confinement(config: dict[str, Any]) -> Confinement:
+    if config.get("chroot"):
+        from .confinement.chrooted import Chrooted
+
+        return Chrooted(config)
+    return (Namespaced if config["namespaces"] else Landlocked)(config)
+
+
+def _keep_watch(server: int, lifeline: int, control: int, confinement: Confinement) -> NoReturn:
+    """Wait until the server or the host has gone. A server that is still loading wouldn't notice."""
+    endings = select.poll()
+    endings.register(lifeline, select.POLLIN)
+    endings.register(control, select.POLLRDHUP)
+    endings.poll()
+    os.close(control)
+    os.kill(server, signal.SIGKILL)
+    os.waitpid(server, 0)
+    confinement.after_server()
+    os._exit(0)
 
 
 def _prepare(config: dict[str, Any], confinement: Confinement) -> Worker:
@@ -143,7 +163,7 @@ class _Server:
                     while True:
                         os.waitpid(-process, 0)
                 self._overfull.discard(run)
-                self._confinement.after_run(run)
+            self._confinement.after_run(run)
         return status
 
     def _audit_disks(self) -> None:

@@ -23,6 +23,7 @@ class Confinement(ABC):
     """Its methods run in the order written: in the warden, the server, then each run."""
 
     namespaces: bool
+    folder: str  # the working folder
 
     def __init__(self, config: dict[str, Any]) -> None:
         self.guards: list[str] = []
@@ -30,7 +31,7 @@ class Confinement(ABC):
         self._config = config
         self._disk_bytes: int = config["disk_mb"] * 2**20
         self._processes: int = config["processes"]
-        self._readable = view.readable()
+        self._readable = view.readable(commands=self._processes > 0)
         self._landlock = landlock.version()
         self._switches_users = identity.can_switch_users()
         self._filters: dict[bool, Filter] = {}
@@ -63,11 +64,7 @@ class Confinement(ABC):
             self.guards.append("a user for each run")
         elif self._config["root"]:
             self.gaps.append("Threads and processes may be uncounted: this root can't change user.")
-        try:
-            self._load_seccomp()
-        except OSError:
-            if not self._config["enclosed"]:
-                raise
+        self._load_seccomp()
 
     def _load_seccomp(self) -> None:
         rules = policy.for_server(namespaces=self.namespaces)

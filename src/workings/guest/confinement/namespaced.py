@@ -17,6 +17,7 @@ class Namespaced(Confinement):
     """The server is the first process of its PID namespace, so all runs end when it does."""
 
     namespaces = True
+    folder = mounts.SCRATCH
 
     def before_server(self) -> None:
         with identity.mapped_afterwards(everyone=self._switches_users):
@@ -66,7 +67,7 @@ class Namespaced(Confinement):
     def _furnish(self, files: Files) -> None:
         paths = {name: path for name, path in files.items() if isinstance(path, str)}
         sizes = {name: size for name, size in files.items() if isinstance(size, int)}
-        fetched = self._fetch(paths) if paths or not self._config["enclosed"] else {}
+        fetched = self._fetch(paths)
         room = self._disk_bytes + sum(size + _PAGE for size in sizes.values())
         mounts.enter_scratch(mounts.scratch_options(room), self._links)
         mask = os.umask(0)  # the run, as another user, may write beside its inputs
@@ -74,8 +75,7 @@ class Namespaced(Confinement):
             mounts.attach(mount, name)
         for name, size in sizes.items():
             receive_file(name, size)
-            if not self._config["enclosed"]:
-                mounts.freeze(name)
+            mounts.freeze(name)
         os.umask(mask)
 
     def _fetch(self, paths: dict[str, str]) -> dict[str, int]:

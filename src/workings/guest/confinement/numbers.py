@@ -24,7 +24,7 @@ _X86_64 = """
     copy_file_range=326 preadv2=327 pwritev2=328 statx=332 rseq=334 open_tree=428 move_mount=429
     fsopen=430 fsconfig=431 fsmount=432 clone3=435 close_range=436 openat2=437 faccessat2=439
     mount_setattr=442 landlock_create_ruleset=444 landlock_add_rule=445 landlock_restrict_self=446
-    umount2=166 sethostname=170
+    umount2=166 chroot=161 sethostname=170
 """
 _AARCH64 = """
     getcwd=17 eventfd2=19 epoll_create1=20 epoll_ctl=21 epoll_pwait=22 dup=23 dup3=24 fcntl=25
@@ -47,7 +47,7 @@ _AARCH64 = """
     preadv2=286 pwritev2=287 statx=291 rseq=293 open_tree=428 move_mount=429 fsopen=430 fsconfig=431
     fsmount=432 clone3=435 close_range=436 openat2=437 faccessat2=439 mount_setattr=442
     landlock_create_ruleset=444 landlock_add_rule=445 landlock_restrict_self=446
-    umount2=39 sethostname=161
+    umount2=39 chroot=51 sethostname=161
 """
 
 

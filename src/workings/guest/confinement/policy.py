@@ -34,7 +34,7 @@ _ITSELF = """
 # The fork server needs these to confine each run, whose own filter then takes them away.
 _CONFINING = """
     mount setns unshare open_tree move_mount fsopen fsconfig fsmount capset setresuid setpgid prctl
-    recvmsg landlock_create_ruleset landlock_add_rule landlock_restrict_self
+    recvmsg landlock_create_ruleset landlock_add_rule landlock_restrict_self chroot umount2
 """
 
 _F_SETOWN, _F_SETOWN_EX, _F_SETLEASE, _F_NOTIFY, _F_SETPIPE_SZ = 8, 15, 1024, 1026, 1031

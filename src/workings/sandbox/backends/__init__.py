@@ -11,6 +11,8 @@ from workings.sandbox.protocols import LEVELS, Backend, Settings
 # Each name's module in this package, and the class there, which is made without arguments.
 BACKENDS = {
     "native": ("native", "NativeBackend"),
+    "gvisor": ("gvisor", "GvisorBackend"),
+    "container": ("container", "ContainerBackend"),
 }
 # What "auto" tries, in order. On Linux it never falls back to an interpreter's isolation alone.
 _AUTOMATIC = (

@@ -18,6 +18,9 @@ from workings.sandbox.languages import PYTHON, Language
 from workings.sandbox.protocols import BackendSession, Job, Settings
 
 _ATTEMPTS = 4
+_ARITHMETIC_CHARACTERS = 20_000
+# A process is replaced before its heap can grow enough to eat into the next program's memory.
+_MOST_USES, _REUSE_SECONDS = 1000, 0.02
 _Tier = tuple[Language, tuple[str, ...]]
 
 
@@ -26,7 +29,8 @@ class ForkBackend:
 
     isolation: Isolation
 
-    def __init__(self) -> None:
+    def __init__(self, *, shares_processes: bool = True) -> None:
+        self._shares_processes = shares_processes
         self._servers: dict[_Tier, asyncio.Task[Server]] = {}
         self._retiring: set[asyncio.Task[None]] = set()
         self._closed = False
@@ -61,32 +65,63 @@ class ForkBackend:
         """Run a job, again if its server is lost before it has called a tool."""
         for _ in range(_ATTEMPTS):
             server = await self._server_for(job)
-            channel = server.take(has_setup=bool(job.files or job.tables))
+            if self._may_be_arithmetic(job) and (run := await self._calculate(server, job)):
+                return run
+            if not server.is_alive:
+                continue
+            has_setup = bool(job.files or job.tables)
+            channel = server.take(has_setup=has_setup)
             exchange = Exchange(channel, job, self.isolation)
             try:
-                return await self._converse(server, channel, exchange, job)
+                if has_setup:
+                    await send_setup(channel, job, server.hello, copies=self._launch.enclosed)
+                exchange.send()
+                await await_ready(channel)
+                return await _conclude(server, channel, exchange, await exchange.follow())
             except (ServerLostError, Stopped):
                 await server.end(channel)
                 if exchange.desk.calls:
                     break
             finally:
-                spares = 0 if job.files or job.tables else self._settings.workers + 1
-                server.discard(channel, spares=spares)
+                server.discard(channel, spares=0 if has_setup else self._settings.workers + 1)
         raise ServerLostError
 
-    async def _converse(
-        self, server: Server, channel: Channel, exchange: Exchange, job: Job
-    ) -> Run:
-        if job.files or job.tables:
-            await send_setup(channel, job, server.hello, copies=self._launch.enclosed)
-        exchange.send()
-        await await_ready(channel)
-        if await exchange.follow():
-            return exchange.result()
-        wait_status = await server.end(channel)
-        if wait_status is None:
-            raise ServerLostError
-        return exchange.result(wait_status)
+    def _may_be_arithmetic(self, job: Job) -> bool:
+        """A quick look. The proof is made in the sandbox, by `workings.guest.arithmetic`."""
+        has_inputs = job.files or job.tables or job.tools or job.variables or job.stdin
+        return (
+            self._shares_processes
+            and job.language is PYTHON
+            and not (has_inputs or job.trace or self._settings.preload)
+            and len(job.code) < _ARITHMETIC_CHARACTERS
+            and "import " not in job.code
+        )
+
+    async def _calculate(self, server: Server, job: Job) -> Run | None:
+        """Offer the job to a process that runs only plain arithmetic. None if it isn't run."""
+        channel = server.take_calculator()
+        exchange = Exchange(channel, job, self.isolation)
+        is_reusable = False
+        try:
+            exchange.send(shares_process=True)
+            if not channel.uses:
+                await await_ready(channel)
+            channel.uses += 1
+            finished = await exchange.follow()
+            if exchange.stop == "declined":
+                channel.discard_output()
+                is_reusable = True
+                return None
+            run = await _conclude(server, channel, exchange, finished)
+            is_reusable = run.status == "ok" and run.seconds < _REUSE_SECONDS
+            return run
+        except (ServerLostError, Stopped):
+            return None
+        finally:
+            if is_reusable and channel.uses < _MOST_USES:
+                server.keep_calculator(channel)
+            else:
+                server.discard(channel, spares=1)
 
     async def session(self) -> BackendSession:
         return ForkSession(self)
@@ -158,7 +193,6 @@ class ForkBackend:
                 temporary = tempfile.gettempdir()
         return {
             "namespaces": launch.namespaces,
-            "enclosed": launch.enclosed,
             "packages": launch.packages,
             "temporary": temporary,
             "root": not launch.enclosed and os.geteuid() == 0,
@@ -172,3 +206,10 @@ class ForkBackend:
             "disk_mb": settings.limits.disk_mb,
             "processes": max(settings.limits.processes, language.processes),
         }
+
+
+async def _conclude(server: Server, channel: Channel, exchange: Exchange, finished: bool) -> Run:
+    wait_status = 0 if finished else await server.end(channel)
+    if wait_status is None:
+        raise ServerLostError
+    return exchange.result(wait_status)

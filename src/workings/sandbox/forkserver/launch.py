@@ -42,7 +42,7 @@ class Launch:
         packages: The folders of installed packages, as the server sees them.
         namespaces: Whether the server makes namespaces. If not, it needs Landlock.
         enclosed: Whether it is inside another sandbox. Then it can't see the host's files, so
-            input files are copied to it, and it carries on if seccomp is missing.
+            input files are copied to it.
     """
 
     backend: str
