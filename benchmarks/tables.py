@@ -142,7 +142,7 @@ def past_memory(path: Path, rows: int) -> None:
     theirs, mine = (measure(side, path, memory=True) for side in ("duckdb", "in-place"))
     assert theirs["answer"] == mine["answer"], (theirs, mine)
     print(
-        f"{rows:,} rows, {path.stat().st_size / 2**20:,.0f} MB, in a sandbox of {SQL_MEMORY_MB} MB: "
+        f"{rows:,} rows, {path.stat().st_size / 2**20:,.0f} MB, sandbox of {SQL_MEMORY_MB} MB: "
         f"{mine['warm']:.1f} s and {mine['mb']:.0f} MB in all, with the same sum as plain DuckDB "
         f"({theirs['warm']:.1f} s)"
     )

@@ -110,6 +110,16 @@ def test_an_ordinary_file_gives_the_clean_table(read, values, text):
         ("x,n\n#1,1\n# 2,2\n*3,4\n", {"x": ["#1", "# 2", "*3"], "n": [1, 2, 4]}),
         ("#,x\n1,a\n2,b\n", {"#": [1, 2], "x": ["a", "b"]}),
         (",n\n0,5\n1,6\n", {"column_1": [0, 1], "n": [5, 6]}),
+        ("unit,n\nkg,\nl,5\n", {"unit": ["kg", "l"], "n": [None, 5]}),
+        ("who,n\nAl,4\nBo,6\nMax,5\n", {"who": ["Al", "Bo", "Max"], "n": [4, 6, 5]}),
+        (
+            "id,firm,n\n1,A,9\n2,B,7\n3,Total,5\n",
+            {"id": [1, 2, 3], "firm": ["A", "B", "Total"], "n": [9, 7, 5]},
+        ),
+        (
+            "year,firm,n\n2026,A,9\n2026,Total Tools,7\n2026,B,5\n,Total,21\n",
+            {"year": [2026] * 3, "firm": ["A", "Total Tools", "B"], "n": [9, 7, 5]},
+        ),
         ("n,N,n\n1,2,3\n", {"n": [1], "N_2": [2], "n_3": [3]}),
         ("a,1\nb,2\n", {"column_1": ["a", "b"], "column_2": [1, 2]}),
         (

@@ -55,6 +55,12 @@ def test_the_foot_of_a_long_file_is_set_aside(read):
     assert not table.warnings
 
 
+def test_a_long_column_of_timestamps(read):
+    times = pd.date_range("2026-01-13", periods=ROWS, freq="97s", unit="us")
+    table = read("at,n\n" + "".join(f"{time:%d/%m/%Y %H:%M:%S},1\n" for time in times))
+    assert table.frame["at"].tolist() == times.tolist()
+
+
 def test_a_file_over_the_limit_is_refused(read):
     with pytest.raises(TooLargeError, match="--max-file-mb"):
         read(long_file(), max_mb=0.1)

@@ -13,7 +13,6 @@ from rich.text import Text
 
 from workings.cli.reading import reading_options
 from workings.cli.terminal import out, print_json, safe
-from workings.core.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,8 +50,8 @@ def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> Non
     except TooLargeError as refusal:
         try:
             table = open_large(file, **reading)
-        except UsageError as error:
-            raise UsageError(f"{refusal} {error}") from error
+        except TooLargeError:
+            raise refusal from None
         frame, about, sha256 = table.sample, table.profile, None
     if as_json:
         print_json({"source": file, "sha256": sha256} | _as_json(table, frame.head(rows), about))

@@ -172,6 +172,8 @@ class Body:
         while start > max(len(filled) - _MAX_FOOT_ROWS, 0) and self._may_be_note(filled[start - 1]):
             start -= 1
         gaps = set(_after_blanks(filled, rows)) if start < len(filled) else set()
+        if len(gaps) > max(len(filled) / 2, 1):  # double-spaced
+            gaps = set()
         for at in range(start, len(filled)):
             if (at or self._rows) and self._is_note(filled[at], after_blank=at in gaps):
                 self._set_aside(filled[at:], "below the table")

@@ -19,6 +19,7 @@ from workings.tables.numerals import is_currency, parse_numeral
 from workings.tables.options import Options, flag
 from workings.tables.table import Account, DateForm, NumberForm, count, listed, quoted
 
+_MEANINGFUL = ("Percentages", "The unit", "A blank", "Times", "Held as Decimal")
 _DATE_NAME = re.compile(
     r"(?<![a-z])(?:date|datum|fecha|dob|日期|日付)(?![a-z])(?![ _]?(?:id|key|count))|datum$",
     re.IGNORECASE,
@@ -73,7 +74,7 @@ class _Typing:
             fact = f"Read as missing in {listed(list(self.with_missing))}"
             account.note(fact, cells=list(self.spellings))
         for change, names in self.changes.items():
-            account.note(change.format(listed(names)))
+            account.note(change.format(listed(names, 8)), matters=change.startswith(_MEANINGFUL))
         series = {name: pd.Series(v, dtype=v.dtype, copy=False) for name, v in found.items()}
         return pd.DataFrame(series, copy=False)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from workings.tables.cells import Column, distinct, is_missing
+from workings.tables.cells import Column, distinct, is_missing, is_packed
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",
@@ -113,6 +113,8 @@ def is_date(cell: str) -> bool:
 
 def scan_dates(column: Column) -> Dates:
     """Parse each distinct day and each distinct time of day once."""
+    if is_packed(column) and (dates := _in_two_parts(column)):
+        return dates
     codes, texts = distinct(column)
     if not any(":" in text for text in texts):
         return Dates(texts, [parse_day(text) for text in texts], codes, 0, frozenset())
@@ -131,6 +133,23 @@ def scan_dates(column: Column) -> Dates:
     days = [parse_day(text) for text in known]
     offsets_seen = frozenset(zone or 0 for zone in zones)
     return Dates(list(known), days, np.array(day_codes)[codes], microseconds[codes], offsets_seen)
+
+
+def _in_two_parts(column: Column) -> Dates | None:
+    """Parse timestamps whose time always starts at the eleventh byte, with no object a row."""
+    if column.itemsize < 15:
+        return None
+    matrix = np.ascontiguousarray(column).view(np.uint8).reshape(len(column), -1)
+    if not np.isin(matrix[:, 10], (0, ord(" "), ord("T"))).all():
+        return None
+    time_codes, times = distinct(matrix[:, 11:].copy().view(f"S{column.itemsize - 11}").ravel())
+    clocks = [clock for time in times if (clock := _clock(time) if time else (0, None))]
+    zones = frozenset(zone for _, zone in clocks if zone is not None)
+    if len(clocks) < len(times) or len(zones) > 1:
+        return None
+    codes, texts = distinct(column.astype("S10"))
+    microseconds = np.array([time for time, _ in clocks], np.int64)[time_codes]
+    return Dates(texts, [parse_day(text) for text in texts], codes, microseconds, zones)
 
 
 def from_serials(numbers: NDArray[np.float64]) -> NDArray[Any] | None:

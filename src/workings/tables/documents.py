@@ -163,7 +163,7 @@ def _records(items: list[Any], options: Options, account: Account) -> Grid:
     if parents:
         account.note("Nested objects became columns, with dots in their names")
     if lists:
-        account.note(f"Lists were kept as JSON text in {listed(list(lists))}")
+        account.note(f"Lists were kept as JSON text in {listed(list(lists))}", matters=True)
     names = [_text(".".join(place)) for place in kept]
     lines = np.arange(1, len(items) + 1, dtype=np.int32)
     return named(Grid(names, [column_of(cells) for cells in kept.values()], lines), account)

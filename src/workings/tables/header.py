@@ -216,7 +216,7 @@ def _only_missing(row: Row, pattern: Pattern) -> int:
 def _continues(header: list[Row], row: Row, pattern: Pattern) -> bool:
     """Whether the row under the header is more of the header."""
     labels = pattern.labels(row)
-    if _is_units(row) or len({row.cells[at] for at in labels}) == len(pattern.kinds) > 1:
+    if _is_units(row, pattern) or len({row.cells[at] for at in labels}) == len(pattern.kinds) > 1:
         return True
     named = {at for each in header for at, cell in enumerate(each.cells) if cell}
     above = header[-1].filled
@@ -226,7 +226,9 @@ def _continues(header: list[Row], row: Row, pattern: Pattern) -> bool:
     return bool(labels or pattern.values(row)) or len(fills) > 1
 
 
-def _is_units(row: Row) -> bool:
+def _is_units(row: Row, pattern: Pattern) -> bool:
+    if not any(cell for at, cell in enumerate(row.cells) if at in pattern.kinds):
+        return False
     cells = [cell for cell in row.filled if not is_missing(cell) or cell in ("$", "€", "£", "¥")]
     return bool(cells) and all(
         cell in MEASURES or is_currency(cell) or _UNIT.fullmatch(cell) for cell in cells
@@ -247,10 +249,10 @@ def _names(
     levels = [level[:width] for level in levels]
     if len(levels) < 2:
         return levels[0] if levels else [""] * width
-    if _is_units(header[-1]) and not join_all and _names_all(levels[-2], pattern):
+    if _is_units(header[-1], pattern) and not join_all and _names_all(levels[-2], pattern):
         pairs = zip(levels[-2], levels.pop(), strict=True)
         units = [f"{name} in {unit}" for name, unit in pairs if unit.strip("-–— ")]
-        account.note(f"A row of units is under the names: {listed(units, 8)}")
+        account.note(f"A row of units is under the names: {listed(units, 8)}", matters=True)
         if len(levels) == 1:
             return levels[0]
     first = 0
@@ -266,6 +268,7 @@ def _names(
         account.note(
             f"Headings above the names were left out of them: {listed(above, 8)}",
             mend=f"To join them, give --header {header[0].line}-{header[-1].line}.",
+            matters=True,
         )
     if first < len(levels) - 1:
         account.note(f"The names are joined from {len(levels) - first} rows")
@@ -300,6 +303,7 @@ def _tell(titles: list[Row], header: list[Row], options: Options, account: Accou
         account.note(
             f"Set aside {account.places([row.line for row in titles])}, above the table",
             cells=[" ".join(row.filled) for row in titles],
+            matters=True,  # titles often hold the units
         )
     if not header and not options.header:
         account.briefs.append("no header")

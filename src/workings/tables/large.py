@@ -27,7 +27,7 @@ from workings.tables.names import sql_name, sql_path, sql_text, table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.profiles import Profile, profile
 from workings.tables.reading import format_of, naming
-from workings.tables.source import MB, Source
+from workings.tables.source import MB, Source, TooLargeError
 from workings.tables.table import Account, count
 
 _SAMPLE_ROWS = 20_000
@@ -51,6 +51,7 @@ class LargeTable:
     summary: str
     notes: tuple[str, ...] = field(repr=False)
     warnings: tuple[str, ...] = field(repr=False)
+    model_notes: tuple[str, ...] = field(repr=False)
     bare_notes: tuple[str, ...] = field(repr=False)
     options: dict[str, Any] = field(repr=False)
     sample: pd.DataFrame = field(repr=False)
@@ -87,15 +88,13 @@ def open_large(path: str | os.PathLike[str], **given: Unpack[ReadOptions]) -> La
             sample, query = _open_delimited(source, size, options, account)
             rows = f"{size / MB:,.0f} MB"
         else:
-            raise UsageError("past that limit only CSV and Parquet files are read, with SQL.")
+            raise TooLargeError("only CSV and Parquet files are queried in place. Save it as one.")
     account.briefs.append("queried in place")
     return LargeTable(
         name=table_name(options.name or Path(path).stem),
         path=source.path,
         summary=account.summary(f"{rows}, {count(sample.shape[1], 'column')}"),
-        notes=account.notes(),
-        warnings=account.notes(warnings=True),
-        bare_notes=account.notes(bare=True),
+        **account.notes(),
         options=account.options(options, sha256=None),
         sample=sample,
         profile=replace(profile(sample), sampled=True),

@@ -115,9 +115,7 @@ def describe(
         if _length(lines) <= room * 0.7:
             break
     lines = _fitted(lines, room, "columns")
-    notes = [f"Note: {_inert(note)}" for note in table.bare_notes]
-    if values:  # titles often hold the units
-        notes = [f"Note: {_inert(_without_advice(note))}" for note in table.notes]
+    notes = [f"Note: {_inert(n)}" for n in (table.model_notes if values else table.bare_notes)]
     examples = _examples(frame, rows) if values and rows else []
     room -= _length(lines)
     if _length(examples) > room * 0.6:
@@ -215,12 +213,6 @@ def _inert(text: str) -> str:
     """Keep a file's text on its line, and from closing the data tag or a code fence."""
     text = printable(" ".join(text.splitlines()))
     return text.replace("</", "\\u003c/").replace("<|", "\\u003c|").replace("```", "\\u0060``")
-
-
-def _without_advice(note: str) -> str:
-    """A note without its last sentence, if that offers the user an option."""
-    fact, _, last = note.rpartition(". ")
-    return f"{fact}." if fact and " --" in last else note
 
 
 def _length(lines: list[str]) -> int:

@@ -22,7 +22,8 @@ class Table:
         summary: Its size and what was detected, in one line.
         notes: What was detected, set aside or retyped. They may quote cells.
         warnings: Those of the notes that could make an answer wrong.
-        bare_notes: The notes without any cell's value.
+        model_notes: Those that a model needs to write a right program.
+        bare_notes: The same, without any cell's value.
         source: The path that it was read from, or None for a DataFrame.
         sha256: The hash of the file's bytes, or of the DataFrame's contents.
         options: How it was read, as JSON data. Pass it as `like=` to read another file alike.
@@ -33,6 +34,7 @@ class Table:
     summary: str
     notes: tuple[str, ...] = field(repr=False)
     warnings: tuple[str, ...] = field(repr=False)
+    model_notes: tuple[str, ...] = field(repr=False)
     bare_notes: tuple[str, ...] = field(repr=False)
     source: str | None
     sha256: str = field(repr=False)
@@ -42,8 +44,10 @@ class Table:
 @dataclass(frozen=True, slots=True)
 class _Note:
     fact: str
-    whole: str
+    cells: str
+    mend: str
     warns: bool
+    matters: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +81,20 @@ class Account:
     _notes: list[_Note] = field(default_factory=list)
 
     def note(
-        self, fact: str, *, cells: Sequence[str] = (), mend: str = "", warns: bool = False
+        self,
+        fact: str,
+        *,
+        cells: Sequence[str] = (),
+        mend: str = "",
+        warns: bool = False,
+        matters: bool = False,
     ) -> None:
-        """Add a note. Cells' values go in `cells` and never in `fact`, which may be sent alone."""
+        """Add a note. Cells' values go in `cells` and never in `fact`, which may be sent alone.
+
+        A model is told only of warnings, and of what `matters` to the meaning of the data.
+        """
         shown = f": {listed(cells)}" if cells else ""
-        whole = f"{fact}{shown}. {mend}".strip()
-        self._notes.append(_Note(printable(f"{fact}."), printable(whole), warns))
+        self._notes.append(_Note(fact, shown, mend, warns, matters or warns))
 
     def places(self, lines: Sequence[int]) -> str:
         """Name some rows as the source numbers them: "lines 1-3, 9"."""
@@ -95,13 +107,16 @@ class Account:
         text = ", ".join(f"{a}" if a == b else f"{a}-{b}" for a, b in runs[:5])
         return f"{self.unit}{'s' * (len(lines) > 1)} {text}{', …' * (len(runs) > 5)}"
 
-    def notes(self, *, bare: bool = False, warnings: bool = False) -> tuple[str, ...]:
-        """The notes so far, warnings first."""
+    def notes(self) -> dict[str, Any]:
+        """The fields of a table that hold notes, with the warnings first in each."""
         notes = sorted(self._notes, key=lambda note: not note.warns)
-        texts = [note.fact if bare else note.whole for note in notes if note.warns or not warnings]
-        if len(texts) > _MAX_NOTES:
-            texts[_MAX_NOTES:] = [f"There are {len(texts) - _MAX_NOTES} more notes like these."]
-        return tuple(texts)
+        whole = [f"{note.fact}{note.cells}. {note.mend}" for note in notes]
+        return {
+            "notes": _bounded(whole),
+            "warnings": _bounded(whole[: sum(note.warns for note in notes)]),
+            "model_notes": _bounded([f"{n.fact}{n.cells}." for n in notes if n.matters]),
+            "bare_notes": _bounded([f"{note.fact}." for note in notes if note.matters]),
+        }
 
     def options(self, given: Options, sha256: str | None) -> dict[str, Any]:
         """How the table was read, in the form that `like=` takes."""
@@ -118,6 +133,11 @@ class Account:
         warnings = sum(note.warns for note in self._notes)
         briefs = [*dict.fromkeys(self.briefs), *[count(warnings, "warning")] * bool(warnings)]
         return printable(f"{size} ({', '.join(briefs)})")
+
+
+def _bounded(notes: list[str]) -> tuple[str, ...]:
+    more = [f"There are {len(notes) - _MAX_NOTES} more notes."] * (len(notes) > _MAX_NOTES)
+    return tuple(printable(note.strip()) for note in notes[:_MAX_NOTES] + more)
 
 
 def quoted(text: str, limit: int = 60) -> str:

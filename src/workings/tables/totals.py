@@ -1,39 +1,19 @@
 """Rows that sum other rows, which a program would count twice."""
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from bisect import bisect_left
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workings.tables import labels
+from workings.tables.amounts import Amounts, amounts_of
 from workings.tables.body import Grid
-from workings.tables.cells import SLICE, Column, distinct, is_packed, spread, text_at
-from workings.tables.numbers import scan_numbers
+from workings.tables.cells import text_at
 from workings.tables.numerals import parse_numeral
 from workings.tables.options import Options
 from workings.tables.table import Account, count, quoted
 
-Floats: TypeAlias = NDArray[np.float64]
 _SMALL = 5_000
-_LABEL_COLUMNS = 4
 _LAST_ROWS = 6
-
-
-@dataclass(frozen=True, slots=True)
-class _Amounts:
-    """A column's numbers, their running sum, and the size of their last decimal place."""
-
-    name: str
-    values: Floats
-    running: Floats
-    step: float
-
-    def sums(self, row: int, start: int, stop: int) -> bool:
-        """Whether the row is the sum of the items from `start` to `stop`, but for rounding."""
-        value, total = self.values[row], self.running[stop] - self.running[start]
-        rounding = min(self.step * (stop - start) ** 0.5, abs(value) / 1000)
-        return bool(value and abs(value - total) <= rounding + abs(value) * 1e-9)
 
 
 def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
@@ -41,14 +21,16 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
     size = len(grid.lines)
     if size < 2:
         return grid
-    labelled = _labelled(grid)
+    labelled = labels.labelled_rows(grid.columns)
     if not labelled and size > _SMALL and not _is_sparse(grid, size - 1):
-        _warn_of_subtotals(_amounts(_start_of(grid), [], options), grid, account)
+        _warn_of_subtotals(amounts_of(_start_of(grid), [], options), grid, account)
         return grid
-    amounts = _amounts(grid, list(labelled), options)
-    sure, doubtful = _judge(grid, labelled, amounts, account)
-    if not labelled:
-        sure, doubtful = _unlabelled(grid, amounts)
+    amounts = amounts_of(grid, list(labelled), options)
+    if len(likely := _without_names(grid, labelled, amounts)) < len(labelled):
+        amounts = amounts_of(grid, list(likely), options)
+    sure, doubtful = (
+        _judge(grid, likely, amounts, account) if likely else _unlabelled(grid, amounts)
+    )
     if options.keep_totals:
         sure, doubtful = [], sorted(sure + doubtful)
     if doubtful:
@@ -65,36 +47,50 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
             f"Set aside the totals at {_places(grid, sure, account)}",
             cells=[_text(grid, row) for row in sure[-2:]],
             mend="To keep them, give --keep-totals.",
+            matters=True,
         )
     grid = grid.without(sure)
     if not doubtful:
         _warn_of_subtotals(
-            _amounts(_start_of(grid), [], options) if sure else amounts, grid, account
+            amounts_of(_start_of(grid), [], options) if sure else amounts, grid, account
         )
     return grid
 
 
-def _judge(
-    grid: Grid, labelled: dict[int, str], amounts: list[_Amounts], account: Account
-) -> tuple[list[int], list[int]]:
-    """Sort labelled rows into sure totals and doubtful ones. A firm called Total is neither."""
-    size, rows = len(grid.lines), sorted(labelled)
-    end = size
+def _end_of_items(grid: Grid, labelled: dict[int, str]) -> int:
+    end = len(grid.lines)
     while end - 1 in labelled:
         end -= 1
+    return end
+
+
+def _without_names(grid: Grid, labelled: dict[int, str], amounts: list[Amounts]) -> dict[int, str]:
+    """Drop the labels among the items that are only names, such as "Total Tools"."""
+    end = _end_of_items(grid, labelled)
+    bare = set(filter(labels.is_bare_totals_label, set(labelled.values())))
+    others = sorted(row for row, label in labelled.items() if row < end and label not in bare)
+    tried = others[:200]
+    proven = _proven(grid, labelled, amounts, tried)
+    if len(proven) > len(tried) / 2:  # then the rest are subtotals too
+        return labelled
+    names = set(others) - {row for row in proven if _is_sparse(grid, row)}
+    return {row: label for row, label in labelled.items() if row not in names}
+
+
+def _judge(
+    grid: Grid, labelled: dict[int, str], amounts: list[Amounts], account: Account
+) -> tuple[list[int], list[int]]:
+    """Sort labelled rows into sure totals and doubtful ones. A firm called Total is neither."""
+    size, end = len(grid.lines), _end_of_items(grid, labelled)
+    inner = sorted(row for row in labelled if row < end)
     if not end:
         return [], []
-    proven = _proven(rows, amounts, size)
-    inner = [row for row in rows if row < end]
-    likely = [
-        row
-        for row in inner
-        if labels.is_bare_totals_label(labelled[row])
-        or (row in proven and (len(proven) > len(inner) / 4 or _is_sparse(grid, row)))
-    ]
-    if not proven.issuperset(likely):  # setting aside only some would mislead
-        return [], [*likely, *range(end, size)]
-    sure, doubtful = likely, []
+    proven = _proven(grid, labelled, amounts, list(labelled)) if len(labelled) < _SMALL else set()
+    if not proven.issuperset(inner):  # setting aside only some would mislead
+        are_full = not any(_is_sparse(grid, row) for row in inner[:50])
+        last = [row for row in range(end, size) if are_full and _is_sparse(grid, row)]
+        return last, sorted(labelled.keys() - set(last))
+    sure, doubtful = inner, []
     if len(sure) == 1 and end < size and _are_charges(grid, range(sure[0] + 1, end), amounts):
         account.note(
             f"Set aside what is added between the subtotal and the total, at "
@@ -107,7 +103,8 @@ def _judge(
         if row in proven or row - 1 in sure[-1:]:
             sure.append(row)
         elif labels.is_statistic_label(labelled[row]):
-            (sure if _is_mean(row, end, amounts) else doubtful).append(row)
+            is_mean = any(each.is_mean(row, end) for each in amounts)
+            (sure if is_mean and _is_sparse(grid, row) else doubtful).append(row)
         elif _looks_like_totals(grid, row, labelled[row], amounts):
             sure.append(row)
             if any(not np.isnan(each.values[row]) for each in amounts):
@@ -118,17 +115,18 @@ def _judge(
     return sure, doubtful
 
 
-def _looks_like_totals(grid: Grid, row: int, label: str, amounts: list[_Amounts]) -> bool:
+def _looks_like_totals(grid: Grid, row: int, label: str, amounts: list[Amounts]) -> bool:
     """Whether a last row that isn't a sum has two signs: a plain label, gaps, a large number."""
     numbers = [each for each in amounts if not np.isnan(each.values[row])]
-    is_largest = any(each.values[row] > np.nanmax(each.values[:row], initial=0) for each in numbers)
-    is_bare, is_sparse = labels.is_bare_totals_label(label), _is_sparse(grid, row)
-    if is_sparse:
-        return is_bare or is_largest
-    return is_bare and bool(amounts) and (is_largest or not numbers) and not _has_details(grid, row)
+    largest = sum(each.values[row] > np.nanmax(each.values[:row], initial=0) for each in numbers)
+    is_bare = labels.is_bare_totals_label(label)
+    if _is_sparse(grid, row):
+        return is_bare or largest > 0
+    is_large = largest > len(numbers) / 2 if numbers else bool(amounts)
+    return is_bare and is_large and not _has_details(grid, row)
 
 
-def _are_charges(grid: Grid, rows: range, amounts: list[_Amounts]) -> bool:
+def _are_charges(grid: Grid, rows: range, amounts: list[Amounts]) -> bool:
     """Whether these few rows are an invoice's tax and carriage, under its only subtotal."""
     return (
         0 < len(rows) < _LAST_ROWS
@@ -138,26 +136,39 @@ def _are_charges(grid: Grid, rows: range, amounts: list[_Amounts]) -> bool:
     )
 
 
-def _proven(rows: list[int], amounts: list[_Amounts], size: int) -> set[int]:
-    """The labelled rows that sum the items above or below, back to some other labelled row."""
-    edges = [0, *rows, size]
+def _proven(
+    grid: Grid, labelled: dict[int, str], amounts: list[Amounts], rows: list[int]
+) -> set[int]:
+    """Those of `rows` that sum the items above or below, as far as some other labelled row."""
+    size = len(grid.lines)
+    edges = [-1, *sorted(labelled), size]
     proven = set()
-    for at, row in enumerate(rows[:_SMALL] if len(rows) > 20 * _SMALL else rows, 1):
-        spans = [
-            (0, size),
-            (row, edges[at + 1]),
-            *((edge, row) for edge in edges[max(at - 30, 0) : at]),
-        ]
-        if any(each.sums(row, *span) for span in reversed(spans) for each in amounts):
+    for row in rows:
+        at = bisect_left(edges, row)
+        above = [(edge + 1, row) for edge in edges[max(at - 30, 0) : at]]
+        spans = [*reversed(above), (row + 1, edges[at + 1]), (0, size)]
+        if any(_is_sum(grid, row, labelled[row], amounts, span) for span in spans):
             proven.add(row)
     return proven
 
 
-def _is_mean(row: int, end: int, amounts: list[_Amounts]) -> bool:
-    return any(abs(each.values[row] - each.running[end] / end) <= each.step for each in amounts)
+def _is_sum(
+    grid: Grid, row: int, label: str, amounts: list[Amounts], span: tuple[int, int]
+) -> bool:
+    """Rates and years never add up, so one column can do, unless it may agree by chance."""
+    summed = [each for each in amounts if each.sums(row, *span)]
+    if not summed:
+        return False
+    if len(summed) == sum(bool(np.nan_to_num(each.values[row])) for each in amounts):
+        is_chance = len(summed) == 1 and span[1] - span[0] == 1
+        return not is_chance or labels.is_bare_totals_label(label) or _is_sparse(grid, row)
+    summed = [each for each in summed if np.count_nonzero(each.values[slice(*span)] > 0) != 1]
+    is_telling = any(_figures(each.values[row]) >= 3 for each in summed)
+    is_plain = labels.is_bare_totals_label(label) and any(abs(e.values[row]) > 3 for e in summed)
+    return is_telling or is_plain or _is_sparse(grid, row)
 
 
-def _unlabelled(grid: Grid, amounts: list[_Amounts]) -> tuple[list[int], list[int]]:
+def _unlabelled(grid: Grid, amounts: list[Amounts]) -> tuple[list[int], list[int]]:
     """Find a first or last row that sums all the others, under any label or none."""
     size = len(grid.lines)
     for row, span in ((size - 1, (0, size - 1)), (0, (1, size))):
@@ -176,86 +187,17 @@ def _unlabelled(grid: Grid, amounts: list[_Amounts]) -> tuple[list[int], list[in
     return [], []
 
 
-def _warn_of_subtotals(amounts: list[_Amounts], grid: Grid, account: Account) -> None:
-    """Look for unlabelled subtotals: sums of neighbours, far more often than chance gives."""
+def _warn_of_subtotals(amounts: list[Amounts], grid: Grid, account: Account) -> None:
     for each in amounts[:20]:
-        rows = np.flatnonzero(each.values[:_SMALL] > 0)
-        steps = np.round(each.values[rows] / each.step)
-        if len(rows) < 6 or not steps.sum() < 2**53:
-            continue
-        found = _sums_of_neighbours(steps)
-        if len(found) < 2:
-            continue
-        shuffle = np.random.default_rng(0).permutation
-        chance = np.mean([len(_sums_of_neighbours(shuffle(steps))) for _ in range(8)])
-        if len(found) > 3 * chance + 3 * chance**0.5 + 1:
+        if rows := each.unlabelled_subtotals(_SMALL):
             account.note(
                 f"Subtotals seem to be mixed among the items: in {quoted(each.name)}, "
-                f"{len(found):,} or more rows are the sums of rows beside them, so a sum over all "
+                f"{len(rows):,} or more rows are the sums of rows beside them, so a sum over all "
                 "rows would count some twice",
-                mend=f"See {_places(grid, rows[found].tolist(), account)}.",
+                mend=f"See {_places(grid, rows, account)}.",
                 warns=True,
             )
             return
-
-
-def _sums_of_neighbours(steps: Floats) -> NDArray[np.intp]:
-    running = np.concatenate([[0], np.cumsum(steps)])
-    below = np.isin(running[1:] + steps, running) & (steps != np.roll(steps, -1))
-    above = np.isin(running[:-1] - steps, running) & (steps != np.roll(steps, 1))
-    return np.flatnonzero((below | above) & (steps >= 100))
-
-
-def _labelled(grid: Grid) -> dict[int, str]:
-    """The rows that have a word for a total in one of the first columns, or anywhere at the end."""
-    size = len(grid.lines)
-    found: dict[int, str] = {}
-    for column in grid.columns[: None if size <= _SMALL else _LABEL_COLUMNS]:
-        for start in range(0, size, SLICE):
-            for row in _labels_in(column[start : start + SLICE]):
-                found.setdefault(start + row, text_at(column, start + row))
-    for row in range(size - 1, max(size - _LAST_ROWS, 0), -1):
-        cells = [text_at(column, row) for column in grid.columns]
-        said = [cell for cell in cells if labels.is_totals_label(cell)]
-        said += [cell for cell in filter(None, cells) if labels.is_statistic_label(cell)]
-        if not said:
-            break
-        found.setdefault(row, said[0])
-    return found
-
-
-def _labels_in(column: Column) -> list[int]:
-    if is_packed(column) and (data := column.tobytes()).isascii():
-        data = data.lower()
-        stems = [stem.encode() for stem in labels.STEMS]
-        # Looking for one letter is many times quicker than looking for a word.
-        if not any(all(letter in data for letter in stem) and stem in data for stem in stems):
-            return []
-    codes, texts = distinct(column)
-    text = "\0".join(texts).lower()
-    if not any(stem in text for stem in labels.STEMS):
-        return []
-    return np.flatnonzero(np.array(list(map(labels.is_totals_label, texts)))[codes]).tolist()
-
-
-def _amounts(grid: Grid, labelled: list[int], options: Options) -> list[_Amounts]:
-    found = []
-    for name, column in zip(grid.names, grid.columns, strict=True):
-        sample = spread(column, 30)
-        if not sample or sum(bool(parse_numeral(cell)) for cell in sample) < len(sample) / 2:
-            continue
-        numbers = scan_numbers(column)
-        marks = sorted(numbers.marks, key=lambda mark: mark != (options.decimal or "."))
-        if not marks or any(numeral.padded for numeral in numbers.numerals):
-            continue
-        values = numbers.approximate(marks[0])
-        values[np.abs(values) > 1e100] = np.nan
-        items = np.nan_to_num(values)
-        items[labelled] = 0
-        places = max(numeral.scale(marks[0]) for numeral in numbers.numerals)
-        running = np.concatenate([[0], np.cumsum(items)])
-        found.append(_Amounts(name, values, running, 10.0 ** -min(max(places, 0), 6)))
-    return found
 
 
 def _is_sparse(grid: Grid, row: int) -> bool:
