@@ -21,14 +21,14 @@ _MAX_ENTRIES = 20_000
 class Outputs:
     """Notices what is new in the working folder."""
 
-    def __init__(self) -> None:
-        self._folder = os.getcwd()
-        self._seen = self._survey()
+    def __init__(self, folder: str, *, is_empty: bool) -> None:
+        self._folder = folder
+        self._seen = {} if is_empty else self._survey()
 
     def send(self, report: Report) -> None:
         """Send what has changed since last time, and note in `report` what was left out."""
         pyplot = sys.modules.get("matplotlib.pyplot")
-        if pyplot is None and self._seen == (found := self._survey()) and not found:
+        if pyplot is None and not self._survey():
             return
         count = size = 0
         try:

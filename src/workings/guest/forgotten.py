@@ -43,12 +43,20 @@ _KNOWN = frozenset(_MODULES | _MEMBERS)
 _CALLED = "__call__"
 
 
-def supply(program: Program, names: dict[str, Any], allows: Callable[[str], bool]) -> list[str]:
-    """Bind the forgotten names, and return the import statements that would have."""
-    suspects = (program.mentioned() & _KNOWN).difference(names)
-    suspects = {name for name in suspects if _may_be_forgotten(name, program.code)}
-    if not suspects:
-        return []
+def suspects_in(program: Program, names: dict[str, Any]) -> set[str]:
+    """The names that may have been forgotten. Most programs have none, and are spared more."""
+    return {
+        name
+        for code in program.codes()
+        for name in _KNOWN.intersection(code.co_names)
+        if name not in names and _may_be_forgotten(name, program.code)
+    }
+
+
+def supply(
+    program: Program, suspects: set[str], names: dict[str, Any], allows: Callable[[str], bool]
+) -> list[str]:
+    """Bind those that were forgotten, and return the import statements that would have."""
     added = []
     for name, uses in sorted(_unbound_uses(program.tree(), suspects).items()):
         for module, member, statement in _candidates(name):
@@ -61,7 +69,6 @@ def supply(program: Program, names: dict[str, Any], allows: Callable[[str], bool
 
 
 def _may_be_forgotten(name: str, code: str) -> bool:
-    """A look at the text, which spares most programs the building of their tree."""
     is_used = f"{name}." in code or f"{name}(" in code or f"@{name}" in code
     return is_used and f"\nimport {name}\n" not in f"\n{code}"
 

@@ -1,7 +1,7 @@
 """Compiles a Python program so that its last expression, and more, can be read afterwards."""
 
 import ast
-import sys
+import linecache
 from types import CodeType
 from typing import Any
 
@@ -28,6 +28,13 @@ class Program:
         calls = wanted.endswith("()") and cell.code.count(wanted) > cell.code.count(f"def {wanted}")
         if "\0" in cell.code:
             raise SyntaxError("the program contains a null character", (filename, 1, 1, ""))
+        # For `inspect` and for warnings. Other line breaks than this one don't end a line of code.
+        linecache.cache[filename] = (
+            0,
+            None,
+            [f"{line}\n" for line in cell.code.split("\n")],
+            filename,
+        )
         if not (needs_tree or calls or cell.trace or _may_end_in_expression(cell.code)):
             self.body = self._compile(cell.code, "exec")
             return
@@ -42,9 +49,6 @@ class Program:
         if self.tracer is not None:
             statements = self.tracer.instrument(statements, names)
         self.body = self._compile(ast.Module(statements, []), "exec")
-        if "linecache" in sys.modules:  # for `inspect` and for warnings
-            lines = cell.code.splitlines(keepends=True)
-            sys.modules["linecache"].cache[filename] = (len(cell.code), None, lines, filename)
 
     def _compile(self, source: Any, mode: str, flags: int = 0) -> Any:
         return compile(source, self.filename, mode, flags | _AWAIT, dont_inherit=True)
@@ -59,13 +63,11 @@ class Program:
             self._tree = self._parse()
         return self._tree
 
-    def mentioned(self) -> set[str]:
-        """The global names and the attributes that it uses."""
-        found: set[str] = set()
-        pending = [self.body, self._last] if self._last else [self.body]
-        for code in pending:
-            found.update(code.co_names)
-            pending += [inner for inner in code.co_consts if type(inner) is CodeType]
+    def codes(self) -> list[CodeType]:
+        """All of its code, with that of its functions."""
+        found = [self.body, self._last] if self._last else [self.body]
+        for code in found:
+            found += [inner for inner in code.co_consts if type(inner) is CodeType]
         return found
 
     def assigns(self, name: str) -> bool:

@@ -63,7 +63,7 @@ def _choose_confinement(config: dict[str, Any]) -> Confinement:
 
 
 def _keep_watch(server: int, lifeline: int, control: int, confinement: Confinement) -> NoReturn:
-    """Wait until the server or the host has gone. A server that is still loading wouldn't notice."""
+    """Wait until the server or the host has gone. A server that is loading wouldn't notice."""
     endings = select.poll()
     endings.register(lifeline, select.POLLIN)
     endings.register(control, select.POLLRDHUP)

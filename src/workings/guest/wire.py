@@ -17,7 +17,9 @@ DISK_FULL = -1  # in place of a wait status
 
 FRAME = struct.Struct("<BQ")
 SETUP, CHUNK, TABLE, CELL, TOOL_REPLY, COMMIT = range(1, 7)  # from the host
-HELLO, READY, BROKEN, BAD_INPUT, TOOL_CALL, ARTIFACT, RESULT = range(11, 18)  # from the sandbox
+HELLO, READY, BROKEN, BAD_INPUT, TOOL_CALL, ARTIFACT, DECLINED, RESULT = range(
+    11, 19
+)  # from the sandbox
 
 STATUS = struct.Struct("<i")  # follows a session's mark, when its backup takes over
 CHANNEL = 3  # a run's socket, inside the sandbox

@@ -14,7 +14,7 @@ from .confinement.base import Confinement, InputError
 from .decoding import decode
 from .encoding import encode
 from .inert import Symbolic
-from .languages import BaseInterpreter, Cell, Report
+from .languages import DECLINED, BaseInterpreter, Cell, Report
 
 _NO_SETUP: dict[str, Any] = {"files": {}, "tables": {}, "mark": None}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -34,19 +34,22 @@ class Worker:
         self._interpreter = kind(config)
 
     def rehearse(self) -> None:
-        """Go through a run's motions in the server, so that forks find their caches filled."""
-        self._interpreter.rehearse()
+        """Go through a run's motions in the server, until Python has specialised them."""
+        for code in self._interpreter.rehearsals * 20:
+            _serialise(self._evaluate(Cell(code)))
+            self._interpreter.forget()
 
     def main(self, run: int, descriptors: tuple[int, ...], has_setup: bool) -> NoReturn:
         """Serve a run, and never return into the server's code."""
         try:
             os.dup2(descriptors[0], 1)
             os.dup2(descriptors[1], 2)
-            os.dup2(descriptors[2], wire.CHANNEL, inheritable=False)
+            os.dup2(descriptors[2], wire.CHANNEL, False)
             mark = self._set_up(run, has_setup)
             if mark is None:
                 wire.send(wire.READY)
-                self._run_cell()
+                while self._run_cell().shares_process:
+                    self._interpreter.forget()
                 os._exit(0)
             backups = checkpoints.Backups(mark)
             while True:
@@ -64,16 +67,27 @@ class Worker:
             self._confinement.enter_run(run, setup["files"], session=mark is not None)
             tables = {name: _receive_table(name, how) for name, how in setup["tables"].items()}
             self._interpreter.open(tables, list(setup["files"]), session=mark is not None)
-            self._outputs = artifacts.Outputs()
+            self._outputs = artifacts.Outputs(self._confinement.folder, is_empty=not has_setup)
         except Exception as error:
             kind = wire.BAD_INPUT if isinstance(error, InputError) else wire.BROKEN
             wire.send(kind, (str(error) or repr(error)).encode(errors="replace"))
             raise
         return mark
 
-    def _run_cell(self) -> None:
+    def _run_cell(self) -> Cell:
         cell = Cell(*marshal.loads(wire.receive()))
         process = os.getpid()
+        report = self._evaluate(cell)
+        if os.getpid() != process:  # a process that the program forked has reached the end
+            os._exit(0)
+        if not cell.shares_process:
+            self._outputs.send(report)
+        body = _serialise(report)
+        with _tool_lock:
+            wire.send(wire.DECLINED if report is DECLINED else wire.RESULT, body)
+        return cell
+
+    def _evaluate(self, cell: Cell) -> Report:
         try:
             repeatable.start(cell.seed, cell.now, cell.utc_offset)
             if cell.stdin:
@@ -81,16 +95,11 @@ class Worker:
             if cell.variables or cell.tools:
                 variables = {name: decode(data, _revive) for name, data in cell.variables.items()}
                 self._interpreter.bind(variables, {name: _tool(name) for name in cell.tools})
-            report = self._interpreter.run(cell)
+            return self._interpreter.run(cell)
         except BaseException as error:
-            report = failures.describe(error)
-        _flush()
-        if os.getpid() != process:  # a process that the program forked has reached the end
-            os._exit(0)
-        self._outputs.send(report)
-        body = _serialise(report)
-        with _tool_lock:
-            wire.send(wire.RESULT, body)
+            return failures.describe(error)
+        finally:
+            _flush()
 
 
 def _serialise(report: Report) -> bytes:

@@ -1,4 +1,4 @@
-"""Private: runs untrusted programs. The names below are public, for adding a backend or language."""
+"""Private: runs untrusted programs. The names below let a user add a backend or language."""
 
 from workings.sandbox.languages import LANGUAGES, Language
 from workings.sandbox.protocols import LEVELS, Backend, BackendSession, Job, Settings

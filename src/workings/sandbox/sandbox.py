@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import os
 import threading
 import weakref
@@ -113,10 +114,13 @@ class Sandbox:
             UsageError: An argument is wrong.
             SandboxUnavailableError: The sandbox can't start or isolate, or has failed.
         """
-        return run_sync(self._engine().run(job_maker(self.limits, **options)(code)))
+        self._warm_for_tables(code, options)
+        job = job_maker(self.limits, **options)(code)
+        return run_sync(self._engine().run(job))
 
     async def run_async(self, code: str, **options: Unpack[RunOptions]) -> Run:
         """The same as `run`. Cancelling it kills the program."""
+        self._warm_for_tables(code, options)
         job = (await job_maker_async(self.limits, options))(code)
         return await in_background(self._engine().run(job))
 
@@ -153,6 +157,7 @@ class Sandbox:
         """
         if idle_timeout is not None:
             inputs.check_number("idle_timeout", idle_timeout, least=0.001)
+        self._warm_for_tables("", {"language": language, "tables": tables})
         make = job_maker(
             self.limits,
             language=language,
@@ -168,9 +173,9 @@ class Sandbox:
         self, code: str = "", *, language: str | Language = "python", tables: bool = False
     ) -> None:
         """Start, without waiting, what a program like `code` will need."""
-        job = job_maker(self.limits, language=language)(
-            f"{code}\nimport pandas" if tables else code
-        )
+        job = job_maker(self.limits, language=language)(code)
+        if tables:
+            job = dataclasses.replace(job, tables={"coming": None})
         engine = self._engine()
 
         async def warm() -> None:
@@ -180,6 +185,14 @@ class Sandbox:
                     await backend.warm(job)
 
         asyncio.run_coroutine_threadsafe(warm(), background_loop())
+
+    def _warm_for_tables(self, code: str, options: RunOptions) -> None:
+        """Load pandas in the sandbox on one core while a file is read on another."""
+        tables = options.get("tables")
+        if isinstance(tables, Mapping) and any(
+            isinstance(table, str | os.PathLike) for table in tables.values()
+        ):
+            self._warm(code, language=options.get("language", "python"), tables=True)
 
     def close(self) -> None:
         """End every program and session."""

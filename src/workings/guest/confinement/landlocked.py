@@ -79,7 +79,7 @@ class Landlocked(Confinement):
     def _work_in(self, folder: str) -> None:
         os.mkdir(folder)
         os.chdir(folder)
-        os.environ["HOME"] = os.environ["TMPDIR"] = folder
+        self.folder = os.environ["HOME"] = os.environ["TMPDIR"] = folder
         if "tempfile" in sys.modules:
             vars(sys.modules["tempfile"])["tempdir"] = folder
 

@@ -1,4 +1,4 @@
-"""The system calls that Python has no function for. Each is checked, and names itself on failure."""
+"""System calls that Python has no function for. Each is checked, and names itself on failure."""
 
 import ctypes
 import os

@@ -3,18 +3,21 @@
 import os
 import sys
 
-_SYSTEM = """
-    /usr/bin /usr/lib /usr/lib64 /usr/libexec/coreutils /bin /lib /lib64 /usr/share/zoneinfo
-    /usr/share/perl /usr/share/perl5 /etc/alternatives /etc/ld.so.cache /dev/zero /dev/urandom
+_LIBRARIES = "/usr/lib /usr/lib64 /lib /lib64 /usr/share/zoneinfo /etc/ld.so.cache /dev/urandom"
+_COMMANDS = """
+    /usr/bin /bin /usr/libexec/coreutils /usr/share/perl /usr/share/perl5 /etc/alternatives
+    /dev/zero
 """
 SINK = "/dev/null"
 
 
-def readable() -> list[str]:
+def readable(*, commands: bool = True) -> list[str]:
     """The paths that exist, by the names that are used for them."""
     guest = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
     interpreter = os.path.realpath(sys.executable)
-    paths = [*_SYSTEM.split(), *sys.path, guest, interpreter, SINK]
+    paths = [*_LIBRARIES.split(), *sys.path, guest, SINK]
+    if commands:
+        paths += [*_COMMANDS.split(), interpreter]
     paths.append(os.path.join(sys.base_prefix, "lib"))  # where Conda and pyenv keep C libraries
     if interpreter.startswith("/nix/store/"):
         paths.append("/nix/store")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 # What a cell came to, as JSON data. With no "status" it is ok. With the "source" "stdout", the
 # host takes the value from what was printed.
 Report = dict[str, Any]
+DECLINED: Report = {"declined": True}
 ANSWER_NAMES = ("answer", "ans")
 
 
@@ -21,16 +22,19 @@ class Cell(NamedTuple):
     utc_offset: int = 0
     value_from: str | None = None
     trace: bool = False
+    shares_process: bool = False  # if so, it must be declined unless it is plain arithmetic
 
 
 class BaseInterpreter:
     """Made once in the fork server, where it must hold nothing of any one run."""
 
+    rehearsals: tuple[str, ...] = ()  # programs to run there, so that forks find caches filled
+
     def __init__(self, config: dict[str, Any]) -> None:
         self._config = config
 
-    def rehearse(self) -> None:
-        """Fill caches in the fork server."""
+    def forget(self) -> None:
+        """Drop all that a rehearsal, or a program that shared its process, has left."""
 
     def open(self, tables: dict[str, Any], files: list[str], *, session: bool) -> None:
         """Get ready for the first cell, in a process that is now confined."""

@@ -28,8 +28,8 @@ __finish() {{
     set +eu
     for __name in {names}; do
         __was=__was_$__name
-        [[ -n ${{!__name}} && ( ${{!__name}} != "${{!__was}}" || " {assigned} " == *" $__name "* ) ]] &&
-            printf %s "${{!__name}}" > ~/.answer && break
+        [[ ${{!__name}} != "${{!__was}}" || " {assigned} " == *" $__name "* ]] &&
+            [[ -n ${{!__name}} ]] && printf %s "${{!__name}}" > ~/.answer && break
     done
     if (( {session} && __status == 0 )); then
         for __name in $(compgen -v); do

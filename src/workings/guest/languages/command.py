@@ -1,4 +1,4 @@
-"""Any language with an interpreter under /usr/bin: the program is a file, and its value is printed."""
+"""Any language with an interpreter under /usr/bin. A program's value is what it prints."""
 
 import os
 import subprocess

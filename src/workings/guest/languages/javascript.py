@@ -1,4 +1,4 @@
-"""JavaScript, in QuickJS. Values cross in the codec's JSON form; `javascript.js` is the other end."""
+"""JavaScript, in QuickJS. Values cross to `javascript.js` in the codec's JSON form."""
 
 import json
 import os

@@ -1,6 +1,7 @@
 """Python: real CPython, in the run's own process."""
 
 import builtins
+import linecache
 import site
 import sys
 import types
@@ -8,16 +9,21 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .. import failures, forgotten, rewriting
+from .. import arithmetic, failures, forgotten, rewriting
 from ..encoding import encode
 from ..hooks import after_import
-from . import ANSWER_NAMES, BaseInterpreter, Cell, Report
+from . import ANSWER_NAMES, DECLINED, BaseInterpreter, Cell, Report
 
 _print, _import = builtins.print, builtins.__import__
-_REHEARSALS = ("n = 3 * 4.5\nanswer = n - 1", "def solution():\n    return 2 / 3", "n = 1\n[n]")
 
 
 class Interpreter(BaseInterpreter):
+    rehearsals = (
+        "n = 3 * 4.5\nanswer = n - 1",
+        "def solution():\n    return round(2 / 3, 2)",
+        "import math\n[math.sqrt(n) for n in range(3)]",
+    )
+
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__(config)
         self._allowed: list[str] | None = config["allowed_imports"]
@@ -27,17 +33,16 @@ class Interpreter(BaseInterpreter):
         sys.argv[:] = ["program.py"]
         sys.setrecursionlimit(3000)
         after_import("matplotlib.figure", _note_saved_figures)
-        self._reset()
+        self._names: dict[str, Any] = {}
+        self.forget()
 
-    def _reset(self) -> None:
+    def forget(self) -> None:
+        self._names.clear()
         main = sys.modules["__main__"] = types.ModuleType("__main__")
-        self._names: dict[str, Any] = vars(main)
-
-    def rehearse(self) -> None:
-        for code in _REHEARSALS * 10:
-            self.run(Cell(code))
-            self._reset()
+        self._names = vars(main)
+        self._printed: list[Any] = []
         builtins.print = _print
+        linecache.cache.pop(failures.PROGRAM, None)  # or a later warning could quote this program
 
     def open(self, tables: dict[str, Any], files: list[str], *, session: bool) -> None:
         self._session = session
@@ -53,14 +58,17 @@ class Interpreter(BaseInterpreter):
     def run(self, cell: Cell) -> Report:
         self._cells += 1
         filename = f"<cell {self._cells}>" if self._session else failures.PROGRAM
-        self._printed: list[Any] = []
+        self._printed = []
         builtins.print = self._print_first  # type: ignore[assignment]
         notes: Report = {}
         program = None
         try:
             program = rewriting.Program(cell, filename, self._names, needs_tree=self._session)
-            if added := forgotten.supply(program, self._names, self._allows):
-                notes["added"] = added
+            suspects = forgotten.suspects_in(program, self._names)
+            if cell.shares_process and (suspects or not arithmetic.is_plain(program.codes())):
+                return DECLINED
+            if suspects:
+                notes["added"] = forgotten.supply(program, suspects, self._names, self._allows)
             report = self._execute(program, cell.value_from)
         except BaseException as error:
             if isinstance(error, MemoryError):

@@ -23,10 +23,16 @@ _DESCRIBE = (
 
 
 class NativeBackend(ForkBackend):
-    """Uses namespaces where the host allows them, and else Landlock and seccomp alone."""
+    """Uses namespaces where the host allows them, and else Landlock and seccomp alone.
 
-    def __init__(self, *, namespaces: bool = True) -> None:
-        super().__init__()
+    Args:
+        namespaces: Whether to try namespaces.
+        shares_processes: Whether programs that are proved to be plain arithmetic may follow one
+            another in one confined process. If not, every program has a new process.
+    """
+
+    def __init__(self, *, namespaces: bool = True, shares_processes: bool = True) -> None:
+        super().__init__(shares_processes=shares_processes)
         self._namespaces = namespaces
 
     async def start(self, settings: Settings) -> Isolation:

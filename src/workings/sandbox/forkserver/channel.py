@@ -27,6 +27,7 @@ class Channel:
     Attributes:
         mark: In a session, what its backup sends on taking over.
         takeover: The wait status that came with the mark.
+        uses: How many plain arithmetic programs its process has been offered.
     """
 
     def __init__(self, run: int, output_bytes: int) -> None:
@@ -34,6 +35,7 @@ class Channel:
         self.mark: bytes | None = None
         self.takeover: int | None = None
         self.is_closed = False
+        self.uses = 0
         self._loop = asyncio.get_running_loop()
         self._socket, stdout, stderr, self.theirs = _open_streams()
         self._printed = {stdout: bytearray(), stderr: bytearray()}

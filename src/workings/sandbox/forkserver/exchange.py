@@ -5,7 +5,6 @@ import importlib.util
 import io
 import json
 import marshal
-import pickle
 import sys
 import time
 from collections.abc import Callable
@@ -70,8 +69,10 @@ def _table_libraries() -> list[Any]:
 
 
 def _pack_table(name: str, frame: Any, how: str) -> bytes:
+    from workings.tables import pickled
+
     try:
-        return pickle.dumps(frame, 5) if how == "pickle" else json.dumps(encode(frame)).encode()
+        return pickled(frame) if how == "pickle" else json.dumps(encode(frame)).encode()
     except Exception as error:
         raise UsageError(f"The table {name} holds something that is not data: {error}.") from error
 
@@ -80,6 +81,7 @@ async def await_ready(channel: Channel) -> None:
     """Wait until the process is confined. No program has run yet, so it can be believed."""
     channel.allow(SETUP_SECONDS)
     kind, body = await channel.receive()
+    channel.pause()
     if kind == wire.BAD_INPUT:
         raise UsageError(body.decode(errors="replace"))
     if kind != wire.READY:
@@ -96,10 +98,10 @@ class Exchange:
         self._artifacts = reports.Artifacts()
         self._report: dict[str, Any] | None = None
         self._failure: dict[str, Any] | None = None
-        self._stop = ""
+        self.stop = ""
         self._seconds = 0.0
 
-    def send(self) -> None:
+    def send(self, *, shares_process: bool = False) -> None:
         """Send the cell, which the process takes up once it is ready."""
         job = self._job
         now = job.now if job.now.tzinfo else job.now.replace(tzinfo=UTC)
@@ -113,7 +115,9 @@ class Exchange:
             int((now.utcoffset() or timedelta()).total_seconds()),
             job.value_from,
             job.trace,
+            shares_process,
         )
+        self._shares_process = shares_process
         self._channel.send(wire.CELL, marshal.dumps(cell, _MARSHAL_VERSION))
 
     async def follow(self) -> bool:
@@ -124,11 +128,11 @@ class Exchange:
             while self._report is None:
                 await self._handle(*await self._channel.receive())
         except Stopped as stopped:
-            self._stop = stopped.reason
+            self.stop = stopped.reason
         except ToolLimitError as error:
             self._failure = {"status": "output_limit", "error": str(error), "exit_code": 1}
         except (ValueError, TypeError, LookupError, RecursionError):
-            self._stop = "junk"
+            self.stop = "junk"
         self._channel.pause()
         self._seconds = time.perf_counter() - started
         return self._report is not None
@@ -136,6 +140,8 @@ class Exchange:
     async def _handle(self, kind: int, body: bytes) -> None:
         if kind == wire.RESULT:
             self._report = await _parse(reports.read_report, body)
+        elif kind == wire.DECLINED and self._shares_process:
+            raise Stopped("declined")
         elif kind == wire.ARTIFACT:
             self._artifacts.add(body)
         elif kind == wire.TOOL_CALL and self._job.tools and len(body) <= wire.MAX_TOOL_CALL_BYTES:
@@ -155,7 +161,7 @@ class Exchange:
             report = reports.unfinished("output_limit", wait_status, job.limits)
         else:
             report = self._report or self._failure
-            report = report or reports.unfinished(self._stop, wait_status, job.limits)
+            report = report or reports.unfinished(self.stop, wait_status, job.limits)
         output, errors = stdout.decode(errors="replace"), stderr.decode(errors="replace")
         left_out = report.pop("left_out", 0) + self._artifacts.left_out
         note = f"[{left_out} files or figures were left out]\n" if left_out else ""

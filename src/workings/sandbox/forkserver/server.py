@@ -53,6 +53,7 @@ class Server:
         self._numbers = itertools.count()
         self._channels: set[Channel] = set()
         self._spares: deque[Channel] = deque()
+        self._calculators: list[Channel] = []
         self._orders: deque[tuple[bytes, tuple[int, ...]]] = deque()
         self._replies: deque[asyncio.Future[int | None]] = deque()
         self._inbox = bytearray()
@@ -102,6 +103,15 @@ class Server:
             return self._spares.popleft()
         return self._order_with_start(wire.NOTHING, 0, has_setup=has_setup)
 
+    def take_calculator(self) -> Channel:
+        """A process that has run nothing but plain arithmetic, and must never run anything else."""
+        return self._calculators.pop() if self._calculators else self.take(has_setup=False)
+
+    def keep_calculator(self, channel: Channel) -> None:
+        """Keep such a process for the next program."""
+        if self.is_alive:
+            self._calculators.append(channel)
+
     def discard(self, channel: Channel, *, spares: int = 0) -> None:
         """Kill a run without waiting. The same order forks a spare, if there are too few."""
         if not self._forget(channel):
@@ -118,7 +128,7 @@ class Server:
             self._spares.append(self._order_with_start(wire.NOTHING, 0))
 
     async def end(self, channel: Channel) -> int | None:
-        """Kill a run, and wait until it is gone. Returns its wait status, or None if we are lost."""
+        """Kill a run and wait for that. Returns its wait status, or None if the server is lost."""
         if channel not in self._channels:
             return None
         self._channels.remove(channel)
@@ -226,6 +236,7 @@ class Server:
         while self._channels:
             self._channels.pop().close()
         self._spares.clear()
+        self._calculators.clear()
 
 
 def _scratch_file() -> Any:

@@ -24,14 +24,15 @@ _SIGNS = re.compile(
 def libraries_for(job: Job, *, has_preload: bool) -> tuple[str, ...]:
     """The modules that the job's server should hold."""
     if job.language != PYTHON or has_preload:
-        wants_pandas = job.tables or job.code.endswith("\nimport pandas")
-        return _PANDAS if wants_pandas or job.language.name == "sql" else ()
+        return _PANDAS if job.tables or job.language.name == "sql" else ()
     found = {
         match[0]
         for match in _SIGNS.finditer(job.code)
         if match[0] == ".plot" or not job.code[match.start() - 1 : match.start()].isalpha()
     }
-    for value in (*job.tables.values(), *job.variables.values()):
+    if job.tables:
+        found.add("pandas")
+    for value in job.variables.values():
         found.add("sympy" if isinstance(value, Symbolic) else type(value).__module__.split(".")[0])
     if not found:
         return ()
