@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from models.servers import asking
 from models.tiny import save_tiny_model
@@ -106,3 +108,27 @@ async def test_a_damaged_gguf_is_an_error_and_not_a_crash(tmp_path, capfd):
     with pytest.raises(ModelUnavailableError, match=r"could not load .*half\.gguf: .*corrupt"):
         await load_model(f"local:{tmp_path / 'half.gguf'}").prepare()
     assert capfd.readouterr() == ("", "")
+
+
+async def test_a_sentencepiece_tokenizer_merges_in_its_own_order(tmp_path):
+    tokens = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(200))]
+    tokens += ["▁", "a", "b", "c", "ab", "bc", "▁a"]
+    tokenizer = {
+        "added_tokens": [{"id": n, "content": tokens[n], "special": True} for n in range(3)],
+        "post_processor": {"single": [{"SpecialToken": {"id": "<s>"}}]},
+        "model": {
+            "type": "BPE",
+            "byte_fallback": True,
+            "vocab": {token: number for number, token in enumerate(tokens)},
+            "merges": ["b c", "a b", "▁ a"],
+        },
+    }
+    folder = save_tiny_model(tmp_path / "tiny", bos_token_id=1, eos_token_id=[2])
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    process = Process(await converted(folder), 512, None)
+    try:
+        await process.ready()
+        reply = await process.call("/tokenize", {"content": "abc!", "add_special": True})
+    finally:
+        process.kill()
+    assert [tokens[number] for number in reply["tokens"]] == ["<s>", "▁a", "bc", "<0x21>"]

@@ -52,8 +52,8 @@ def load_model(
         raise UsageError(f"Unknown model '{shown}'.{_suggestion(shown)} Use {_FORMS}.")
     if not rest and (colon or provider != "local"):
         raise UsageError(f"'{name}' lacks the part after the colon. Use {_FORMS}.")
-    kind: Callable[..., BuiltInModel]
-    kind = pkgutil.resolve_name(f"workings.models.{_PROVIDERS[provider]}")
+    path = f"workings.models.{_PROVIDERS[provider]}"
+    kind: Callable[..., BuiltInModel] = pkgutil.resolve_name(path)
     if provider not in ("local", "recorded"):
         return kind(rest, base_url, api_key)
     if base_url:

@@ -129,7 +129,7 @@ class Engine:
                 f"The prompt takes {len(prompt):,} tokens, and this model has room for "
                 f"{self.context_tokens:,} with its reply. Shorten it, or use a larger model."
             )
-        max_tokens = min(request.max_tokens or _DEFAULT_REPLY, spare)
+        max_tokens = max(1, min(request.max_tokens or _DEFAULT_REPLY, spare))
         room = len(prompt) + max_tokens + 1
         process = await self._wait_for_room(room)
         idle = [slot for slot in self._slots if not slot.busy]
