@@ -49,6 +49,11 @@ def test_a_bad_row_in_the_middle_is_named(read, middle):
         read(long_file(middle))
 
 
+def test_lines_are_counted_past_a_cell_with_line_breaks(read):
+    table = read(long_file('"a\nb\nc",5,1.5,2026-01-05\nA,soon,1.5,2026-01-05'))
+    assert f"line {MIDDLE + 6}: 'soon'" in table.warnings[0]
+
+
 def test_the_foot_of_a_long_file_is_set_aside(read):
     table = read(long_file(",,,", f"Total,{sum(range(ROWS)) - MIDDLE},,\n\nSource: tills\n"))
     assert len(table.frame) == ROWS - 1

@@ -107,7 +107,8 @@ def _not_utf8(source: Source) -> bytes | None:
 def _legacy(sample: bytes, earlier: str | None) -> str:
     as_utf8 = sample.decode("utf-8", "replace")
     broken = as_utf8.count("\ufffd")
-    if len(re.findall("[\xa0-\xff\u2010-\u20ac]", as_utf8)) >= broken / 3:
+    western = len(re.findall("[\xa0-\xff\u2010-\u20ac]", as_utf8))
+    if western >= broken or len(re.findall("[^\0-\x7f\ufffd]", as_utf8)) > 3 * broken:
         return "utf-8"
     words = [word for word in dict.fromkeys(_WORD.findall(sample)) if not word.isascii()][:300]
     fits = {name: _fit(words, name) for name in (*_LATIN, *_FIRST_BYTES, *_ALPHABETS)}

@@ -55,9 +55,9 @@ def detect_dialect(sample: str, separator: str | None) -> Dialect:
             quoted = all(len(row) < 2 for row in _start(sample, ","))
             separator = " " if _is_spaced(sample) else "," if quoted else (unused or [","])[0]
     dialect = Dialect(separator)
-    if '\\"' in sample and not _is_well_quoted(sample, dialect):
+    if '\\"' in sample and not is_well_quoted(sample, dialect):
         escaped = replace(dialect, escape="\\")
-        return escaped if _is_well_quoted(sample, escaped) else dialect
+        return escaped if is_well_quoted(sample, escaped) else dialect
     return dialect
 
 
@@ -89,14 +89,14 @@ def _is_rule(cells: list[str]) -> bool:
 
 def _check_quotes(record: str, dialect: Dialect, line: int) -> None:
     """A stray quote swallows lines down to the next quote, which is seldom at a field's end."""
-    if not _is_well_quoted(re.sub(r'" +', '"', record), dialect):
+    if not is_well_quoted(re.sub(r'" +', '"', record), dialect):
         raise UsageError(
             f"a quote at line {line} is not closed where its field ends, so that the next lines "
             "would be read as part of that field. Close or remove it."
         )
 
 
-def _is_well_quoted(text: str, dialect: Dialect) -> bool:
+def is_well_quoted(text: str, dialect: Dialect) -> bool:
     try:
         for _ in dialect.reader(text, strict=True):
             pass

@@ -90,7 +90,7 @@ def _judge(
         are_full = not any(_is_sparse(grid, row) for row in inner[:50])
         last = [row for row in range(end, size) if are_full and _is_sparse(grid, row)]
         return last, sorted(labelled.keys() - set(last))
-    sure, doubtful = inner, []
+    sure, doubtful = inner, list[int]()
     if len(sure) == 1 and end < size and _are_charges(grid, range(sure[0] + 1, end), amounts):
         account.note(
             f"Set aside what is added between the subtotal and the total, at "
