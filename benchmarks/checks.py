@@ -81,6 +81,8 @@ def examples(folder: Path, name: str, half: str, cache: Path) -> Iterator[Exampl
     if not saved.exists():
         with workings.Sandbox(timeout=1) as sandbox:
             outcomes = [run_and_grade(row, sandbox, TOLERANCES.get(name)) for row in rows]
+        if not any(outcomes):
+            raise SystemExit(f"No program of {name} ran. Try `workings doctor`.")
         cache.mkdir(parents=True, exist_ok=True)
         saved.write_text(json.dumps(outcomes))
     for row, outcome in zip(rows, json.loads(saved.read_text()), strict=True):

@@ -23,7 +23,7 @@ THRESHOLD = 1.0
 ENOUGH = """
     contradicts_wording.absolute contradicts_wording.amount contradicts_wording.compounded
     contradicts_wording.direction contradicts_wording.ratio contradicts_wording.rest
-    contradicts_wording.reversed contradicts_wording.twice contradicts_wording.unmet
+    contradicts_wording.reversed contradicts_wording.twice
     dropped_remainder.noise dropped_remainder.unasked ignored_quantity.cancelled
     ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.related
     implausible_result.above_whole implausible_result.fraction implausible_result.negative
@@ -34,6 +34,7 @@ ENOUGH = """
     wrong_target.no_percent
 """
 FAINT = """
+    contradicts_wording.unmet
     ignored_quantity.aside ignored_quantity.detail ignored_quantity.stray ignored_quantity.twin
     implausible_result.not_whole implausible_result.zero implausible_step.uneven typed_in.lookup
     unexplained_constant.derived unused_value.false_start wrong_target.no_remainder

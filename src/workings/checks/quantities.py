@@ -42,7 +42,7 @@ _QUANTITY = re.compile(
 )
 _LABEL_BEFORE = re.compile(
     r"([A-Za-z_^#{]|[A-Z]-|\b(?i:grade|room|route|chapter|number|no\.|level|class|page|size) "
-    r"|(?<!\ba )(?<!per )(?<!each )(?<!every )\b(?i:days?|week|year) "
+    r"|(?<!\ba )(?<!per )(?<!each )(?<!every )\b(?i:days?|weeks?|year) "
     rf"|\b({MONTHS})\.? )$"
 )
 _LABEL_AFTER = re.compile(
@@ -140,7 +140,7 @@ def find_quantities(text: str) -> list[Quantity]:
         sentence = re.split(r"[.?!] ", text[max(0, each.start() - 200) : each.start()])[-1]
         names = [name for name in _NAME.findall(sentence) if stems(name)] or [""]
         subject = names[-1] if before.strip() else names[0]  # "Ann has ... and 3 more than Bob"
-        spellings = (number, *others)
+        spellings = (number, *others, *([number / 100] if after.startswith(" cent") else []))
         quantities.append(
             Quantity(each[0], each.start(), number, form, spellings, before, after, subject)
         )
@@ -200,9 +200,11 @@ def _is_label(text: str, form: Form, before: str, after: str) -> bool:
     if form == "fraction":  # "the second half", "a third friend"
         is_ordinal = re.fullmatch(r"an? \w+(d|th)", text, re.I) and not _AFTER_SHARE.match(after)
         return bool(is_ordinal or re.search(r"\b(first|second|last) $", before))
+    if text.lower() in ("double", "triple"):  # "a double room"
+        return after.startswith("-") or bool(re.search(r"(\b(an?|per|each)|^) $", before))
     if form not in ("digits", "word"):
         return False
     is_year = re.fullmatch(r"(19|20)\d\d", text) and re.search(
-        r"\b(in|of|since|from|to|by|for|and|until|between|fy) $", before, re.IGNORECASE
+        r"\b(in|of|since|from|to|by|for|and|until|between|fy|the) $", before, re.IGNORECASE
     )
     return bool(is_year or _LABEL_BEFORE.search(before[-16:]) or _LABEL_AFTER.match(after))

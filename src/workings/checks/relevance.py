@@ -19,6 +19,8 @@ _PER = re.compile(r"(?:\b(?:per|each|every|an?|many) |/|\b(?=\w+ly\b))(\w+)", re
 _DATES = re.compile(r"\b(after|ago|later|past|last|next|within)\b", re.IGNORECASE)
 _REFERS_BACK = re.compile(r"\b(the|these|those|all|between|other) $", re.IGNORECASE)
 _BY = re.compile(r" ?(x|×|by) ?")
+_AT_LEAST = re.compile(r"\b(at least|at most|(more|less|fewer) than|m(in|ax)imum of) [$€£]?$")
+_OR_MORE = re.compile(r"\bor (more|less|fewer|higher|lower|over|under|older|younger)\b")
 _THRESHOLD = re.compile(r"\b(over|under|below|above|ages?|aged) $", re.IGNORECASE)
 
 
@@ -26,12 +28,15 @@ def is_scenery(quantity: Quantity, used: Sequence[Quantity], question: Question)
     """Whether it only describes, dates, sums up or counts off what the question gives anyway."""
     if quantity.text.startswith("dozen"):  # a mere unit, if things are also priced by the dozen
         return question.text.count("dozen") > 1 and question.says(r"(\d|s) (a|per|each) dozen")
+    if quantity.after.startswith(" a day") and question.says(r"morning\b.{0,300}\b(evening|night)"):
+        return True  # "twice a day", and then each of the times
     if quantity.is_factor:  # "20% are red, 10% are blue, and 70% are green"
         shares = [each for each in question.quantities if each.form == quantity.form]
         return close(sum(each.number for each in shares), 1) and any(q in used for q in shares)
     others = [each for each in used if each.number != quantity.number]
     parts = [q.number for q in others if q.noun == quantity.noun and q.number < quantity.number]
-    if close(sum(parts), quantity.number):
+    is_condition = _AT_LEAST.search(quantity.before) or _OR_MORE.search(quantity.after)
+    if is_condition or close(sum(parts), quantity.number):
         return True
     return not quantity.is_money and (
         _describes(quantity, others, question) or _counts_off(quantity, question)
@@ -97,7 +102,7 @@ def _counts_off(quantity: Quantity, question: Question) -> bool:
         return True
     is_measure = quantity.unit is not None and not quantity.after.startswith("-")
     in_turn = question.says(r"second|third|the other|one of the|first\b.{0,300}\blast")
-    return in_turn and quantity.number <= 4 and not is_measure
+    return in_turn and not is_measure and (quantity.number <= 4 or question.says("fourth|fifth"))
 
 
 def _are_paired(one: Quantity, other: Quantity) -> bool:

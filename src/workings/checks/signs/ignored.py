@@ -4,6 +4,7 @@ Questions do hold numbers that aren't needed, so a sign's variety says how close
 is tied to those that the program did use.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 from workings.checks.case import Case, Sign
@@ -30,7 +31,7 @@ def find(case: Case) -> Iterator[Sign]:
     for each in stated:
         if each in used or each.number in (0, 1) or is_scenery(each, used, question):
             continue
-        if not _is_merged(each, question, unexplained[:30]) and not _is_counted_out(each, flow):
+        if not _is_merged(each, question, unexplained[:30]) and not _is_built_in(each, flow):
             yield _sign(each, _variety(each, used, case), flow)
     if flow.result.number is not None and len(flow.reaching) <= _MOST_TERMS:
         yield from _used_too_seldom(used, flow, question)
@@ -54,13 +55,20 @@ def _is_merged(quantity: Quantity, question: Question, unexplained: list[float])
     return any(close(outcome, literal) for outcome in outcomes for literal in unexplained)
 
 
-def _is_counted_out(quantity: Quantity, flow: Flow) -> bool:
-    """Whether the program has it as the length of a list, or of a sum."""
+def _is_built_in(quantity: Quantity, flow: Flow) -> bool:
+    """Whether the program has it as the length of a list or a sum, or as a run of like steps."""
     if quantity.is_factor or quantity.is_money:
         return False
+    recent = flow.reaching[-_MOST_TERMS:]
     counts = {len(term.operands) for term in flow.reaching if term.op == "list"}
-    if quantity.form == "word" and (quantity.unit is None or quantity.unit.family == "calendar"):
-        counts |= {_addends(term) for term in flow.reaching[-_MOST_TERMS:] if term.op in ("+", "-")}
+    is_span = quantity.unit is not None and quantity.unit.family == "calendar"
+    if quantity.form == "word" and (quantity.unit is None or is_span):
+        counts |= {_addends(term) for term in recent if term.op in ("+", "-")}
+    if is_span:
+        steps = Counter(
+            (t.op, t.operands[1].number) for t in recent if t.op in ("+", "-", "*", "/")
+        )
+        counts |= {count for (_, number), count in steps.items() if number}
     return quantity.number in counts
 
 
@@ -79,12 +87,12 @@ def _variety(quantity: Quantity, used: list[Quantity], case: Case) -> str:
         return "factor"
     if has_data:
         return "detail"
-    related = is_related(quantity, used, question)
-    opens_the_story = quantity.start == 0 and quantity.form == "word"  # "Four friends went ..."
-    if is_set_aside(quantity, used, question) and (related or not opens_the_story):
+    if not is_related(quantity, used, question):
+        return "stray"
+    if is_set_aside(quantity, used, question):
         # A question that needs nearly all its numbers seldom has one to spare.
         return "odd_one_out" if len(used) >= 3 else "aside"
-    return "related" if related else "stray"
+    return "related"
 
 
 def _sign(quantity: Quantity, variety: str, flow: Flow) -> Sign:

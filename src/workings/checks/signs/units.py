@@ -135,6 +135,7 @@ def _unconverted(question: Question, flow: Flow) -> Iterator[Sign]:
         )
         factor = large.size / small.size
         candidates = [*flow.numbers, *(2 * number for number in stated if 2 in flow.numbers)]
+        candidates += [7] * (5 in flow.numbers)  # a working week
         if not bridged and not any(abs(number / factor - 1) < 0.1 for number in candidates):
             message = (
                 f"The question mixes {small.name} and {large.name}, "
