@@ -1,5 +1,18 @@
 """Private: a question's tables, files and databases, as a program and a model see them."""
 
-from workings.sources.sources import Sources, open_sources
+from workings.sources.opening import open_sources
+from workings.sources.preludes import POSTGRES_TOOL, frames_for_sql, prelude
+from workings.sources.sessions import DataSession
+from workings.sources.sources import Sources
+from workings.sources.uses import Uses, uses_of
 
-__all__ = ["Sources", "open_sources"]
+__all__ = [
+    "POSTGRES_TOOL",
+    "DataSession",
+    "Sources",
+    "Uses",
+    "frames_for_sql",
+    "open_sources",
+    "prelude",
+    "uses_of",
+]

@@ -1,0 +1,86 @@
+"""From `--file` and `--db` to the arguments of `Solver.ask`."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from workings.cli.terminal import say
+from workings.core.errors import UsageError
+from workings.sources.databases import file_engine
+from workings.sources.held import open_in_place
+from workings.sources.preludes import GIVEN_NAMES
+
+
+def data_arguments(
+    files: Sequence[str], db: str | None, reading: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Read the tables among the files, saying how, and leave the other files as they are."""
+    data: dict[str, Any] = {"tables": {}, "files": {}, "db": db}
+    named = [split_name(argument) for argument in files]
+    names = [name for name, _ in named if name]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise UsageError(f"Two files are named {twice}. Give each a name of its own.")
+    # Names that the user chose come first, so that they are never the ones to give way.
+    for name, path in sorted(named, key=lambda each: not each[0]):
+        if os.path.isdir(path):
+            raise UsageError(f"{path} is a folder. Pass each file in it with its own --file.")
+        if _is_table(path, reading):
+            _add_tables(data["tables"], name, path, reading)
+        elif not (name or data["db"]) and _is_database(path):
+            data["db"] = path
+        else:
+            _add_file(data["files"], name, path)
+    return {kind: given for kind, given in data.items() if given}
+
+
+def split_name(argument: str) -> tuple[str | None, str]:
+    """Part `NAME=PATH`, unless the whole is the path of a file."""
+    name, equals, path = argument.partition("=")
+    if equals and name and path and os.sep not in name and not os.path.exists(argument):
+        return name, os.path.expanduser(path)
+    return None, argument
+
+
+def _is_table(path: str, reading: Mapping[str, Any]) -> bool:
+    from workings.tables import is_table_file
+
+    is_pipe = os.path.exists(path) and not os.path.isfile(path)
+    is_told = "separator" in reading and Path(path).suffix.lower() in ("", ".txt", ".dat")
+    return is_table_file(path) or is_pipe or is_told
+
+
+def _is_database(path: str) -> bool:
+    try:
+        return file_engine(Path(path)) is not None
+    except OSError as error:
+        raise UsageError(f"Can't read {path}: {error.strerror}. Check the path.") from error
+
+
+def _add_tables(
+    tables: dict[str, Any], name: str | None, path: str, reading: Mapping[str, Any]
+) -> None:
+    from workings.tables import TooLargeError, distinct_names, read_tables
+
+    options = {**reading, **({"name": name} if name else {})}
+    try:
+        found: list[Any] = read_tables(path, **options)
+    except TooLargeError as refusal:
+        found = [open_in_place(path, refusal, options)]
+    names = distinct_names((table.name for table in found), taken=(*tables, *GIVEN_NAMES))
+    for own, table in zip(names, found, strict=True):
+        tables[own] = dataclasses.replace(table, name=own)
+        say(f"{os.path.basename(path)} as `{own}`: {table.summary}", style="dim")
+        for warning in table.warnings:
+            say(f"Warning: {warning}", style="yellow")
+
+
+def _add_file(files: dict[str, str], name: str | None, path: str) -> None:
+    wanted = Path(name or os.path.basename(path))
+    own, number = str(wanted), 1
+    while own in files:
+        number += 1
+        own = str(wanted.with_stem(f"{wanted.stem}_{number}"))
+    files[own] = path
+    say(f"{os.path.basename(path)} as the file {own}, read-only", style="dim")

@@ -1,0 +1,164 @@
+"""Signs that a program which ran cleanly ignored the data, or looked in it for what isn't there."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workings.checks import follow
+from workings.core.runs import Run
+from workings.core.steps import Finding, Program
+from workings.sources.databases import Database
+from workings.sources.filters import Filter, filters_in, rewritten_in, without_comments
+from workings.sources.held import HeldTable
+
+_MOST_FINDINGS = 3
+_MOST_FILTERS = 50
+_MOST_COMPARED = 5000
+_SPELLINGS = ({"yes", "y", "true", "t", "1", "ja"}, {"no", "n", "false", "f", "0", "nein"})
+_FINDS_BY_ITSELF = re.compile(r"\b(globals|locals|eval|glob|listdir|iterdir|scandir|walk)\(")
+
+
+@dataclass(frozen=True, slots=True)
+class Data:
+    """What a program was given. `variables` are the names under which Python finds it."""
+
+    tables: Sequence[HeldTable]
+    files: Sequence[str]
+    database: Database | None
+    variables: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Values:
+    """The different values of the columns of one name, and whether those are all."""
+
+    values: list[Any]
+    complete: bool = True
+    has_gaps: bool = False
+
+
+def find(data: Data, program: Program, run: Run, before: str) -> list[Finding]:
+    """Return the reasons to doubt a program's use of the data."""
+    if not _reads(data, program, run, f"{before}\n{program.code}"):
+        name = _names(data, program.language)[0]
+        message = f"The program never reads the data. Compute the result from `{name}`, "
+        return [Finding(kind="unread_data", message=f"{message}and don't retype its rows.")]
+    findings = list(_empty_filters(data, program, before))[:_MOST_FINDINGS]
+    if not findings and program.language == "sql" and run.has_value and run.value is None:
+        return [Finding(kind="no_rows", message="The query gave NULL, as when no row matches.")]
+    return findings
+
+
+def _names(data: Data, language: str) -> list[str]:
+    """What a program in this language could call the data."""
+    tables = [each.input.name for each in data.tables]
+    relations = [each.name for each in data.database.relations] if data.database else []
+    return [*(data.variables if language == "python" else [*tables, *relations]), *data.files, "db"]
+
+
+def _reads(data: Data, program: Program, run: Run, code: str) -> bool:
+    if program.language == "sql":
+        names = [name.rpartition(".")[2].strip('"') for name in _names(data, "sql")]
+        names += ["information_schema", "sqlite_master", "pg_catalog", "previous", *data.files]
+        code = without_comments(code)
+        own = re.findall(r'(?i)(\w+)"?\s*(?:\([^()]*\))?\s+AS\s*\(\s*VALUES', code)
+        return _mentions(code, [name for name in names if name not in own])
+    stems = [name.rpartition("/")[2].partition(".")[0] or name for name in data.files]
+    database_files = list(data.database.files) if data.database else []
+    if _mentions(code, [*stems, *database_files]) or _FINDS_BY_ITSELF.search(code):
+        return True
+    given = [*data.variables, *filter(None, [program.input_name])]
+    is_traceable = program.language == "python" and not run.artifacts and "duckdb" not in code
+    flow = follow(code, inputs=given) if is_traceable else None
+    return _mentions(code, given) if flow is None else not flow.inputs.isdisjoint(given)
+
+
+def _mentions(code: str, names: Sequence[str]) -> bool:
+    return any(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code) for name in names)
+
+
+def _empty_filters(data: Data, program: Program, before: str) -> Iterator[Finding]:
+    rewritten = rewritten_in(program.code) | rewritten_in(before)
+    by_column: dict[str, list[Filter]] = {}
+    for each in filters_in(program.code, program.language)[:_MOST_FILTERS]:
+        if rewritten.isdisjoint(("*", each.column.lower())):
+            by_column.setdefault(each.column, []).append(each)
+    for name, filters in by_column.items():
+        column = _values_of(data, name)
+        if not column.values:
+            continue
+        absent = [each for each in filters if not _occurs(each, column)]
+        present = [each.value for each in filters if each not in absent]
+        for each in absent:
+            # A careful program lists other spellings beside the one that is there.
+            is_spare = any(_are_alike(each.value, other) for other in present)
+            if not is_spare and (message := _complaint(each, column)):
+                yield Finding(kind="absent_value", message=message, line=each.line)
+                break
+
+
+def _values_of(data: Data, name: str) -> _Values:
+    values: list[Any] = []
+    complete, has_gaps = True, False
+    for table in data.tables:
+        for column in table.profile.columns:
+            if column.name.lower() != name.lower():
+                continue
+            if column.kind not in ("text", "integer", "decimal"):
+                return _Values([])
+            complete &= table.frame is not None
+            has_gaps |= bool(column.missing)
+            if column.categories or table.frame is None:
+                values += column.categories or ()
+            else:
+                values += table.frame[column.name].dropna().unique().tolist()
+    for relation in data.database.relations if data.database else ():
+        for stored in relation.columns:
+            if stored.name.lower() == name.lower():
+                values += stored.values
+                complete &= stored.complete
+    return _Values(values, complete, has_gaps)
+
+
+def _occurs(test: Filter, column: _Values) -> bool:
+    values = column.values
+    for fold in test.folds:
+        values = [getattr(value, fold)() for value in values if isinstance(value, str)]
+    return test.value in values
+
+
+def _complaint(test: Filter, column: _Values) -> str | None:
+    holds_text, wants_text = isinstance(column.values[0], str), isinstance(test.value, str)
+    is_guard = test.value in ("", 0, 1, -1) and not (holds_text and test.value in (0, 1))
+    if is_guard or (test.value is True and column.has_gaps):
+        return None
+    if holds_text != wants_text:
+        if test.in_sql or not column.complete:
+            return None
+        kind = "text" if holds_text else "numbers"
+        return f"`{test.column}` holds {kind}, so that test can't work. {_offer(test, column)}"
+    if column.complete or any(_are_alike(test.value, value) for value in column.values):
+        said = f"No row of `{test.column}` has the value that the program tests for"
+        return f"{said}, {test.value!r:.100}. {_offer(test, column)}".strip()
+    return None
+
+
+def _offer(test: Filter, column: _Values) -> str:
+    near = [value for value in column.values if _are_alike(test.value, value)]
+    if not near and isinstance(test.value, str):
+        texts = {str(value).casefold(): value for value in column.values[:_MOST_COMPARED]}
+        near = [texts[t] for t in difflib.get_close_matches(test.value[:200].casefold(), texts, 1)]
+    for fold in test.folds:
+        near = [getattr(value, fold)() for value in near if isinstance(value, str)]
+    if near:
+        return f"Did you mean {near[0]!r:.100}?"
+    if len(column.values) > 12:
+        return ""
+    return f"It has {', '.join(f'{value!r:.100}' for value in dict.fromkeys(column.values))}."
+
+
+def _are_alike(one: Any, other: Any) -> bool:
+    pair = {str(one).strip().casefold(), str(other).strip().casefold()}
+    return len(pair) == 1 or any(pair <= spellings for spellings in _SPELLINGS)

@@ -1,0 +1,62 @@
+# Queries, whose rows come back as a DataFrame.
+from decimal import Decimal
+from typing import Any
+
+import pandas as pd
+
+
+def _sqlite_query(path: str) -> Any:
+    import sqlite3
+
+    connection = sqlite3.connect(f"file:{path}?mode=ro&immutable=1", uri=True)
+    return lambda sql, parameters=(): _fetched(connection.execute(sql, parameters))
+
+
+def _duckdb_query(statements: list[str]) -> Any:
+    import duckdb
+
+    connection = duckdb.connect(
+        config={
+            "threads": 1,
+            "async_threads": 0,
+            "memory_limit": "512MB",
+            "temp_directory": ".spill",
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+    )
+    for statement in statements:
+        connection.execute(statement)
+    return lambda sql, parameters=(): _fetched(connection.execute(sql, parameters))
+
+
+def _postgres_query(send: Any) -> Any:
+    return lambda sql, parameters=None: _frame(**send(sql, parameters))
+
+
+def _postgres_value(result: dict[str, Any]) -> Any:
+    if len(result["rows"]) == len(result["columns"]) == 1:
+        return result["rows"][0][0]
+    return _frame(**result, floats=False)
+
+
+def _fetched(cursor: Any) -> pd.DataFrame:
+    return _frame([column[0] for column in cursor.description or ()], cursor.fetchall())
+
+
+def _frame(columns: list[str], rows: list[Any], floats: bool = True) -> pd.DataFrame:
+    cells = {n: _typed([row[n] for row in rows], floats) for n in range(len(columns))}
+    return pd.DataFrame(cells).set_axis(columns, axis=1)
+
+
+def _typed(cells: list[Any], floats: bool) -> Any:
+    """As in a table from a file: decimals are floats unless that would lose a digit."""
+    kinds = {type(cell) for cell in cells}
+    if kinds == {int, type(None)}:
+        return pd.Series(
+            cells, dtype="Int64" if all(abs(c or 0) < 2**63 for c in cells) else object
+        )
+    is_decimal = floats and kinds - {type(None)} == {Decimal}
+    if is_decimal and all(c is None or Decimal(str(float(c))) == c for c in cells):
+        return pd.Series(cells, dtype="float64")
+    return pd.Series(cells)

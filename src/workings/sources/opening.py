@@ -1,0 +1,79 @@
+"""From what a caller passed to `Sources`."""
+
+import keyword
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from workings.core.answers import Input
+from workings.core.errors import UsageError
+from workings.sandbox import Sandbox, shared_sandbox
+from workings.sources.databases import open_database, recorded_database
+from workings.sources.held import hold_files, hold_table
+from workings.sources.preludes import GIVEN_NAMES
+from workings.sources.sources import Sources
+
+
+def open_sources(
+    *,
+    tables: Mapping[str, Any] | None = None,
+    files: Mapping[str, Any] | None = None,
+    db: Any = None,
+    sandbox: Sandbox | None = None,
+    like: Sequence[Input] = (),
+    reading: Mapping[str, Any] | None = None,
+) -> Sources:
+    """Read the tables, find the files, and learn the database's schema.
+
+    Args:
+        sandbox: Where a database file is opened.
+        like: An earlier answer's inputs. Tables of the same names are read as those were, and
+            without `db`, its PostgreSQL server is left to a tool that the caller supplies.
+        reading: Options for `read_table`.
+
+    Raises:
+        UsageError: One can't be read, or has a name that a program can't use.
+        UnavailableError: The database's server, or the sandbox, is down.
+    """
+    tables, files = _named("tables", tables), _named("files", files)
+    _check_table_names(list(tables), has_database=db is not None)
+    found, file_inputs = hold_files(files)
+    earlier = {each.name: each for each in like if each.kind == "table"}
+    held = tuple(
+        hold_table(name, given, earlier.get(name), reading or {}) for name, given in tables.items()
+    )
+    database = (
+        recorded_database(like) if db is None else open_database(db, sandbox or shared_sandbox())
+    )
+    if database and database.engine != "duckdb" and any(each.frame is None for each in held):
+        raise UsageError(
+            "A file too large for memory can be queried beside a DuckDB database only. "
+            "Load it into this one, or raise --max-file-mb."
+        )
+    ours = [*(name for each in held for name in each.files), *(database.files if database else ())]
+    for name in found.keys() & ours:
+        raise UsageError(f"The name {name} is needed for another input. Rename that file.")
+    inputs = [*(each.input for each in held), *file_inputs, *([database.input] if database else [])]
+    return Sources(inputs=tuple(inputs), tables=held, files=found, database=database)
+
+
+def _named(what: str, given: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping | None):
+        example = '{"sales": "sales.csv"}' if what == "tables" else '{"notes.txt": "my/notes.txt"}'
+        raise UsageError(f"{what}= takes a mapping from names, such as {example}.")
+    return given or {}
+
+
+def _check_table_names(names: Sequence[Any], *, has_database: bool) -> None:
+    needed = {"answer", "ans", *GIVEN_NAMES} - ({"query"} if not has_database else set())
+    seen = set()
+    for name in names:
+        is_plain = isinstance(name, str) and unicodedata.normalize("NFKC", name) == name
+        if not (is_plain and name.isidentifier()) or keyword.iskeyword(name) or name in needed:
+            from workings.tables import distinct_names
+
+            (better,) = distinct_names([str(name)], taken=GIVEN_NAMES)
+            raise UsageError(f"A program can't call a table {name!r}. Name it {better!r}.")
+        if name.lower() in seen:
+            raise UsageError(f"Two tables are named {name}, as SQL ignores case. Rename one.")
+        seen.add(name.lower())
