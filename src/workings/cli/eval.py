@@ -1,37 +1,225 @@
-"""`workings eval`."""
+"""`workings eval`, and what it can do with a finished run."""
 
-from collections import Counter
+import os
+import re
+import secrets
+import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from workings.cli.solving import solver_options
+from workings.core.errors import UnavailableError, UsageError
+from workings.core.files import cache_dir
+from workings.core.loop import run_sync
+
+if TYPE_CHECKING:
+    from workings.evals import Log
+
+_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+_out = click.option(
+    "--out", type=click.Path(), help="The folder for the log and report. [default: in the cache]"
+)
+_tolerance = click.option(
+    "--tolerance",
+    type=click.FloatRange(0, 1),
+    help="The relative difference that still counts as right. [default: the grader's rules]",
+)
 
 
-@click.command("eval")
+class _WithOthers(click.Command):
+    """Takes a data set's name, unless that is the name of one of the other commands here."""
+
+    def make_context(
+        self,
+        info_name: str | None,
+        args: list[str],
+        parent: click.Context | None = None,
+        **extra: Any,
+    ) -> click.Context:
+        for other in (_list, _report, _regrade, _compare):
+            if args[:1] == [other.name]:
+                return other.make_context(f"{info_name} {other.name}", args[1:], parent, **extra)
+        return super().make_context(info_name, args, parent, **extra)
+
+
+@click.command("eval", cls=_WithOthers)
 @click.argument("dataset")
-@click.option("--strategy", default="pal")
-@click.option("--data", type=click.Path())
-@click.option("--limit", type=click.IntRange(1))
-@click.option("--out", type=click.Path(), required=True)
-@click.option("--concurrency", type=click.IntRange(1, 1024), default=8)
+@click.option(
+    "--strategy",
+    "strategies",
+    metavar="A,B",
+    multiple=True,
+    help="The strategies to compare, such as direct,cot,pal. [default: pal]",
+)
+@click.option("--data", type=click.Path(), help="A local copy of the data set: file or folder.")
+@click.option("--limit", type=click.IntRange(1), help="Draw this many problems, by --seed.")
+@_out
+@click.option(
+    "--attempts",
+    type=click.IntRange(1, 1024),
+    default=1,
+    help="Independent attempts at each problem, for pass@k and majority@k.",
+)
+@_tolerance
+@click.option(
+    "--concurrency", type=click.IntRange(1, 1024), default=8, help="Problems at once. [default: 8]"
+)
+@click.option(
+    "--requests-per-minute",
+    type=click.FloatRange(0, min_open=True),
+    help="Call the model no faster than this.",
+)
+@_json
 @solver_options
-def command(dataset: str, solving: dict[str, Any], **flags: Any) -> int:
-    """Score strategies on DATASET."""
-    from workings.cli.terminal import print_result, say
-    from workings.core.loop import run_sync
-    from workings.evals import Plan, Watcher, evaluate, open_problems
+def command(dataset: str, data: str | None, out: str | None, as_json: bool, **options: Any) -> None:
+    """Score strategies on DATASET: a built-in one, or your own JSON Lines or CSV file.
 
-    plan = Plan(
-        strategies=flags["strategy"].split(","),
-        solving=solving,
-        limit=flags["limit"],
-        concurrency=flags["concurrency"],
-    )
-    watcher = Watcher(on_result=lambda result: say(f"{result.key} {result.outcome}"))
-    with run_sync(open_problems(dataset, flags["data"])) as problems:
-        log = run_sync(evaluate(problems, plan, Path(flags["out"]), watcher))
-    for (strategy, outcome), count in sorted(Counter((r.strategy, r.outcome) for r in log).items()):
-        print_result(f"{strategy} {outcome} {count}")
-    return 0
+    The same command with the same --out resumes a run, or adds strategies and problems to it.
+
+    \b
+    Examples:
+      workings eval gsm8k --strategy direct,cot,pal --limit 100 --out runs/a
+      workings eval problems.csv --model ollama:qwen3 --attempts 8
+
+    \b
+    With no model:
+      workings eval list           The built-in data sets
+      workings eval report RUN     A run's scores, even while it goes on
+      workings eval regrade RUN    Grade it afresh, or run its programs again
+      workings eval compare A B    The paired difference between two runs
+    """
+    from workings.cli.eval_progress import showing_progress
+    from workings.cli.terminal import say
+    from workings.core.settings import load_settings
+    from workings.evals import Log, Plan, evaluate, open_problems
+    from workings.evals.log import holds_results
+
+    named = ",".join(options["strategies"]) or load_settings().strategy or "pal"
+    plan = Plan(**options | {"strategies": re.findall(r"[^,\s]+", named)})
+    with run_sync(open_problems(dataset, data)) as problems:
+        folder = _folder(out, problems.origin.name)
+        resume = f"To resume, run the same command{'' if out else f' with --out {folder}'}."
+        try:
+            with showing_progress() as watcher:
+                log = run_sync(evaluate(problems, plan, folder, watcher))
+        except KeyboardInterrupt:
+            say(resume)
+            raise
+        except UnavailableError as error:
+            if not holds_results(folder):
+                raise
+            _show(Log(folder), as_json)
+            raise UnavailableError(f"{error} What was finished is kept. {resume}") from error
+    _show(log, as_json)
+
+
+@click.command("list")
+@_json
+def _list(as_json: bool) -> None:
+    """List the built-in data sets."""
+    from workings.cli.eval_tables import show_datasets
+    from workings.cli.terminal import print_json
+    from workings.core.stored import to_json
+    from workings.evals import datasets
+
+    if as_json:
+        print_json({name: to_json(dataset) for name, dataset in datasets().items()})
+    else:
+        show_datasets()
+
+
+@click.command("report")
+@click.argument("run", type=click.Path())
+@_json
+def _report(run: str, as_json: bool) -> None:
+    """Show the scores of the run in the folder RUN, and write its report again."""
+    from workings.evals import Log
+
+    _show(Log(run), as_json)
+
+
+@click.command("regrade")
+@click.argument("run", type=click.Path())
+@_out
+@click.option("--execute", is_flag=True, help="Run the programs again first.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    help="Seconds for one program, with --execute. [default: the run's]",
+)
+@_tolerance
+@_json
+def _regrade(run: str, out: str | None, as_json: bool, **options: Any) -> None:
+    """Grade the run in the folder RUN afresh, as a new run. No model is used."""
+    from workings.cli.eval_progress import showing_progress
+    from workings.evals import Log, regrade
+
+    if options["timeout"] and not options["execute"]:
+        raise UsageError("--timeout is for programs that run again. Add --execute.")
+    source = Log(run)
+    folder = _folder(out, source.manifest.data.name)
+    with showing_progress() as watcher:
+        log = run_sync(regrade(source, folder, watcher=watcher, **options))
+    _show(log, as_json)
+
+
+@click.command("compare")
+@click.argument("a", type=click.Path())
+@click.argument("b", type=click.Path())
+@_json
+def _compare(a: str, b: str, as_json: bool) -> None:
+    """Show how much better the run in the folder B is than that in A, problem by problem."""
+    from workings.cli.eval_tables import show_comparisons
+    from workings.cli.terminal import print_json, print_result
+    from workings.core.stored import to_json
+    from workings.evals import Log, compare_runs
+    from workings.evals.report import percent
+
+    found = compare_runs(Log(a), Log(b))
+    if as_json:
+        print_json(to_json(found))
+        return
+    print_result(f"{found.dataset}: A is {a}, and B is {b}", style="bold")
+    for change in found.changes:
+        print_result(f"From A to B, {change}.")
+    for each in found.comparisons:
+        print_result(
+            f"On {each.problems:,} problems, {each.first} has {percent(each.first_accuracy)} "
+            f"and {each.second} has {percent(each.second_accuracy)}."
+        )
+    show_comparisons(found.comparisons)
+
+
+def _folder(out: str | None, dataset: str) -> Path:
+    from workings.cli.terminal import say
+
+    if out:
+        return Path(out)
+    stem = re.sub(r"[^\w-]", "_", dataset)[:40]
+    folder = cache_dir() / "runs" / f"{stem}-{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(2)}"
+    say(f"Logging to {folder}", style="dim")
+    return folder
+
+
+def _show(log: "Log", as_json: bool) -> None:
+    from workings.cli.eval_tables import show_summary
+    from workings.cli.terminal import print_json, say
+    from workings.core.stored import to_json
+    from workings.evals import summarise
+    from workings.evals.report import write_reports
+
+    summary = run_sync(summarise(log))
+    scores = summary.strategies.values()
+    if summary.complete and not any(each.trials for each in scores):
+        reason = next((result.reason for result in log), "")
+        raise UsageError(f"Every problem was skipped. {reason}")
+    if as_json:
+        print_json(to_json(summary))
+    else:
+        show_summary(summary)
+    if faults := summary.run.data.faults:
+        say(f"\nAbout {summary.dataset}: {faults}", style="dim")
+    if os.access(log.folder, os.W_OK):
+        say(f"\nReport: {write_reports(log, summary)}")

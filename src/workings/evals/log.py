@@ -14,8 +14,9 @@ import filelock
 from workings.core.errors import UsageError
 from workings.core.files import read_text, write_atomically
 from workings.core.stored import STEPS_VERSION, from_json, to_json
+from workings.evals.data.problems import MAX_PROBLEMS
 from workings.evals.manifest import LOG_VERSION, Manifest
-from workings.evals.trials import Result
+from workings.evals.trials import OUTCOMES, Result
 
 log = logging.getLogger("workings")
 
@@ -67,7 +68,9 @@ class Log:
     def _parse(self, line: bytes, number: int) -> Result | None:
         with contextlib.suppress(ValueError, RecursionError):
             result: Result = from_json(Result, json.loads(line))
-            if result.strategy in self.manifest.strategies and min(result.key[::2]) >= 0:
+            index, strategy, attempt = result.key
+            planned = strategy in self.manifest.strategies and 0 <= attempt < self.manifest.attempts
+            if planned and 0 <= index < MAX_PROBLEMS and result.outcome in OUTCOMES:
                 return result
         if line.strip() and number not in self._damaged:
             self._damaged.add(number)
@@ -86,9 +89,10 @@ def writing(folder: Path, manifest: Manifest) -> Iterator[tuple[Log, Callable[[R
         with _explained(folder):
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0, thread_local=False))
-            if holds_run(folder):
-                _check_has_manifest(folder)
-                manifest = Log(folder).manifest.extended(manifest, folder)
+            if holds_results(folder):
+                manifest = _resumed(folder, manifest)
+            elif (folder / "run.json").exists():
+                _read_manifest(folder)  # another program's file of that name must not be replaced
             write_atomically(folder / "run.json", json.dumps(to_json(manifest), indent=2) + "\n")
             file = stack.enter_context((folder / "results.jsonl").open("a+b", buffering=0))
             _drop_torn_line(file)
@@ -107,14 +111,16 @@ def writing(folder: Path, manifest: Manifest) -> Iterator[tuple[Log, Callable[[R
         yield Log(folder), append
 
 
-def holds_run(folder: Path) -> bool:
-    """Whether there is anything in `folder` that a new run would write over."""
-    return any(os.path.exists(folder / name) for name in ("run.json", "results.jsonl"))
+def holds_results(folder: Path) -> bool:
+    """Whether a run in `folder` has got anywhere. One that has not binds nobody to its settings."""
+    path = folder / "results.jsonl"
+    return os.path.exists(path) and os.path.getsize(path) > 0
 
 
-def _check_has_manifest(folder: Path) -> None:
+def _resumed(folder: Path, manifest: Manifest) -> Manifest:
     if not (folder / "run.json").exists():
         raise UsageError(f"{folder} has a results.jsonl but no run.json. Choose another --out.")
+    return _read_manifest(folder).extended(manifest, folder)
 
 
 @contextlib.contextmanager

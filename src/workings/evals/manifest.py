@@ -71,6 +71,10 @@ class Manifest:
             yield f"the data was {'another version of ' * same_name}{self.data.name}"
         if new.attempts < self.attempts:
             yield f"attempts was {self.attempts}, and is now {new.attempts}"
+        yield from self.differences(new)
+
+    def differences(self, new: "Manifest") -> Iterator[str]:
+        """Say which of the model, the settings and the prompts are not the same in `new`."""
         before, now = self._fixed(), new._fixed()
         for name in before:
             if name in now and before[name] != now[name]:

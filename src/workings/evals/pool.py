@@ -9,8 +9,6 @@ from workings.core.errors import UnavailableError
 T = TypeVar("T")
 R = TypeVar("R")
 
-_OUTAGES_IN_A_ROW = 3  # the models have already tried each request several times
-
 
 async def work_through(
     items: Iterable[T],
@@ -40,7 +38,8 @@ async def work_through(
             except UnavailableError as error:
                 postponed.append(item)
                 outages[:] = [error]
-                if (in_a_row := in_a_row + 1) >= _OUTAGES_IN_A_ROW:
+                # One blip can fail all that is under way. It is an outage if later ones fail too.
+                if (in_a_row := in_a_row + 1) > concurrency + 1:
                     fatal.append(error)
             except Exception as error:
                 fatal.append(error)

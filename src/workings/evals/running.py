@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -57,11 +58,11 @@ class Watcher:
     """Follows a run.
 
     Attributes:
-        on_start: Gets the number of trials of each strategy.
-        on_result: Gets each result, starting with those that the log already had.
+        on_start: Gets, by strategy, the number of trials and the outcomes of those already done.
+        on_result: Gets each new result.
     """
 
-    on_start: Callable[[Mapping[str, int]], None] = lambda totals: None
+    on_start: Callable[[Mapping[str, int], Mapping[str, Counter[str]]], None] = lambda *counts: None
     on_result: Callable[[Result], None] = lambda result: None
 
 
@@ -84,13 +85,9 @@ async def evaluate(
                 todo.cross_off(result)
             if left := todo.count():
                 await bench.prepare()
-            total = len(chosen) * plan.attempts
-            if done := total * len(todo.strategies) - left:
-                log.info("Resuming %s: %d trials are done, and %d are left.", folder, done, left)
-            watcher.on_start(dict.fromkeys(todo.strategies, total))
-            for result in run if done else ():
-                if todo.covers(result):
-                    watcher.on_result(result)
+            if done := sum(outcomes.total() for outcomes in todo.done.values()):
+                log.info("Resuming %s: %d done, %d to do.", folder, done, left)
+            watcher.on_start(dict.fromkeys(todo.done, len(chosen) * plan.attempts), todo.done)
 
             def finished(result: Result) -> None:
                 append(result)
@@ -104,23 +101,19 @@ class _Todo:
     """The trials that are left, at a byte each."""
 
     def __init__(self, problems: ProblemSet, chosen: Sequence[int], plan: Plan) -> None:
-        self.strategies = list(dict.fromkeys(plan.strategies))
+        self.done: dict[str, Counter[str]] = {name: Counter() for name in plan.strategies}
         self._problems, self._chosen, self._attempts = problems, chosen, plan.attempts
-        self._wanted = bytearray(len(problems) * plan.attempts)
+        wanted = bytearray(len(problems) * plan.attempts)
         for index in chosen:
-            self._wanted[index * plan.attempts : (index + 1) * plan.attempts] = (
-                b"\1" * plan.attempts
-            )
-        self._left = {name: self._wanted.copy() for name in self.strategies}
+            wanted[index * plan.attempts : (index + 1) * plan.attempts] = b"\1" * plan.attempts
+        self._left = {name: wanted.copy() for name in plan.strategies}
 
-    def covers(self, trial: Trial) -> bool:
-        index, strategy, attempt = trial.key
-        known = strategy in self._left and index < len(self._problems) and attempt < self._attempts
-        return known and bool(self._wanted[index * self._attempts + attempt])
-
-    def cross_off(self, trial: Trial) -> None:
-        if self.covers(trial):
-            self._left[trial.strategy][trial.problem.index * self._attempts + trial.attempt] = 0
+    def cross_off(self, result: Result) -> None:
+        left = self._left.get(result.strategy, bytearray())
+        place = result.problem.index * self._attempts + result.attempt
+        if place < len(left) and left[place]:
+            left[place] = 0
+            self.done[result.strategy][result.outcome] += 1
 
     def count(self) -> int:
         return sum(left.count(1) for left in self._left.values())

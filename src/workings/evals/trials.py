@@ -24,6 +24,7 @@ FAILURES = {
     "abstained": "abstained",
     "other": "other",
 }
+OUTCOMES = {RIGHT: "right", **FAILURES, SKIPPED: "skipped"}
 _SAME_AS = {"memory": "runtime_error", "output_limit": "runtime_error", "denied": "runtime_error"}
 
 

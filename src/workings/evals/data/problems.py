@@ -9,8 +9,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
+from workings.core.errors import UsageError
 from workings.core.stored import from_json, to_json
 from workings.core.values import Value
+
+MAX_PROBLEMS = 10_000_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +68,8 @@ class ProblemSet:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             for index, problem in enumerate(problems):
+                if index == MAX_PROBLEMS:
+                    raise UsageError(f"{origin.name} has over {index:,} problems. Split it.")
                 self._offsets.append(self._file.tell())
                 self.families.add(problem.family)
                 numbered = to_json(dataclasses.replace(problem, index=index))
