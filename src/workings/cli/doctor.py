@@ -1,0 +1,152 @@
+"""`workings doctor`: what works on this machine, and how to mend the rest."""
+
+import importlib.metadata
+import platform
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import click
+
+from workings import __version__
+from workings.cli.terminal import print_json, print_result
+from workings.core.download import size_in_words
+from workings.core.errors import UnavailableError, WorkingsError
+from workings.core.settings import load_settings
+from workings.sandbox import Sandbox
+from workings.sandbox.backends import BACKENDS
+from workings.sandbox.canaries import prove
+
+_STYLES = {"ok": "", "note": "dim", "absent": "yellow", "FAILED": "bold red"}
+_PROGRAMS = {
+    "python": "6 * 7",
+    "sql": "SELECT 6 * 7",
+    "javascript": "6 * 7",
+    "bash": "echo $((6 * 7))",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Check:
+    state: Literal["ok", "note", "absent", "FAILED"]
+    name: str
+    detail: str = ""
+
+
+@click.command()
+@click.option("--backend", metavar="NAME", help="The sandbox backend to prove.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def command(backend: str | None, as_json: bool) -> int:
+    """See what works on this machine, and how to mend the rest.
+
+    Each of the sandbox's guards is proved by a program that tries to get past it, to a file,
+    listener or process made for the purpose. The exit status is 3 if one gets past, or if there is
+    no sandbox.
+    """
+    chosen = load_settings(backend=backend).backend
+    Sandbox(backend=chosen).close()  # an unknown name is the user's mistake, and not a finding
+    sections = {
+        "sandbox": _guards(chosen),
+        "languages": _languages(chosen),
+        "backends": _backends(),
+        "model": _model(),
+        "extras": _extras(),
+    }
+    found: dict[str, list[_Check]] = {}
+    if not as_json:
+        print_result(f"Workings {__version__}, Python {platform.python_version()}, {_system()}")
+    for title, checks in sections.items():
+        found[title] = list(checks)
+        if not as_json:
+            _show(title, found[title])
+    healthy = all(check.state != "FAILED" for checks in found.values() for check in checks)
+    if as_json:
+        listed = {title: list(map(asdict, checks)) for title, checks in found.items()}
+        print_json({"version": __version__, "ok": healthy, **listed})
+    return 0 if healthy else UnavailableError.exit_status
+
+
+def _system() -> str:
+    return f"{platform.system()} {platform.release()} on {platform.machine()}"
+
+
+def _show(title: str, checks: list[_Check]) -> None:
+    print_result(f"\n{title.capitalize()}", style="bold")
+    for check in checks:
+        text = ": ".join(filter(None, (check.name, check.detail))).replace("\n", "\n" + " " * 8)
+        print_result(f"  {check.state:8}{text}", style=_STYLES[check.state])
+
+
+def _guards(backend: str) -> Iterator[_Check]:
+    try:
+        isolation, proofs = prove(backend)
+    except WorkingsError as error:
+        yield _Check("FAILED", "isolation", str(error))
+        return
+    yield _Check("ok", "isolation", f"{isolation.level}, by the {isolation.backend} backend")
+    yield _Check("ok", "in force", ", ".join(isolation.guards))
+    for proof in proofs:
+        if proof.stopped:
+            yield _Check("ok", f"a program can't {proof.attempt}")
+        else:
+            yield _Check("FAILED", f"a program can {proof.attempt}", "try another --backend")
+    for gap in isolation.gaps:
+        yield _Check("note", "not stopped", gap)
+
+
+def _languages(backend: str) -> Iterator[_Check]:
+    with Sandbox(backend=backend) as sandbox:
+        for language, program in _PROGRAMS.items():
+            try:
+                run = sandbox.run(program, language=language)
+                problem = None if run.value == 42 else run.error or "it gave a wrong result"
+            except WorkingsError as error:
+                problem = str(error).splitlines()[0]
+            yield _Check("absent" if problem else "ok", language, problem or "")
+
+
+def _backends() -> Iterator[_Check]:
+    for name in BACKENDS:
+        try:
+            with Sandbox(backend=name) as sandbox:
+                yield _Check("ok", name, f"isolation '{sandbox.isolation.level}'")
+        except WorkingsError as error:
+            yield _Check("absent", name, str(error))
+
+
+def _model() -> Iterator[_Check]:
+    from workings.models import embedded_status
+
+    status = embedded_status()
+    if status.problem:
+        yield _Check("absent", "llama.cpp", status.problem)
+    else:
+        features = " ".join(status.cpu_features)
+        yield _Check("ok", "llama.cpp", f"{status.threads} threads; {features}")
+    if status.default_file is None:
+        yield _Check("note", status.default, "the first question will download it")
+    else:
+        yield _Check("ok", status.default, "ready, and works offline")
+    for path, size in status.downloaded.items():
+        yield _Check("note", str(path), size_in_words(size))
+
+
+def _extras() -> Iterator[_Check]:
+    needs: dict[str, list[str]] = {}
+    for requirement in importlib.metadata.requires("workings") or ():
+        if found := re.match(r"([\w.-]+).*extra == ['\"]([\w-]+)", requirement):
+            needs.setdefault(found[2], []).append(found[1])
+    for extra, packages in sorted(needs.items()):
+        if all(map(_is_installed, packages)):
+            yield _Check("ok", extra)
+        else:
+            yield _Check("absent", extra, f'in the Workings folder, run: pip install ".[{extra}]"')
+
+
+def _is_installed(package: str) -> bool:
+    try:
+        importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return False
+    return True
