@@ -38,6 +38,7 @@ def make(folder: Path, rows: int, european: bool) -> Path:
         day = f"strftime({day}, '%d.%m.%Y')"
         amount = f"translate(format('{{:,.2f}}', {amount}), ',.', '.,')"
     if not path.exists():
+        duckdb.execute("SET enable_progress_bar = false")
         duckdb.sql(
             f"""SELECT 'A-' || i AS invoice, {day} AS day,
                 ['north', 'south', 'east', 'west'][1 + (hash(i, 2) % 4)::INT] AS region,
@@ -88,6 +89,7 @@ def plain_sql(path: str) -> tuple[object, float]:
     import duckdb
 
     start = time.perf_counter()
+    duckdb.execute("SET enable_progress_bar = false")
     source = f"read_csv('{path}', types = {{'amount': 'DECIMAL(18, 4)'}})"
     (row,) = duckdb.sql(f"WITH sales AS (FROM {source}) {QUERY}").fetchall()
     return [str(cell) for cell in row], time.perf_counter() - start

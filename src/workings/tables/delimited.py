@@ -24,7 +24,7 @@ from workings.tables.dialect import (
     split_rows,
 )
 from workings.tables.options import Options
-from workings.tables.quick import read_quickly, storage
+from workings.tables.quick import occurrences, read_quickly, storage
 from workings.tables.source import Source
 from workings.tables.table import Account
 
@@ -123,7 +123,7 @@ def _read(blocks: _Blocks, options: Options, account: Account) -> Grid:
     dtypes = [] if blocks.is_last else storage(rows, body)
     while not blocks.is_last:
         blocks.advance(lines)
-        lines = _occurrences(blocks.text.encode(), "\n")
+        lines = occurrences(blocks.text.encode(), "\n")
         ends = blocks.is_last or blocks.line + lines > (options.last_row or np.inf)
         if not ends and (read := read_quickly(blocks.text, lines, dialect, dtypes)):
             body.add_columns(read[0], read[1] + blocks.line)

@@ -45,7 +45,7 @@ def read_quickly(
             dtypes[at] = object
         return read_quickly(text, lines, dialect, dtypes)
     inside = sum(_count(column, mark) for column in columns) if '"' in text else 0
-    if _occurrences(data, mark) - inside != len(columns[0]) * (len(dtypes) - 1):
+    if occurrences(data, mark) - inside != len(columns[0]) * (len(dtypes) - 1):
         return None
     if (starts := _starts(columns, text, lines, dialect)) is None:
         return None
@@ -100,13 +100,13 @@ def _trimmed(column: Column) -> Column:
     return column.astype(f"S{max(width, 1)}")
 
 
-def _occurrences(data: bytes, mark: str) -> int:
+def occurrences(data: bytes, mark: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
 
 
 def _count(column: Column, mark: str) -> int:
     if is_packed(column):
-        return _occurrences(column.tobytes(), mark)
+        return occurrences(column.tobytes(), mark)
     return "".join(column.tolist()).count(mark)
 
 
