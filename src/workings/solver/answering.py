@@ -63,7 +63,7 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         explanation=explanation,
         model=work.model.name,
         strategy=name,
-        settings=_without_secrets(work.settings),
+        settings={**_without_secrets(work.settings), "template": options.get("template")},
         inputs=work.task.sources.inputs,
         steps=tuple(work.journal.steps),
         derivation=outcome.derivation,
