@@ -10,7 +10,7 @@ from workings.core.values import Binary, Value
 RunStatus: TypeAlias = Literal[
     "ok", "syntax_error", "runtime_error", "timeout", "memory", "output_limit", "denied"
 ]
-ValueSource: TypeAlias = Literal["variable", "function", "expression", "stdout"]
+ValueSource: TypeAlias = Literal["variable", "function", "expression", "stdout", "artifacts"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -124,7 +124,7 @@ class Solver:
         """Answer, with fields of `Task` that only Workings itself sets, such as the family."""
         check_names(options, AskOptions)
         check_question(question, options)
-        if options.get("tables") or options.get("files") or options.get("db"):
+        if any(options.get(name) is not None for name in ("tables", "files", "db")):
             runner = await asyncio.to_thread(self._runner, options)
         else:
             runner = self._runner(options)
@@ -160,7 +160,10 @@ class Solver:
     def _runner(self, data: DataOptions, *, conversing: bool = False) -> Runner:
         tools = as_tools(data.get("tools"))
         sources = open_sources(
-            tables=data.get("tables"), files=data.get("files"), db=data.get("db")
+            tables=data.get("tables"),
+            files=data.get("files"),
+            db=data.get("db"),
+            sandbox=self._sandbox,
         )
         return Runner(self._sandbox, sources, tools, conversing=conversing)
 

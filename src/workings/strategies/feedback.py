@@ -1,6 +1,7 @@
 """What the model is told about a run. Whatever comes out of the sandbox reaches it only here."""
 
 from workings.core.runs import Run
+from workings.core.steps import Program
 from workings.core.text import excerpt
 from workings.core.values import is_frame, is_series
 from workings.formats.text import as_text
@@ -22,10 +23,10 @@ def complaint(work: Work, outcome: Outcome) -> str:
     if outcome.failure == "no_code":
         return f"Don't work it out yourself. Write a program in one ```{work.language} block."
     if outcome.failure is None:
-        doubts = "\n".join(f"- {_guarded(work, finding.message)}" for finding in outcome.findings)
+        doubts = "\n".join(f"- {guarded(work, finding.message)}" for finding in outcome.findings)
         return f"The program ran, but it looks wrong:\n{doubts}\n{again}"
     advice = _ADVICE.get(outcome.failure, "")
-    return " ".join(filter(None, (f"{_guarded(work, outcome.error or '')}\n{advice}", again)))
+    return " ".join(filter(None, (f"{guarded(work, outcome.error or '')}\n{advice}", again)))
 
 
 def observation(work: Work, run: Run) -> str:
@@ -40,7 +41,7 @@ def observation(work: Work, run: Run) -> str:
     if run.status != "ok":
         printed = [] if work.settings.hide_values or not run.stdout else lines
         undone = "The cell was undone. Earlier variables are still there."
-        lines = [*printed, _guarded(work, run.error or run.status), undone]
+        lines = [*printed, guarded(work, run.error or run.status), undone]
     return "```output\n" + "\n".join(lines) + "\n```"
 
 
@@ -55,6 +56,9 @@ def shown(work: Work, value: object) -> str:
     return excerpt(as_text(value), _MOST_CHARACTERS)
 
 
-def _guarded(work: Work, text: str) -> str:
-    text = work.task.sources.scrubbed(text) if work.settings.hide_values else text
+def guarded(work: Work, text: str) -> str:
+    """A bounded message, with no data in it if the model must see none."""
+    if work.settings.hide_values:
+        programs = (step.code for step in work.journal.steps if isinstance(step, Program))
+        text = work.task.sources.scrubbed(text, code="\n".join(programs))
     return excerpt(text, _MOST_CHARACTERS)

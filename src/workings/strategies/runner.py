@@ -12,8 +12,8 @@ from workings.core.tools import Tool
 from workings.core.values import plain
 from workings.replies.figures import number_or_text
 from workings.replies.python import prints_in_a_loop
-from workings.sandbox import Sandbox, Session
-from workings.sources import Sources
+from workings.sandbox import Sandbox
+from workings.sources import DataSession, Sources
 
 _MOST_PARTS = 12
 
@@ -32,7 +32,7 @@ class Runner:
         self.sandbox, self.sources, self.tools = sandbox, sources, tools
         self.conversing = conversing
         self.cells: list[Execution] = []
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[str, DataSession] = {}
 
     async def run(
         self,
@@ -62,7 +62,7 @@ class Runner:
         while self._sessions:
             await self._sessions.popitem()[1].close_async()
 
-    async def _session(self, language: str) -> Session:
+    async def _session(self, language: str) -> DataSession:
         if language not in self._sessions:
             self._sessions[language] = await self.sources.session(
                 self.sandbox, language, self.tools
@@ -84,7 +84,13 @@ def parts_of(run: Run) -> dict[str | None, Any]:
 
 
 def _with_one_value(program: Program, run: Run) -> Run:
-    """Take a bare last line as the value, and the lines printed before it as working."""
+    """Take a bare last line as the value, and the lines printed before it as working.
+
+    The value of a program that only draws a chart, or writes a file, is the name of what it made.
+    """
+    if run.status == "ok" and not run.has_value and run.artifacts:
+        names = ", ".join(artifact.name for artifact in run.artifacts)
+        return dataclasses.replace(run, value=names, value_source="artifacts")
     if run.value_source != "stdout" or not isinstance(run.value, str) or "\n" not in run.value:
         return run
     last = run.value.rpartition("\n")[2].strip()

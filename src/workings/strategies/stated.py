@@ -5,6 +5,7 @@ import re
 from workings.replies.figures import number_or_text
 from workings.replies.stated import stated_answer
 from workings.strategies.dialogue import dialogue_for
+from workings.strategies.feedback import guarded
 from workings.strategies.outcome import Outcome
 from workings.strategies.review import accept
 from workings.strategies.work import Work
@@ -40,5 +41,5 @@ async def _state(work: Work, prompt: str) -> Outcome:
         outcome = outcome if outcome.failure else await accept(work, outcome)
         if outcome.failure is None:
             break
-        dialogue.say(f"{outcome.error} Answer again.")
+        dialogue.say(f"{guarded(work, outcome.error or '')} Answer again.")
     return outcome

@@ -54,7 +54,8 @@ class Work:
     @property
     def language(self) -> str:
         """The language that programs are asked for in."""
-        return self.settings.language or self.task.sources.language or "python"
+        suited = None if self.task.tools else self.task.sources.language  # SQL can't call tools
+        return self.settings.language or suited or "python"
 
     def emit(self, step: Step) -> None:
         """Add a step to the answer, and show it to whoever is watching."""
