@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from workings.core.runs import Run
     from workings.core.steps import Finding
     from workings.core.values import Symbolic
-    from workings.grading import grade
-    from workings.records import replay
+    from workings.grading import Verdict, grade, grade_async
+    from workings.records import Replay, as_function, replay, replay_async
     from workings.sandbox import Sandbox
     from workings.solver import Solver, ask, ask_async
-    from workings.tables import read_table
+    from workings.tables import Table, read_table
 
 __version__ = "0.1.0"
 
@@ -33,40 +33,52 @@ __all__ = [
     "Finding",
     "ModelUnavailableError",
     "NoValueError",
+    "Replay",
     "Run",
     "Sandbox",
     "SandboxUnavailableError",
     "Solver",
     "Symbolic",
+    "Table",
     "UnavailableError",
     "UsageError",
+    "Verdict",
     "WorkingsError",
+    "as_function",
     "ask",
     "ask_async",
     "check",
     "grade",
+    "grade_async",
     "read_table",
     "replay",
+    "replay_async",
 ]
 
 # Each name is imported on first use, so that `import workings` stays quick.
 _HOMES = {
-    "Answer": "core.answers",
-    "Finding": "core.steps",
-    "Run": "core.runs",
-    "Sandbox": "sandbox",
-    "Solver": "solver",
-    "Symbolic": "core.values",
-    "ask": "solver",
-    "ask_async": "solver",
-    "check": "checks",
-    "grade": "grading",
-    "read_table": "tables",
-    "replay": "records",
-} | {name: "core.errors" for name in __all__ if name.endswith("Error")}
+    name: home
+    for home, names in {
+        "checks": ["check"],
+        "core.answers": ["Answer"],
+        "core.errors": [name for name in __all__ if name.endswith("Error")],
+        "core.runs": ["Run"],
+        "core.steps": ["Finding"],
+        "core.values": ["Symbolic"],
+        "grading": ["Verdict", "grade", "grade_async"],
+        "records": ["Replay", "as_function", "replay", "replay_async"],
+        "sandbox": ["Sandbox"],
+        "solver": ["Solver", "ask", "ask_async"],
+        "tables": ["Table", "read_table"],
+    }.items()
+    for name in names
+}
+_MODULES = ("extend", "tools")
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"workings.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'workings' has no attribute {name!r}")
     found = globals()[name] = getattr(importlib.import_module(f"workings.{_HOMES[name]}"), name)

@@ -1,0 +1,36 @@
+"""What you need to add a model, a strategy, a language or a sandbox backend.
+
+`docs/extending.md` has an example of each.
+"""
+
+from workings.core.chat import Completion, Function, FunctionCall, Message, Model, Request, Usage
+from workings.core.errors import ContextOverflowError
+from workings.core.runs import Artifact, Isolation, Limits
+from workings.sandbox import Backend, BackendSession, Job, Language
+from workings.sandbox import Settings as BackendSettings
+from workings.strategies.outcome import Outcome
+from workings.strategies.review import review
+from workings.strategies.work import Strategy, Work
+
+__all__ = [
+    "Artifact",
+    "Backend",
+    "BackendSession",
+    "BackendSettings",
+    "Completion",
+    "ContextOverflowError",
+    "Function",
+    "FunctionCall",
+    "Isolation",
+    "Job",
+    "Language",
+    "Limits",
+    "Message",
+    "Model",
+    "Outcome",
+    "Request",
+    "Strategy",
+    "Usage",
+    "Work",
+    "review",
+]
