@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workings.tables.source import release_memory
+
 _LONG = 10_000
 
 
@@ -14,6 +16,7 @@ def pickled(frame: pd.DataFrame) -> bytes:
     """What `pickle.loads` turns back into the frame, with NumPy and pandas alone."""
     file = io.BytesIO()
     _Pickler(file, protocol=5).dump(frame)
+    release_memory(frame)
     return file.getvalue()
 
 

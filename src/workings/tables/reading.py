@@ -17,7 +17,7 @@ from workings.tables.frames import adopt_frame, frame_hash, read_parquet
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.parts import finished, read_parts
-from workings.tables.source import Source, TooLargeError, open_source
+from workings.tables.source import Source, TooLargeError, open_source, release_memory
 from workings.tables.table import Account, Table, count
 from workings.tables.workbook import Workbook
 
@@ -116,9 +116,8 @@ def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool
         if kind == "parquet":
             read = [("", read_parquet(source, options, account), account)]
         elif kind == "delimited":
-            read = [
-                ("", finished(read_delimited(source, options, account), options, account), account)
-            ]
+            frame = finished(read_delimited(source, options, account), options, account)
+            read = [("", frame, account)]
         elif kind == "json":
             read = read_parts(Document(source, options, account), options, account, every)
         else:
@@ -139,6 +138,7 @@ def _table(
     options: Options,
     account: Account,
 ) -> Table:
+    release_memory(frame)
     return Table(
         frame=frame,
         name=table_name(name),

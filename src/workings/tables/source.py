@@ -1,8 +1,12 @@
 """A file's bytes, and the limits on what is read into memory."""
 
+import contextlib
+import ctypes
 import hashlib
 import io
 import os
+import sys
+from collections.abc import Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -81,3 +85,10 @@ def check_shape(rows: int, columns: int, max_mb: float) -> None:
         raise too_large(
             f"its {rows:,} rows by {columns:,} columns are over {max_mb * CELLS_PER_MB:,.0f} cells"
         )
+
+
+def release_memory(frame: Sized) -> None:
+    """After work on a long frame, have glibc give back the freed memory that it would keep."""
+    if len(frame) > 100_000 and sys.platform == "linux":
+        with contextlib.suppress(AttributeError):  # musl has no such call
+            ctypes.CDLL(None).malloc_trim(0)
