@@ -14,7 +14,7 @@ from workings.core.files import cache_dir
 from workings.core.text import did_you_mean
 from workings.evals.data.catalog import DataFile, Dataset, datasets, find_dataset
 from workings.evals.data.layouts import LAYOUTS, Layout
-from workings.evals.data.own import own_layout
+from workings.evals.data.own import FIELD_NAMES, own_layout
 from workings.evals.data.problems import Origin, Problem, ProblemSet
 from workings.evals.data.rows import read_rows
 from workings.solver.options import check_question
@@ -103,7 +103,7 @@ def _open_builtin(dataset: Dataset, paths: list[Path]) -> ProblemSet:
 
 def _read(path: Path, layout: Layout) -> Iterator[Problem]:
     found = False
-    for place, row in read_rows(path):
+    for place, row in read_rows(path, FIELD_NAMES):
         try:
             for problem in layout(row):
                 options = {"context": problem.context, "choices": problem.choices}

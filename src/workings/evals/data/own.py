@@ -10,6 +10,7 @@ from typing import Any
 
 from workings.core.errors import UsageError
 from workings.evals.data.problems import Problem
+from workings.evals.data.rows import field_name
 
 # The names that each field goes by. Where a row has several, the earliest is taken.
 _NAMES = {
@@ -23,6 +24,7 @@ _NAMES = {
     "id": ("id", "uid", "unique_id"),
     "topic": ("topic", "category", "subject"),
 }
+FIELD_NAMES = frozenset(name for names in _NAMES.values() for name in names)
 
 
 def own_layout(row: dict[str, Any]) -> Iterator[Problem]:
@@ -31,7 +33,7 @@ def own_layout(row: dict[str, Any]) -> Iterator[Problem]:
     Raises:
         UsageError: It has no question or answer, or its choices are not a list.
     """
-    cells = {re.sub(r"[\s-]+", "_", name.strip().lower()): cell for name, cell in row.items()}
+    cells = {field_name(name): cell for name, cell in row.items()}
     fields = {
         field: next((cells[name] for name in names if name in cells), None)
         for field, names in _NAMES.items()

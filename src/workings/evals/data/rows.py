@@ -6,8 +6,10 @@ import gzip
 import io
 import itertools
 import json
+import re
 import zlib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -20,32 +22,44 @@ MAX_DOCUMENT_MB = 256
 Row: TypeAlias = tuple[str, dict[str, Any]]
 
 _DELIMITERS = ",\t;|"
+_LINES_FOR_A_HEADER = 20
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, names: Collection[str] = ()) -> Iterator[Row]:
     """Yield a file's rows. Its kind is told from its content.
+
+    Args:
+        names: What a column may be called, by which a header is found below a title.
 
     Raises:
         UsageError: It can't be read. The message names the line.
     """
     try:
         with io.TextIOWrapper(_open(path), _encoding(path), "replace", newline=None) as file:
-            lines = _lines(file, path)
-            start, first = next(((n, line) for n, line in lines if line.strip()), (1, ""))
-            numbered = itertools.chain([(start, first)], lines)
+            lines: Iterator[tuple[int, str]]
+            lines = itertools.dropwhile(lambda line: not line[1].strip(), _lines(file, path))
+            head = list(itertools.islice(lines, _LINES_FOR_A_HEADER))
+            lines = itertools.chain(head, lines)
+            start, first = head[0] if head else (1, "")
             if "\0" in first or first.startswith("PK\x03"):
                 raise UsageError(f"{path} is not text. Save it as CSV or JSON Lines.")
             if not first.lstrip().startswith(("{", "[")):
-                yield from _csv_rows(first, (line for _, line in numbered), start, path)
-            elif _is_one_row(first) or path.suffix in (".jsonl", ".ndjson"):
-                for number, line in numbered:
+                skipped, delimiter = _find_header([line for _, line in head], names)
+                yield from _csv_rows(itertools.islice(lines, skipped, None), delimiter, path)
+            elif first.lstrip().startswith("{") and first.rstrip().endswith("}"):
+                for number, line in lines:
                     if line.strip():
                         yield from _rows_in(_parsed(line, number, path), f"line {number}", path)
             else:
-                yield from _rows_in(_parsed(_whole(numbered, path), start, path), "", path)
+                yield from _rows_in(_parsed(_whole(lines, path), start, path), "", path)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise UsageError(f"Can't read {path}: {cause}. Check the file.") from error
+
+
+def field_name(heading: str) -> str:
+    """A column's or a key's name, whatever its case, spaces and quotation marks."""
+    return re.sub(r"[\s-]+", "_", heading.strip().strip('"').strip().lower())
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -87,10 +101,6 @@ def _whole(lines: Iterator[tuple[int, str]], path: Path) -> str:
     return text.getvalue()
 
 
-def _is_one_row(line: str) -> bool:
-    return line.lstrip().startswith("{") and line.rstrip().endswith("}")
-
-
 def _parsed(text: str, first_line: int, path: Path) -> Any:
     try:
         return json.loads(text.strip().lstrip("\ufeff"))
@@ -119,23 +129,38 @@ def _is_list_of_rows(data: Any) -> bool:
     return isinstance(data, list) and all(isinstance(each, dict) for each in data)
 
 
-def _csv_rows(first: str, lines: Iterator[str], start: int, path: Path) -> Iterator[Row]:
-    delimiter = max(_DELIMITERS, key=first.count)
-    if first.strip("\r\n")[:-1].lower() == "sep=":  # Excel's way to name the delimiter
-        delimiter, start = next(lines).strip("\r\n")[-1], start + 1
+def _find_header(lines: list[str], names: Collection[str]) -> tuple[int, str]:
+    """Return the line and the delimiter that give the most known names, the earliest of equals."""
+
+    def fitness(choice: tuple[int, str]) -> tuple[int, int, int]:
+        cells = {field_name(cell) for cell in lines[choice[0]].split(choice[1])}
+        return min(2, len(cells.intersection(names))), -choice[0], len(cells)
+
+    return max(itertools.product(range(len(lines)), _DELIMITERS), key=fitness, default=(0, ","))
+
+
+def _csv_rows(lines: Iterator[tuple[int, str]], delimiter: str, path: Path) -> Iterator[Row]:
+    start, first = next(lines, (1, ""))
+    texts = itertools.chain([first], (line for _, line in lines))
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_MB << 20))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = start
     try:
-        header = [name.strip() for name in next(reader, [])]
+        header = [name.strip() for name in next(reader)]
+        if twice := [
+            name for name, n in Counter(map(field_name, header)).items() if name and n > 1
+        ]:
+            raise csv.Error(f"two columns are called '{twice[0]}'")
         number = start + reader.line_num
         for cells in reader:
-            if any(cell.strip() for cell in cells[len(header) :]):
+            filled = [place for place, cell in enumerate(cells) if cell.strip()]
+            if filled and filled[-1] >= len(header):
                 raise csv.Error(f"it has {len(cells)} cells, and the header has {len(header)}")
-            if any(cell.strip() for cell in cells):
+            if filled and [cell.strip() for cell in cells] != header:
                 yield f"line {number}", dict(zip(header, cells, strict=False))
             number = start + reader.line_num
     except csv.Error as error:
         raise UsageError(
-            f"Line {number} of {path} is not valid CSV: {error}. Check its quotation marks."
+            f"Line {number} of {path} is not valid CSV: {error}. Mend it, and put quotation marks "
+            f"around a cell that holds a {delimiter!r}."
         ) from None
