@@ -31,7 +31,7 @@ _SIGNED = (
 )
 _AMOUNT = (
     r"how (many|much|long|old|far|tall|fast|big|high|heavy|wide|deep)|number of|price|cost|age"
-    r"|area|volume|length|distance|weight|height|speed|total|bill|what place"
+    r"|area|volume|length|distance|weight|height|speed|total|bill|pay|what place"
 )
 _BACKWARDS = r"original\w*|initial\w*|at first|start\w*|before|after (a|the) \w+|each|every|per|tax"
 _TAKES_AWAY = re.compile(
@@ -49,7 +49,8 @@ def wants_number(question: Question) -> bool:
 
 def counted_thing(question: Question) -> str | None:
     """What the question asks to be counted, if that comes only in whole numbers."""
-    if question.asks(_SMOOTHED) or question.says(r"decimal places?"):
+    asked = re.sub(r"\d+ (\w+ )?per\b", "", question.asked)  # a rate that is given, not asked for
+    if re.search(rf"\b({_SMOOTHED})\b", asked) or question.says(r"decimal places?"):
         return None
     if not (found := _COUNTS.search(question.asked)):
         is_age = question.asks(r"how old|ages?") and question.is_story and question.people
@@ -123,6 +124,8 @@ def whole(question: Question) -> float | None:
     if not question.is_story or len(question.quantities) < 2:
         return None
     first, *rest = question.quantities
+    if len(rest) == 1 and first.number <= 1 and question.asks(r"what is \S+ of \S*\d(?=\W*$)"):
+        return rest[0].number if first.is_factor else None
     if first.is_factor or first.form == "label" or _TAKES_AWAY.search(first.before):
         return None
     if not all(_takes_from(each, first) for each in rest) or question.says(_BACKWARDS):

@@ -1,19 +1,15 @@
 """Which names, literals and lines of a Python program reach its result."""
 
 import ast
-import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from workings.checks.expressions import TooLargeError
 from workings.checks.statements import ProgramReader
 from workings.checks.terms import Term, fold, sources
+from workings.core.syntax import parse_python
 
 MAX_PROGRAM_CHARACTERS = 50_000
-
-# Parsing warns of such things as an invalid escape. `catch_warnings` isn't safe among threads.
-_FILE_NAME = "<checked program>"
-warnings.filterwarnings("ignore", module=_FILE_NAME)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,13 +75,13 @@ def follow(
     Returns:
         None if the program isn't Python, is too large, or has no value that can be found.
     """
-    if len(program) > MAX_PROGRAM_CHARACTERS:
+    tree = parse_python(program) if len(program) <= MAX_PROGRAM_CHARACTERS else None
+    if tree is None:
         return None
     reader = ProgramReader(frozenset(inputs))
     try:
-        tree = ast.parse(program, _FILE_NAME)
         result = _result(reader, reader.follow(tree.body), value_from)
-    except (SyntaxError, ValueError, RecursionError, MemoryError, TooLargeError):
+    except (RecursionError, TooLargeError):
         return None
     if result is None:
         return None

@@ -171,7 +171,7 @@ def _read(found: re.Match[str]) -> tuple[float, Form, tuple[float, ...]]:
         top = _CARDINALS.get((found["parts"] or "").lower(), 1)
         bottom = _PARTS.get((found["part"] or "").lower(), 2)
     share, whole = top / bottom, int(found["whole"] or 0) or _count(found["units"] or "")
-    others = (bottom, share, *_around(share), 100 * share, round(share, 2), round(share, 3))
+    others = (bottom, share, *_around(share), round(share, 2), round(share, 3))
     return whole + share, "fraction", (*others, *(n for n in (whole, top) if n > 1))
 
 

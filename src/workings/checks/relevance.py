@@ -14,6 +14,7 @@ _GENERAL = stems(
     "total altogether together left remain end money cost pay spend price dollars more "
     "time take get need buy final overall"
 )
+_WHOLE_BILL = r"total|in all|altogether|with|including"
 _TIME = ("clock", "calendar")
 _PER = re.compile(r"(?:\b(?:per|each|every|an?|many) |/|\b(?=\w+ly\b))(\w+)", re.IGNORECASE)
 _DATES = re.compile(r"\b(after|ago|later|past|last|next|within)\b", re.IGNORECASE)
@@ -49,6 +50,9 @@ def is_set_aside(quantity: Quantity, used: Sequence[Quantity], question: Questio
     if is_asked and (quantity.unit is None or quantity.unit in _rates(question)):
         return False
     if any(_are_paired(quantity, each) for each in used):
+        return False
+    is_a_charge = quantity.is_money and any(each.is_money for each in used)
+    if is_a_charge and not quantity.subject and question.asks(_WHOLE_BILL):
         return False
     singled = stems(question.asked) - stems(f"{quantity.subject} {quantity.clause}") - _GENERAL
     singled -= {each.noun for each in used if not quantity.noun or each.noun == quantity.noun}

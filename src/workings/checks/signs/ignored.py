@@ -12,7 +12,7 @@ from workings.checks.flow import Flow
 from workings.checks.quantities import Quantity, find_quantities
 from workings.checks.question import Question
 from workings.checks.relevance import is_related, is_scenery, is_set_aside
-from workings.checks.terms import Term, close, sources
+from workings.checks.terms import ARITHMETIC, Term, close, sources
 from workings.checks.words import figure, stems
 
 _MOST_QUANTITIES = 14  # beyond this it is a listing of data, from which a question picks
@@ -29,7 +29,8 @@ def find(case: Case) -> Iterator[Sign]:
     used = [each for each in stated if any(map(each.is_spelled, written))]
     unexplained = [n for n in written if n not in _CONVERSIONS and not question.gives(n)]
     for each in stated:
-        if each in used or each.number in (0, 1) or is_scenery(each, used, question):
+        is_trivial = each.number == 0 or (each.number == 1 and not each.is_money)
+        if each in used or is_trivial or is_scenery(each, used, question):
             continue
         if not _is_merged(each, question, unexplained[:30]) and not _is_built_in(each, flow):
             yield _sign(each, _variety(each, used, case), flow)
@@ -56,7 +57,10 @@ def _is_merged(quantity: Quantity, question: Question, unexplained: list[float])
 
 
 def _is_built_in(quantity: Quantity, flow: Flow) -> bool:
-    """Whether the program has it as the length of a list or a sum, or as a run of like steps."""
+    """Whether the program has it as a subtotal, a length of list or sum, or a run of steps."""
+    steps = (term for term in flow.reaching if term.op in ARITHMETIC)
+    if quantity.number > 12 and any(term.number == quantity.number for term in steps):
+        return True
     if quantity.is_factor or quantity.is_money:
         return False
     recent = flow.reaching[-_MOST_TERMS:]
@@ -65,10 +69,8 @@ def _is_built_in(quantity: Quantity, flow: Flow) -> bool:
     if quantity.form == "word" and (quantity.unit is None or is_span):
         counts |= {_addends(term) for term in recent if term.op in ("+", "-")}
     if is_span:
-        steps = Counter(
-            (t.op, t.operands[1].number) for t in recent if t.op in ("+", "-", "*", "/")
-        )
-        counts |= {count for (_, number), count in steps.items() if number}
+        runs = Counter((t.op, t.operands[1].number) for t in recent if t.op in ("+", "-", "*", "/"))
+        counts |= {count for (_, number), count in runs.items() if number}
     return quantity.number in counts
 
 
@@ -87,6 +89,10 @@ def _variety(quantity: Quantity, used: list[Quantity], case: Case) -> str:
         return "factor"
     if has_data:
         return "detail"
+    if question.text.startswith(
+        ", each ", quantity.end + len(quantity.after)
+    ) and not question.asks("each|per"):
+        return "factor"  # "6 shelves, each with ..."
     if not is_related(quantity, used, question):
         return "stray"
     if is_set_aside(quantity, used, question):
