@@ -223,3 +223,17 @@ def test_names_work_unquoted_in_python_and_sql():
 
 def test_table_files_are_known_by_their_endings():
     assert [is_table_file(name) for name in ("a.CSV", "b.xlsx", "c.pdf")] == [True, True, False]
+
+
+def test_an_opendocument_sheet(read, values):
+    def cell(value):
+        kind = f'"float" office:value="{value}"' if isinstance(value, int) else '"string"'
+        text = f"<text:p>{value}</text:p>"
+        return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in SALES)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="A">{rows}</table:table>')
+    assert values(read(file.getvalue(), "a.ods")) == {"item": ["bolt", "nut"], "n": [3, 4]}

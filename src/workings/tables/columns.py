@@ -131,7 +131,7 @@ class _Typing:
             column = np.where(where, np.array(np.nan, object), column)
             if name in self.grid.names[:2] and _labels_groups(column, where):
                 self.changes["A blank in {} may stand for the label above it"].append(name)
-        if self.account.unit != "line":
+        if self.account.unit in ("row", "record"):
             column = cells.column_of([str(c) if type(c) is cells.Native else c for c in column])
         return pd.array(column, dtype="str", copy=False)
 
@@ -236,7 +236,7 @@ class _Typing:
         texts = [text for text in written if type(text) is not cells.Native]
         if any(re.search(rf"\d[ '’{',' if mark == '.' else '.'}]\d", text) for text in texts):
             changes.append("Thousands marks were taken out of {}")
-        if texts and self.account.unit != "line":
+        if texts and self.account.unit in ("row", "record"):
             changes.append("Numbers stored as text became numbers in {}")
         for change in changes:
             self.changes[change].append(name)
