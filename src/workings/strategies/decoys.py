@@ -1,0 +1,41 @@
+"""Wrong values that are near a given one, for finding out whether a checking program checks."""
+
+import datetime
+import math
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from workings.core.values import Symbolic, plain
+
+_MOST_DECOYS = 6
+
+
+def decoys(value: Any) -> list[Any]:
+    """Values of the same shape that differ from `value`; none if it has no such neighbours."""
+    match value := plain(value):
+        case bool():
+            return [not value]
+        case float() if not math.isfinite(value):
+            return []
+        case Decimal() if not value.is_finite():
+            return []
+        case int() | float() | Decimal() | Fraction():
+            is_countable = value == int(value) and (isinstance(value, int) or abs(value) < 1e9)
+            step = 1 if is_countable else value / 100
+            return [value + step, value - step, value * 2 or 2]  # a multiple meets many conditions
+        case Symbolic(text=text):
+            return [Symbolic(f"({text}){change}", "") for change in ("*2 + 1", " - 1")]
+        case datetime.date():
+            return [value + datetime.timedelta(days=days) for days in (1, -1, 7)]
+        case str() if value:
+            return [other for other in (value[::-1], value[1:], value * 2) if other != value]
+        case list() | tuple() | set() | frozenset():
+            return [type(value)(each.values()) for each in decoys(dict(enumerate(value)))]
+        case dict():
+            keys = list(value)
+            # The ends first, since a careless loop misses one of them.
+            tried = dict.fromkeys((*keys[:1], *keys[-1:], *keys[:_MOST_DECOYS]))
+            altered = [value | {key: other} for key in tried for other in decoys(value[key])[:1]]
+            return altered[:_MOST_DECOYS]
+    return []
