@@ -1,11 +1,13 @@
 """Private: the backends by name, and the choice among them."""
 
 import importlib
+import logging
 import sys
 
 from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.runs import Isolation
 from workings.core.text import did_you_mean
+from workings.sandbox.forkserver.server import PreloadError
 from workings.sandbox.protocols import LEVELS, Backend, Settings
 
 # Each name's module in this package, and the class there, which is made without arguments.
@@ -13,11 +15,11 @@ BACKENDS = {
     "native": ("native", "NativeBackend"),
     "gvisor": ("gvisor", "GvisorBackend"),
     "container": ("container", "ContainerBackend"),
+    "monty": ("monty", "MontyBackend"),
 }
 # What "auto" tries, in order. On Linux it never falls back to an interpreter's isolation alone.
-_AUTOMATIC = (
-    ("native", "gvisor", "container") if sys.platform == "linux" else ("container", "monty")
-)
+_ON_LINUX = ("native", "gvisor", "container")
+_ELSEWHERE = ("container", "monty")
 
 
 def check_choice(backend: str | Backend, require: str | None) -> None:
@@ -46,15 +48,28 @@ async def start_backend(
     if choice != "auto":
         backend = make_backend(choice) if isinstance(choice, str) else choice
         return backend, await _start(backend, settings, require)
-    reasons = []
-    for name in filter(BACKENDS.__contains__, _AUTOMATIC):
+    reasons = ""
+    for name in _ON_LINUX if sys.platform == "linux" else _ELSEWHERE:
         try:
             backend = make_backend(name)
-            return backend, await _start(backend, settings, require)
+            isolation = await _start(backend, settings, require)
+        except PreloadError:
+            raise
         except SandboxUnavailableError as error:
-            reasons.append(f"\n  {name}: {error}")
+            reasons += f"\n  {name}: {error}"
+            continue
+        if reasons and require != isolation.level:  # the user has not asked for just this
+            logging.getLogger("workings").warning(
+                "Programs will run in the %s sandbox. %s It was chosen because:%s",
+                name,
+                " ".join(isolation.gaps),
+                reasons,
+            )
+        return backend, isolation
+    if sys.platform == "linux" and require in (None, "interpreter") and not settings.preload:
+        reasons += "\nThe monty backend needs none of that, but is weaker. Name it to use it."
     raise SandboxUnavailableError(
-        f"No sandbox can isolate programs here, so none was run.{''.join(reasons)}"
+        f"No sandbox can isolate programs here, so none was run.{reasons}"
     )
 
 

@@ -1,0 +1,26 @@
+# Workings, installed from this checkout. The container backend runs programs in this image.
+#
+#     podman build -t localhost/workings -f Containerfile .
+#
+# BASE may be any Debian or Ubuntu image that has python3 (3.11 or later) with its venv module.
+ARG BASE=docker.io/library/python:3.13-slim
+
+FROM ${BASE} AS build
+ARG EXTRAS=charts
+COPY . /source
+RUN python3 -m venv /opt/workings \
+    && /opt/workings/bin/pip install --no-cache-dir "/source[${EXTRAS}]"
+
+FROM ${BASE}
+# The embedded model's engine needs OpenMP.
+RUN dpkg -s libgomp1 >/dev/null 2>&1 || ( \
+        apt-get update \
+        && apt-get install -y --no-install-recommends libgomp1 \
+        && rm -rf /var/lib/apt/lists/* )
+RUN useradd --create-home --uid 10001 --user-group workings
+COPY --from=build /opt/workings /opt/workings
+ENV PATH=/opt/workings/bin:$PATH
+USER 10001:10001
+WORKDIR /home/workings
+ENTRYPOINT ["workings"]
+CMD ["--help"]
