@@ -1,0 +1,69 @@
+"""`workings export`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from workings.core.errors import UsageError
+
+_ENDINGS = {".py": "script", ".ipynb": "notebook", ".md": "markdown", ".html": "html"}
+
+
+@click.command("export")
+@click.argument("record", type=click.Path())
+@click.option(
+    "--out", "-o", type=click.Path(), help="The file to write: .py, .ipynb, .md or .html."
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(_ENDINGS.values())),
+    help="What to write. [default: by the ending of --out, or else script]",
+)
+@click.option(
+    "--file",
+    "files",
+    multiple=True,
+    metavar="[NAME=]PATH",
+    help="Where an input is, if it is not beside the record.",
+)
+@click.option("--db", metavar="PATH", help="Where the database is, if it is not beside the record.")
+def command(
+    record: str, out: str | None, form: str | None, files: tuple[str, ...], db: str | None
+) -> int:
+    """Turn RECORD into a Python script, a Jupyter notebook, Markdown or an HTML page.
+
+    The script and the notebook need no Workings, and so they run without a sandbox.
+
+    \b
+    Examples:
+      workings export november.json -o november.py
+      workings export november.json -o report.html
+      workings export november.json --format markdown
+    """
+    from workings.cli.replay import given_inputs
+    from workings.cli.terminal import out as console
+    from workings.cli.terminal import print_result, say
+    from workings.core.files import write_atomically
+    from workings.records.export import export
+    from workings.records.record import opened
+
+    form = form or (_ENDINGS.get(Path(out).suffix.lower()) if out else "script")
+    if form is None:
+        raise UsageError(
+            f"Can't tell what to write to {out}. End it in {', '.join(_ENDINGS)}, or give --format."
+        )
+    found, folder = opened(record)
+    if out and os.path.exists(out) and os.path.samefile(out, record):
+        raise UsageError("The export would replace the record itself. Give --out another name.")
+    text = export(found, form, folder, given_inputs(files, db, found.answer.inputs))
+    if out:
+        write_atomically(out, text)
+        say(f"Saved {out}")
+    elif console.is_terminal:
+        print_result(text)
+    else:
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    return 0

@@ -1,0 +1,69 @@
+"""`workings show`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from workings.core.answers import Answer
+
+_STYLES = {"error": "red", "call": "cyan", "value": "bold", "words": "", "trace": "green"}
+
+
+@click.command("show")
+@click.argument("record", type=click.Path())
+@click.option("--prompts", is_flag=True, help="Also print all that was sent to the model.")
+def command(record: str, prompts: bool) -> int:
+    """Print RECORD for a person: its words, code and values in order. Nothing is run."""
+    from workings.cli.terminal import print_result
+    from workings.records import load, outline
+
+    found = load(record)
+    answer = found.answer
+    _section("Question", answer.question, "bold")
+    for given in answer.inputs:
+        _section(
+            f"Input {given.name}", "\n".join((outline.about_input(given), *given.notes)), "dim"
+        )
+    for entry in outline.entries(answer, prompts=prompts):
+        if entry.kind in ("heading", "note"):
+            print_result(f"{entry.text}\n", style="dim" if entry.kind == "note" else "underline")
+        else:
+            _section(entry.label, entry.text, _STYLES.get(entry.kind, "dim"), entry.language)
+    _show_result(answer)
+    for label, text in outline.facts(found):
+        print_result(f"{label:<10}{' '.join(text.splitlines())}", style="dim")
+    return 0
+
+
+def _show_result(answer: "Answer") -> None:
+    from workings.core.steps import Program
+    from workings.formats.text import as_text
+    from workings.records import outline
+    from workings.records.whatif import named_inputs
+
+    if answer.status == "answered":
+        lines = (as_text(answer.value), answer.explanation)
+        _section("Answer", "\n".join(filter(None, lines)), "bold")
+    doubts = (f"Doubt: {finding.message}" for finding in answer.findings)
+    is_sound = answer.status == "answered" and answer.computed and not answer.findings
+    _section(
+        "Standing", "\n".join((outline.verdict(answer), *doubts)), "" if is_sound else "yellow"
+    )
+    programs: list[Program] = [each.program for each in (*answer.earlier, *answer.derivation)]
+    if inputs := named_inputs(programs):
+        listed = (f"{name} = {' '.join(text.split())[:60]}" for name, text in inputs.items())
+        _section("Values that `workings replay --set` can change", "\n".join(listed), "")
+
+
+def _section(label: str, text: str, style: str, language: str = "") -> None:
+    """The text is indented, so that nothing in a record can pass for one of the labels."""
+    from workings.cli.live import highlighted
+    from workings.cli.terminal import out, print_result
+
+    print_result(" ".join(label.splitlines()), style="bold blue")
+    body = "".join(f"  {line}".rstrip() + "\n" for line in text.split("\n"))
+    if language and out.is_terminal:
+        out.print(highlighted(body, language), "", sep="\n", soft_wrap=True)
+    else:
+        print_result(body, style=style)
