@@ -33,6 +33,7 @@ class Chrooted(Confinement):
     """Each run has a user, a PID namespace and a root folder of its own. Roots are used again."""
 
     namespaces = True
+    folder = mounts.SCRATCH
 
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__(config)
