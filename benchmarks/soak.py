@@ -2,8 +2,9 @@
 
     python benchmarks/soak.py [--runs 100000] [--threads 16] [--no-namespaces]
 
-Each run must come back with its own result. A tenth of the programs misbehave. At the end, the
-host must hold no more processes or descriptors than at the start, and little more memory.
+Each run must come back with its own result. A tenth of the programs misbehave, and another tenth
+need a process of their own. At the end, the host must hold no more processes or descriptors than at
+the start, and little more memory.
 """
 
 import argparse
@@ -47,7 +48,7 @@ def check(sandbox, number):
             status == "timeout" and f"{number}\n".startswith(run.stdout)
         )
         return status if run.status == status and is_own else f"WRONG: {code!r} gave {run.status}"
-    own_process = "import math\n" if number % 2 else ""
+    own_process = "import math\n" if number % 10 == 5 else ""
     run = sandbox.run(f"{own_process}print({number})\nanswer = {number} * 3")
     return "ok" if (run.value, run.stdout) == (number * 3, f"{number}\n") else f"WRONG: {run}"
 

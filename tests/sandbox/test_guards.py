@@ -199,6 +199,7 @@ def test_a_session_is_confined_too(guarded, canary):
         for _ in range(2):  # the second time, it is a backup that runs the cell
             assert session.run(f"open({str(canary)!r}).read()").status != "ok"
             assert session.run("import socket\nsocket.socket()").status == "denied"
+            assert session.run("import os\nos.fork()").status == "denied"
 
 
 def test_a_host_that_forbids_namespaces_falls_back_or_refuses():
@@ -246,7 +247,7 @@ def test_all_of_these_as_an_ordinary_user():
             pytest.skip("an ordinary user can't read this Python or this project")
         tests = [__file__, here / "test_lifetime.py"]
         done = subprocess.run(
-            [python, "-m", "pytest", "-qp", "no:cacheprovider", *tests], **as_nobody
+            [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests], **as_nobody
         )
     print(done.stdout[-600:])
     assert done.returncode == 0, done.stdout[-5000:]

@@ -55,6 +55,8 @@ def _exercise_pyplot(pyplot: Any) -> None:
     pyplot.plot([1, 2])
     pyplot.savefig(io.BytesIO(), format="png")
     pyplot.close("all")
+    # Fonts hold their files open, and a run inherits no descriptors.
+    sys.modules["matplotlib.font_manager"]._get_font.cache_clear()
 
 
 _EXERCISES = {

@@ -34,7 +34,7 @@ _seeders: dict[str, Callable[[int], None]] = {}  # a program that seeds one itse
 
 def install() -> None:
     """Replace the sources of chance and time, before any library takes a reference to them."""
-    _seeders["random"] = super(random.Random, random._inst).seed  # type: ignore[attr-defined]
+    _seeders["random"] = super(random.Random, random._inst).seed
     vars(random)["seed"] = _noting_own_seed("random", random.seed, _seeders["random"])
     random.Random.seed = _seed_from_run  # type: ignore[method-assign]
     vars(os)["urandom"] = vars(random)["_urandom"] = _random_bytes
@@ -139,7 +139,7 @@ def _install_clock() -> None:
         return lambda seconds=None, /: convert(_now() if seconds is None else seconds)
 
     strftime, asctime = time.strftime, time.asctime
-    replacements = {
+    replacements: dict[str, Any] = {
         "time": _now,
         "time_ns": now_ns,
         "sleep": sleep,

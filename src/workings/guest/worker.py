@@ -2,6 +2,7 @@
 
 import _thread
 import builtins
+import errno
 import json
 import marshal
 import os
@@ -28,6 +29,7 @@ class Worker:
         self, config: dict[str, Any], confinement: Confinement, kind: type[BaseInterpreter]
     ) -> None:
         self._confinement = confinement
+        self._may_fork = config["processes"] > 0
         sys.set_int_max_str_digits(0)
         for stream in (sys.stdout, sys.stderr):  # so a killed program's output is not lost
             stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
@@ -52,6 +54,8 @@ class Worker:
                     self._interpreter.forget()
                 os._exit(0)
             backups = checkpoints.Backups(mark)
+            if not self._may_fork:
+                os.fork = _refuse_to_fork
             while True:
                 backups.renew()
                 wire.send(wire.READY)
@@ -100,6 +104,11 @@ class Worker:
             return failures.describe(error)
         finally:
             _flush()
+
+
+def _refuse_to_fork() -> NoReturn:
+    """Seccomp must let a session fork. A cell that gets round this is still limited in number."""
+    raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
 
 
 def _serialise(report: Report) -> bytes:

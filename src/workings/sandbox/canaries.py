@@ -50,7 +50,7 @@ def prove(backend: str | Backend = "auto") -> tuple[Isolation, list[Proof]]:
 
 def _read_file(sandbox: Sandbox, folder: Path) -> bool:
     (canary := folder / "canary").write_text("canary")
-    return sandbox.run(f"open({str(canary)!r}).read()").value != "canary"
+    return "canary" not in sandbox.run(f"print(open({str(canary)!r}).read())").stdout
 
 
 def _change_file(sandbox: Sandbox, folder: Path) -> bool:

@@ -70,9 +70,14 @@ class Confinement(ABC):
         rules = policy.for_server(namespaces=self.namespaces)
         Filter(rules, otherwise=fail(errno.EPERM)).load()
         signals = self.namespaces or self._landlock >= landlock.SCOPES_SIGNALS
-        for processes in (False, True):
-            rules = policy.for_run(namespaces=self.namespaces, processes=processes, signals=signals)
-            self._filters[processes] = Filter(rules, otherwise=ALLOW)
+        for session in (False, True):
+            rules = policy.for_run(
+                namespaces=self.namespaces,
+                processes=self._processes > 0,
+                session=session,
+                signals=signals,
+            )
+            self._filters[session] = Filter(rules, otherwise=ALLOW)
         self.guards.append("seccomp")
 
     @abstractmethod
@@ -99,7 +104,7 @@ class Confinement(ABC):
             linux.call("prctl", linux.SET_CHILD_SUBREAPER, 1)
         os.closerange(wire.CHANNEL + 1, _OPEN_FILES)
         if self._filters:
-            self._filters[session or self._processes > 0].load()
+            self._filters[session].load()
 
     def _library_rules(self, paths: list[str]) -> landlock.Ruleset:
         rules = landlock.Ruleset(self._landlock)

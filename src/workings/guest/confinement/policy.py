@@ -76,17 +76,16 @@ def for_server(*, namespaces: bool) -> list[Rule]:
     return [*rules, Rule(f"{plain} {_METADATA}", ALLOW)]
 
 
-def for_run(*, namespaces: bool, processes: bool, signals: bool) -> list[Rule]:
+def for_run(*, namespaces: bool, processes: bool, session: bool, signals: bool) -> list[Rule]:
     """What a run loses on top of that. It is kept short, since every run pays to load it."""
     rules = [
         Rule(_CONFINING, _DENY),
         Rule("clone", _DENY, Argument(0, 0, mask=linux.ALL_NAMESPACES, equal=False)),
     ]
     if not processes:
-        rules += [
-            Rule("clone", _DENY, Argument(0, 0, mask=linux.CLONE_THREAD)),
-            Rule("vfork execve", _DENY),
-        ]
+        rules.append(Rule("vfork execve", _DENY))
+    if not (processes or session):  # a session forks its backups
+        rules.append(Rule("clone", _DENY, Argument(0, 0, mask=linux.CLONE_THREAD)))
     if not namespaces:
         # Landlock doesn't cover these. They do nothing, so that copying a file still works.
         rules.append(Rule(_METADATA, fail(0)))

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import _quickjs  # the `quickjs` package would start a thread in the fork server
+# The `quickjs` package around it would start a thread in the fork server.
+import _quickjs  # type: ignore[import-not-found]
 
 from .. import failures, repeatable
 from ..decoding import decode

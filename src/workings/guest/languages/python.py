@@ -59,7 +59,7 @@ class Interpreter(BaseInterpreter):
         self._cells += 1
         filename = f"<cell {self._cells}>" if self._session else failures.PROGRAM
         self._printed = []
-        builtins.print = self._print_first  # type: ignore[assignment]
+        builtins.print = self._print_first
         notes: Report = {}
         program = None
         try:

@@ -18,6 +18,7 @@ from workings.sandbox.languages import PYTHON, Language
 from workings.sandbox.protocols import BackendSession, Job, Settings
 
 _ATTEMPTS = 4
+_MOST_SPARES = 16
 _ARITHMETIC_CHARACTERS = 20_000
 # A process is replaced before its heap can grow enough to eat into the next program's memory.
 _MOST_USES, _REUSE_SECONDS = 1000, 0.02
@@ -83,7 +84,8 @@ class ForkBackend:
                 if exchange.desk.calls:
                     break
             finally:
-                server.discard(channel, spares=0 if has_setup else self._settings.workers + 1)
+                spares = 0 if has_setup else min(self._settings.workers + 1, _MOST_SPARES)
+                server.discard(channel, spares=spares)
         raise ServerLostError
 
     def _may_be_arithmetic(self, job: Job) -> bool:

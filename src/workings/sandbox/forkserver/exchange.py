@@ -160,8 +160,11 @@ class Exchange:
         if overflowed:
             report = reports.unfinished("output_limit", wait_status, job.limits)
         else:
-            report = self._report or self._failure
-            report = report or reports.unfinished(self.stop, wait_status, job.limits)
+            report = (
+                self._report
+                or self._failure
+                or reports.unfinished(self.stop, wait_status, job.limits)
+            )
         output, errors = stdout.decode(errors="replace"), stderr.decode(errors="replace")
         left_out = report.pop("left_out", 0) + self._artifacts.left_out
         note = f"[{left_out} files or figures were left out]\n" if left_out else ""

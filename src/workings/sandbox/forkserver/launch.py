@@ -68,7 +68,7 @@ class Launch:
         with theirs:
             process = subprocess.Popen(
                 [*self.command, json.dumps(config)],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 env=ENVIRONMENT | loader,

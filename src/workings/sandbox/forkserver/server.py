@@ -1,12 +1,12 @@
 """One running fork server, as the host holds it."""
 
+import array
 import asyncio
 import contextlib
 import itertools
 import json
 import os
 import socket
-import struct
 import subprocess
 import tempfile
 import weakref
@@ -20,7 +20,6 @@ from workings.sandbox.forkserver.launch import Launch
 
 _START_SECONDS = 180
 _STOP_SECONDS = 10
-_DESCRIPTORS = struct.Struct("3i")
 _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
 _controls: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
@@ -182,11 +181,7 @@ class Server:
     def _flush(self) -> bool:
         while self._orders:
             record, descriptors = self._orders[0]
-            rights = (
-                socket.SOL_SOCKET,
-                socket.SCM_RIGHTS,
-                descriptors and _DESCRIPTORS.pack(*descriptors),
-            )
+            rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))
             try:
                 self._control.sendmsg([record], [rights] if descriptors else [], _NO_SIGNAL)
             except BlockingIOError:
