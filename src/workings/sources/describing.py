@@ -91,7 +91,7 @@ def _database(database: Database, values: bool) -> str:
 
 
 def _relation(relation: Relation, engine: str, most: int) -> str:
-    size = "" if relation.rows is None else f", {relation.rows:,} rows"
+    size = "" if relation.rows is None else f", {relation.rows:,} row{'s' * (relation.rows != 1)}"
     columns = [_inert(_column(column, engine, most)) for column in relation.columns]
     shown = _fitting(columns, _ROOM_FOR_SCHEMA // 2)
     more = [f"… and {len(columns) - len(shown):,} more columns"] * (len(shown) < len(columns))

@@ -1,0 +1,210 @@
+"""How many questions about tables a model answers exactly.
+
+    python benchmarks/table_questions.py [--model NAME] [--set test|development|invoice]
+
+Each right answer is worked out here from the rows, with Decimal and without pandas, and an answer
+must equal it to the last digit. The prompts were written with the development set alone.
+"""
+
+import argparse
+import csv
+import random
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
+from typing import Any
+
+import workings
+from workings.formats.text import as_text
+
+DATA = Path(__file__).resolve().parents[1] / "examples" / "data"
+INVOICE_QUESTION = "Add 7% tax to taxable rows. Grand total, and the three largest invoices?"
+Rows = list[dict[str, Any]]
+Question = tuple[str, tuple[str, ...], Any]  # its words, its tables, and the right answer
+
+
+def cents(amount: Decimal) -> Decimal:
+    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+def make_tables() -> dict[str, Rows]:
+    with (DATA / "invoices.csv").open(encoding="utf-8") as file:
+        invoices = [row | {"amount": Decimal(row["amount"])} for row in csv.DictReader(file)]
+    draw = random.Random(11)
+    kinds = ("tools", "paint", "garden")
+    products = [
+        {"sku": f"P{n:03}", "category": draw.choice(kinds), "price": Decimal(price) / 100}
+        for n, price in enumerate(draw.sample(range(199, 9999), 60))
+    ]
+    orders = [
+        {
+            "sku": draw.choice(products)["sku"],
+            "shop": draw.choice(("Leeds", "York", "Hull")),
+            "quantity": draw.randint(1, 30),
+            "rating": draw.choice((None, 1, 2, 3, 4, 4, 5, 5)),
+        }
+        for _ in range(500)
+    ]
+    return {"invoices": invoices, "products": products, "orders": orders}
+
+
+def total(rows: Rows, column: str, test: Callable[[Any], bool] = lambda row: True) -> Any:
+    return sum(row[column] for row in rows if test(row))
+
+
+def by(rows: Rows, key: str, column: str) -> Counter[str]:
+    keys = {row[key] for row in rows}
+    return Counter({k: sum(row[column] for row in rows if row[key] == k) for k in keys})
+
+
+def development_set(tables: dict[str, Rows]) -> list[Question]:
+    invoices, products = tables["invoices"], tables["products"]
+    stock = total(products, "price", lambda row: row["category"] == "tools")
+    return [
+        ("What do one of each of the tools cost together?", ("products",), stock),
+        ("Which sku is cheapest?", ("products",), min(products, key=lambda r: r["price"])["sku"]),
+        (
+            "What is 3% of the paid invoices' sum?",
+            ("invoices",),
+            cents(total(invoices, "amount", lambda r: r["status"] == "paid") * Decimal("0.03")),
+        ),
+    ]
+
+
+def invoice_questions(rows: Rows) -> list[tuple[str, Any]]:
+    amounts = sorted(row["amount"] for row in rows)
+    overdue = [row for row in rows if row["status"] == "overdue"]
+    taxable = total(rows, "amount", lambda row: row["taxable"] == "yes")
+    return [
+        ("What is the total amount?", sum(amounts)),
+        ("How many invoices are overdue?", len(overdue)),
+        (
+            "How much was Cedar Labs invoiced?",
+            total(rows, "amount", lambda row: row["customer"] == "Cedar Labs"),
+        ),
+        (
+            "Which customer has the highest total?",
+            by(rows, "customer", "amount").most_common()[0][0],
+        ),
+        ("What is the average invoice, to the cent?", cents(sum(amounts) / len(rows))),
+        (
+            "What was invoiced in October?",
+            total(rows, "amount", lambda row: row["date"][5:7] == "10"),
+        ),
+        ("What is 19% of the sum of the taxable invoices?", cents(taxable * Decimal("0.19"))),
+        (
+            "How much is not paid yet?",
+            total(rows, "amount", lambda row: row["status"] != "paid"),
+        ),
+        ("What is the second largest amount?", amounts[-2]),
+        ("What is the date of the oldest overdue invoice?", min(row["date"] for row in overdue)),
+    ]
+
+
+def test_set(tables: dict[str, Rows]) -> list[Question]:
+    orders, products = tables["orders"], {row["sku"]: row for row in tables["products"]}
+    ratings = [row["rating"] for row in orders if row["rating"]]
+    sold = [row | products[row["sku"]] for row in orders]
+    sold = [row | {"revenue": row["price"] * row["quantity"]} for row in sold]
+    about_orders = [
+        ("How many units did York sell?", by(orders, "shop", "quantity")["York"]),
+        ("How many orders have no rating?", len(orders) - len(ratings)),
+        (
+            "Which shop has the fewest orders?",
+            Counter(r["shop"] for r in orders).most_common()[-1][0],
+        ),
+        ("What is the mean rating, to 2 places?", cents(Decimal(sum(ratings)) / len(ratings))),
+        (
+            "How many different skus were ordered in Hull?",
+            len({row["sku"] for row in orders if row["shop"] == "Hull"}),
+        ),
+        (
+            "What percentage of orders are for more than 20 units?",
+            Decimal(100 * sum(row["quantity"] > 20 for row in orders)) / len(orders),
+        ),
+        (
+            "How many Leeds orders are rated 4 or better?",
+            sum(row["shop"] == "Leeds" and (row["rating"] or 0) >= 4 for row in orders),
+        ),
+    ]
+    joins = [
+        ("What is the total revenue of all orders?", total(sold, "revenue")),
+        ("How many units of paint were ordered?", by(sold, "category", "quantity")["paint"]),
+        (
+            "Which category brought the most revenue?",
+            by(sold, "category", "revenue").most_common()[0][0],
+        ),
+    ]
+    return [
+        *((words, ("invoices",), gold) for words, gold in invoice_questions(tables["invoices"])),
+        *((words, ("orders",), gold) for words, gold in about_orders),
+        *((words, ("orders", "products"), gold) for words, gold in joins),
+    ]
+
+
+def invoice_set(tables: dict[str, Rows]) -> list[Question]:
+    """The right answer is a list here: the texts that must all be in the model's."""
+    rate = {"yes": Decimal("1.07"), "no": 1}
+    due = {
+        row["invoice"]: cents(row["amount"] * rate[row["taxable"]]) for row in tables["invoices"]
+    }
+    largest = [name for name, _ in Counter(due).most_common(3)]
+    return [(INVOICE_QUESTION, ("invoices",), [str(sum(due.values())), *largest])]
+
+
+def is_right(answer: workings.Answer, gold: Any) -> bool:
+    if answer.status != "answered":
+        return False
+    value = answer.value
+    if isinstance(gold, list):
+        return all(part in as_text(value) for part in gold)
+    if isinstance(value, dict) and len(value) == 1:
+        (value,) = value.values()
+    try:
+        return as_text(value) == gold if isinstance(gold, str) else Decimal(as_text(value)) == gold
+    except ArithmeticError:
+        return False
+
+
+def measure(model: str, questions: list[Question], paths: dict[str, Path]) -> None:
+    """Ask one at a time, so that a model reads each table's description only once."""
+    results = []
+    with workings.Solver(model=model, timeout=60) as solver:
+        for words, names, gold in questions:
+            answer = solver.ask(words, tables={name: paths[name] for name in names})
+            results.append((right := is_right(answer, gold), answer))
+            print(f"{'right' if right else 'WRONG'}  {words}", flush=True)
+            if not right:
+                print(f"{answer.program}\ngave {answer!r}, not {gold}\n", flush=True)
+    wrong = [answer for right, answer in results if not right]
+    warned = sum(answer.status != "answered" or bool(answer.findings) for answer in wrong)
+    alarms = sum(bool(answer.findings) for right, answer in results if right)
+    print(
+        f"{len(results) - len(wrong)} of {len(results)} right, {alarms} of them doubted. "
+        f"Of the {len(wrong)} others, {warned} failed or were doubted. "
+        f"{sum(answer.usage.output_tokens for _, answer in results):,} tokens written."
+    )
+
+
+def main() -> None:
+    sets = {"test": test_set, "development": development_set, "invoice": invoice_set}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--model", default="local")
+    parser.add_argument("--set", choices=sets, action="append")
+    arguments = parser.parse_args()
+    tables = make_tables()
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {name: Path(folder, f"{name}.csv") for name in tables}
+        for name, rows in tables.items():
+            with paths[name].open("w", encoding="utf-8", newline="") as file:
+                writer = csv.DictWriter(file, list(rows[0]))
+                writer.writeheader()
+                writer.writerows(rows)
+        questions = [each for name in arguments.set or ["test"] for each in sets[name](tables)]
+        measure(arguments.model, questions, paths)
+
+
+if __name__ == "__main__":
+    main()

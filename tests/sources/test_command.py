@@ -1,0 +1,69 @@
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+from helpers import fenced, workings_command
+
+import workings
+from workings.cli.data import data_arguments
+
+
+def workbook(path, **sheets):
+    with pd.ExcelWriter(path) as writer:
+        for name, numbers in sheets.items():
+            pd.DataFrame({"n": numbers}).to_excel(writer, sheet_name=name, index=False)
+    return str(path)
+
+
+def test_every_file_and_sheet_gets_a_usable_name(tmp_path, csv):
+    files = [
+        workbook(tmp_path / "销售.xlsx", only=[1]),
+        workbook(tmp_path / "库存.xlsx", only=[2]),
+        workbook(tmp_path / "2026 plan.xlsx", north=[3], south=[4]),
+        str(csv("n\n5\n", "a=b.csv")),
+        str(csv("n\n6\n", "sales.csv")),
+        "sales=" + str(csv("n\n7\n", "other.csv")),
+    ]
+    tables = data_arguments(files, None, {})["tables"]
+    assert {name: table.frame["n"][0] for name, table in tables.items()} == {
+        "销售": 1,
+        "库存": 2,
+        "table_2026_plan_north": 3,
+        "table_2026_plan_south": 4,
+        "a_b": 5,
+        "sales_2": 6,
+        "sales": 7,
+    }
+
+
+def test_a_file_is_taken_for_what_it_is(csv, sqlite_shop):
+    notes = str(csv("a|b\n1|2\n", "notes.txt"))
+    assert data_arguments([notes, notes, str(sqlite_shop)], None, {}) == {
+        "files": {"notes.txt": notes, "notes_2.txt": notes},
+        "db": str(sqlite_shop),
+    }
+    assert list(data_arguments([notes], None, {"separator": "|"})["tables"]) == ["notes"]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [(["."], "folder"), (["gone.txt"], "gone.txt"), (["a=x.csv", "a=y.csv"], "Two files")],
+)
+def test_bad_files_are_refused(files, message):
+    with pytest.raises(workings.UsageError, match=message):
+        data_arguments(files, None, {})
+
+
+@pytest.mark.slow
+def test_a_table_is_asked_about_and_written_out(tmp_path, csv):
+    csv("drink;litres\ncafé;1,25\n=1+1;10,50\n", "drinks.csv", "cp1252")
+    row = {"question": "List them.", "reply": fenced("answer = drinks")}
+    model = f"--model=recorded:{csv(json.dumps(row), 'replies.jsonl')}"
+    done = workings_command(
+        "ask", "List them.", model, "--file=drinks.csv", "--out=all.xlsx", cwd=tmp_path
+    )
+    assert done.returncode == 0 and "café" in done.stdout
+    assert "semicolon" in done.stderr and "decimal comma" in done.stderr
+    cell = openpyxl.load_workbook(tmp_path / "all.xlsx").active["A3"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
