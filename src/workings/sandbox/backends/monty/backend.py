@@ -19,7 +19,7 @@ ISOLATION = Isolation(
     guards=("Monty's interpreter", "worker processes", "files in memory", "resource limits"),
     gaps=(
         "Only the interpreter confines a program: a flaw in it would give the user's own rights.",
-        "It runs a subset of Python and its standard library: no NumPy, pandas, SymPy or fractions.",
+        "It runs a subset of Python and its library: no NumPy, pandas, SymPy or fractions.",
         "It has no other languages, tables, traces or subprocesses.",
         "The clock stands still during a run, and only input() reads standard input.",
     ),
@@ -82,7 +82,7 @@ class MontyBackend:
         await self._pool.__aexit__(None, None, None)
         assert self._watchdog.stdin is not None
         self._watchdog.stdin.close()
-        self._watchdog.kill()  # a fork of the host may hold its pipe open
+        self._watchdog.terminate()  # a fork of the host may hold its pipe open
         self._watchdog.wait()
 
     @contextlib.asynccontextmanager

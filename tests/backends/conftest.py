@@ -1,0 +1,74 @@
+"""The backends that the conformance suite runs against, and what each declares that it lacks.
+
+To add one, add a parameter to `backend`, and its entry in `LACKS`.
+"""
+
+import contextlib
+import dataclasses
+import functools
+
+import pytest
+
+import workings
+from workings.core.errors import SandboxUnavailableError
+from workings.sandbox.backends.container import ContainerBackend
+
+LACKS = {
+    "container": {"python"},
+    "monty": {"languages", "libraries", "preload", "processes", "python", "tables", "trace"},
+}
+# What a backend says when the machine lacks its runtime. Any other failure to start is a failure.
+_ABSENT = ("not on the PATH", "needs Linux", "has no image", "Can't reach the engine", "' extra")
+_slow = functools.partial(pytest.param, marks=pytest.mark.slow)
+
+
+@dataclasses.dataclass
+class Candidate:
+    name: str
+    choose: object  # makes the argument for `backend=`
+
+    def open(self, **options):
+        return workings.Sandbox(backend=self.choose(), **{"timeout": 120, "workers": 2} | options)
+
+    @contextlib.contextmanager
+    def using(self, feature):
+        """The block must pass if the backend has this feature, and be refused if it lacks it."""
+        if feature in LACKS.get(self.name, ()):
+            with pytest.raises(workings.WorkingsError, match=f"(?i){self.name}.* can't "):
+                yield
+        else:
+            yield
+
+    def has(self, feature):
+        return feature not in LACKS.get(self.name, ())
+
+
+@pytest.fixture(
+    scope="package",
+    params=["native", _slow("gvisor"), _slow("container"), _slow("container-landlock"), "monty"],
+)
+def backend(request):
+    if request.param == "container-landlock":  # as under Docker, which forbids user namespaces
+        candidate = Candidate("container", lambda: ContainerBackend(namespaces=False))
+    else:
+        candidate = Candidate(request.param, lambda: request.param)
+    try:
+        with candidate.open() as candidate.sandbox:
+            assert candidate.sandbox.isolation.backend == candidate.name
+            yield candidate
+    except SandboxUnavailableError as error:
+        if not any(sign in str(error) for sign in (*_ABSENT, "no Landlock")):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def box(backend):
+    return backend.sandbox
+
+
+@pytest.fixture(scope="package")
+def tight(backend):
+    limits = {"memory_mb": 64, "output_mb": 0.1, "disk_mb": 2}
+    with backend.open(**limits, allowed_imports=["math", "sys"]) as sandbox:
+        yield sandbox
