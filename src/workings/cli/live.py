@@ -49,7 +49,7 @@ class LiveView:
                 self._streaming = False
             case Execution(sample=0):
                 self._show_execution(step)
-            case Execution():
+            case Execution(program=Program(input_name=None)):  # a checking program has its note
                 result = _brief(step.run.value) if step.run.has_value else step.run.status
                 say(f"Solution {step.sample + 1}: {result}", style="dim")
             case ToolCall():

@@ -93,7 +93,7 @@ class Solver:
     def chat(self, **data: Unpack[DataOptions]) -> Chat:
         """Start a conversation, in which a question sees the variables of those before it."""
         check_names(data, DataOptions)
-        if self._settings.samples > 1 or self._settings.verify:
+        if self._settings.samples > 1 or self._settings.verify or self._other_model:
             raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
         return Chat(self._runner(data, conversing=True), self._answer)
 
