@@ -129,6 +129,8 @@ def _of_steps(steps: list[Step], used: set[tuple[Any, ...]], prompts: bool) -> I
                 label = "Cell" if step.program.in_session else "Program"
                 unused = bool(used) and _identity(step) not in used
                 yield from _of_execution(step, f"{label}, not used" if unused else label)
+            case Note(kind="repair") if step.message.partition("\n")[1]:
+                yield _entry("note", "Asking the model again.")  # the error is shown just above
             case Note():
                 yield _entry("note", step.message)
 

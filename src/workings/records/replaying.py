@@ -77,6 +77,7 @@ def as_function(record: RecordLike, **options: Unpack[ReplayOptions]) -> Callabl
     found, folder = opened(record)
     data = [each.name for each in found.answer.inputs]
     values = named_inputs([each.program for each in executions_of(found.answer)])
+    said: set[str] = set()
 
     def function(**arguments: Any) -> Any:
         for name in arguments.keys() - {*data, *values}:
@@ -91,7 +92,9 @@ def as_function(record: RecordLike, **options: Unpack[ReplayOptions]) -> Callabl
         if result.status != "answered":
             raise NoValueError(f"There is no answer: {result.error}")
         for note in (*result.notes, *(() if result.changes else result.differences)):
-            log.warning("%s", note)  # a bare value has nowhere else to carry it
+            if note not in said:  # a bare value has nowhere else to carry it
+                said.add(note)
+                log.warning("%s", note)
         return result.value
 
     listed = (*data, *(f"{name}={text[:40]}" for name, text in values.items()))

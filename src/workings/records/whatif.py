@@ -2,6 +2,8 @@
 
 import ast
 import dataclasses
+import functools
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -146,10 +148,18 @@ def _names_read(tree: ast.AST) -> set[str]:
 
 def span_of(node: ast.expr | ast.stmt, code: str) -> tuple[int, int]:
     """Where a node starts and ends in `code`, in characters."""
-    lines = code.encode().splitlines(keepends=True)  # the parser counts in bytes
 
     def offset(line: int, column: int) -> int:
-        return len((b"".join(lines[: line - 1]) + lines[line - 1][:column]).decode())
+        start, text = _lines(code)[line - 1]
+        return start + len(text[:column].decode())  # the parser counts in bytes
 
     assert node.end_lineno is not None and node.end_col_offset is not None
     return offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
+
+
+@functools.lru_cache(maxsize=1)
+def _lines(code: str) -> list[tuple[int, bytes]]:
+    """Each line as the parser sees it, after the number of characters before it."""
+    lines = code.encode().splitlines(keepends=True)
+    starts = itertools.accumulate((len(line.decode()) for line in lines), initial=0)
+    return list(zip(starts, lines, strict=False))

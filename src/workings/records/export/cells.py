@@ -1,5 +1,6 @@
 """A record as cells of plain Python, from which both the script and the notebook are made."""
 
+import builtins
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,7 @@ _OTHER_CHANCE = re.compile(
     r"|Random(State)?\(|\bseed\(|sympy\.stats"
 )
 _PLAIN_CHANCE = re.compile(r"rand|\.(sample|rvs)\(")
+ALREADY_PRINTED = "# The program has printed it."
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -68,12 +70,16 @@ def cells_of(answer: Answer, sources: Sources) -> list[Cell]:
     """The helpers, the inputs, the programs, and last the printing of `answer`."""
     executions = (*answer.earlier, *answer.derivation)
     tables = _tables(sources)
+    *programs, last = _programs(executions, answer.part, sources)
+    code = last.code.removesuffix(f"\n{VALUE} = answer")
+    naming = f"answer = {VALUE}\n" if code == last.code else ""
     body = [
         Cell("Inputs", "\n\n".join(filter(None, (tables, _files(sources))))),
         Cell("Tool results, as recorded", _tools(executions, sources)),
         Cell("Functions that the program is given", _given(executions, sources)),
-        *_programs(executions, answer.part, sources),
-        Cell("The value", _printing(answer.derivation[-1], answer.part)),
+        *programs,
+        Cell(last.title, code),
+        Cell("The value", naming + _printing(answer.derivation[-1], answer.part)),
     ]
     helpers = _helpers("\n".join(cell.code for cell in body))
     return [cell for cell in (Cell("Stand-ins for Workings", helpers), *body) if cell.code]
@@ -112,13 +118,21 @@ def _tools(executions: Sequence[Execution], sources: Sources) -> str:
         calls.setdefault(call.name, []).append(call)
 
     def line(call: ToolCall) -> str:
-        result = literal(call.result) if call.error is None else f"RuntimeError({call.error!r})"
+        result = literal(call.result) if call.error is None else _exception(call.error)
         return f"    ({literal(call.args)}, {literal(call.kwargs)}, {result}),\n"
 
     return "\n".join(
         f"{identifier(name)} = _recorded({name!r}, [\n{''.join(map(line, made))}])"
         for name, made in calls.items()
     )
+
+
+def _exception(error: str) -> str:
+    """As in the sandbox, a tool's error keeps its kind where Python has that kind."""
+    name, _, message = error.partition(": ")
+    kind = getattr(builtins, name, None)
+    is_known = isinstance(kind, type) and issubclass(kind, Exception) and "Unicode" not in name
+    return f"{name}({message!r})" if is_known else f"RuntimeError({error!r})"
 
 
 def _has_server(sources: Sources) -> bool:
@@ -203,9 +217,9 @@ def _chance_and_clock(execution: Execution, code: str) -> list[str]:
 
 def _printing(last: Execution, part: str | None) -> str:
     if last.run.value_source == "stdout" and not part:
-        return f"answer = {VALUE}  # the program has printed it"
+        return ALREADY_PRINTED
     is_table = not part and (is_frame(last.run.value) or is_series(last.run.value))
-    return f"answer = {VALUE}\nprint(answer{'.to_string()' * is_table})"
+    return f"print(answer{'.to_string()' * is_table})"
 
 
 def _helpers(code: str) -> str:

@@ -11,7 +11,7 @@ from workings.formats.documents import as_markdown as markdown_table
 from workings.formats.grid import is_tabular
 from workings.formats.text import as_text
 from workings.records import outline
-from workings.records.export.cells import Cell
+from workings.records.export.cells import ALREADY_PRINTED, Cell
 from workings.records.export.source import comment
 from workings.records.page import image_address
 from workings.records.record import Record
@@ -61,7 +61,7 @@ def as_notebook(record: Record, cells: Sequence[Cell]) -> str:
         opening.append("If the order of a set matters here, start Jupyter with PYTHONHASHSEED=0.")
     made = [("markdown", "\n\n".join(opening)), *[("code", _FUTURE)] * _needs_future(record)]
     for cell in cells:
-        code = re.sub(r"  # the program has printed it$", "\nprint(answer)", cell.code)
+        code = cell.code.replace(ALREADY_PRINTED, "print(answer)")
         made += [("markdown", f"## {cell.title}"), ("code", code)]
     notebook = {
         "cells": [
@@ -123,8 +123,9 @@ def _fenced(text: str, language: str = "") -> str:
 
 
 def _line(text: str) -> str:
-    special = r"[\\`*<>\[\]&~|$#]|\b_|_\b|^[-+=]|(?<=\d)[.)](?= |$)|:(?=//)|(?<=www)\."
-    return re.sub(special, r"\\\g<0>", " ".join(printable(text).split()))
+    special = r"[\\`*<>\[\]&~|$#]|\b_|_\b|^[-+=]|:(?=//)|(?<=www)\."
+    escaped = re.sub(special, r"\\\g<0>", " ".join(printable(text).split()))
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", escaped)  # else it starts a list
 
 
 def _words(text: str) -> str:

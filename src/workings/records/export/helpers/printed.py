@@ -35,7 +35,7 @@ class _Printed:
         import re
 
         text = self.text.strip()
-        if line is None and kind is not str and str(self.first).strip() == text:
+        if not isinstance(self.first, str | None) and str(self.first).strip() == text:
             return self.first
         text = text if line is None else text.split("\n")[line]
         text = (re.split(": | = ", text)[-1] if labelled else text).strip()
