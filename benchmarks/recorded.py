@@ -101,7 +101,7 @@ def main() -> int:
     parser.add_argument("data", type=Path, help="the folder with benchmarks/ and recorded/ in it")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--out", type=Path, help="keep the logs here, and resume from them")
-    parser.add_argument("--timeout", type=float, default=3.0, help="seconds for one program")
+    parser.add_argument("--timeout", type=float, default=10.0, help="seconds for one program")
     parser.add_argument("--differences", action="store_true", help="list each changed verdict")
     options = parser.parse_args()
     print(f"{'Replies':<20} Problems  Published  Workings  Their rule  Gained  Lost")

@@ -60,6 +60,13 @@ async def test_choices_come_in_several_forms(tmp_path, choices):
     assert (problem.id, problem.choices, problem.topic) == ("7", ("red", "blue"), "art")
 
 
+async def test_a_comma_is_a_decimal_mark_only_between_semicolons(tmp_path, caplog):
+    german = await read(tmp_path / "de.csv", "question;answer\nSo?;-1.246,75\nNa, und?;4,5")
+    english = await read(tmp_path / "en.csv", 'question,answer\nSo?,"1,200"')
+    assert [each.gold for each in german + english] == ["-1246.75", "4.5", "1,200"]
+    assert caplog.text.count("is read as") == 1
+
+
 async def test_gold_answers_keep_their_type_and_digits(tmp_path):
     golds = [0, False, [1, 2], 10**30 + 1, "007"]
     rows = "\n".join(json.dumps({"question": "Well?", "answer": gold}) for gold in golds)
@@ -79,9 +86,11 @@ async def test_gold_answers_keep_their_type_and_digits(tmp_path):
         ("p.csv", CSV + "Twice 600?,1,200\n", "Line 4 .* 3 cells"),
         ("p.csv", CSV + '"Twice 600?,1200\n', "Line 4 .* not valid CSV"),
         ("p.csv", "question,answer,answer\nWhy?,1,2\n", "two columns"),
+        ("p.jsonl", "// mine\n" + JSONL, "Line 1 .* not valid JSON"),
+        ("p.csv", "question,choices,answer\nThe sky?,red|blue,1", "Give the choice's letter"),
         ("p.xlsx", "PK\x03\x04", "not text"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 async def test_a_bad_file_is_refused_with_its_place(tmp_path, name, content, complaint):
     with pytest.raises(UsageError, match=complaint):

@@ -96,8 +96,8 @@ def command(dataset: str, data: str | None, out: str | None, as_json: bool, **op
     from workings.evals import Log, Plan, evaluate, open_problems
     from workings.evals.log import holds_results
 
-    named = ",".join(options["strategies"]) or load_settings().strategy or "pal"
-    plan = Plan(**options | {"strategies": re.findall(r"[^,\s]+", named)})
+    named = ",".join(options.pop("strategies")) or load_settings().strategy or "pal"
+    plan = Plan(strategies=re.findall(r"[^,\s]+", named), **options)
     with run_sync(open_problems(dataset, data)) as problems:
         folder = _folder(out, problems.origin.name)
         resume = f"To resume, run the same command{'' if out else f' with --out {folder}'}."

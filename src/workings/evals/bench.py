@@ -80,14 +80,12 @@ class Bench:
             owner, settings = self._owner, self._owner._settings
             first = attempt * (settings.samples + _SAMPLES_FOR_VERIFYING * bool(settings.verify))
             other = owner._other_model
-            self._solvers[strategy, attempt] = Solver(
-                **self._solving
-                | {
-                    "model": PacedModel(owner._model, self._pacer, first),
-                    "verify_model": other and PacedModel(other, self._pacer, first),
-                    "sandbox": owner._sandbox,
-                    "strategy": strategy,
-                    "seed": ((settings.seed or 0) + attempt * _SEEDS_APART) % 2**63,
-                }
-            )
+            own: dict[str, Any] = {
+                "model": PacedModel(owner._model, self._pacer, first),
+                "verify_model": other and PacedModel(other, self._pacer, first),
+                "sandbox": owner._sandbox,
+                "strategy": strategy,
+                "seed": ((settings.seed or 0) + attempt * _SEEDS_APART) % 2**63,
+            }
+            self._solvers[strategy, attempt] = Solver(**self._solving | own)
         return self._solvers[strategy, attempt]

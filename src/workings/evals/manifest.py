@@ -16,8 +16,12 @@ from workings.strategies.prompting import builtin_prompt, load_examples, load_pr
 
 LOG_VERSION = 1
 
-# Strategies that have no prompts of their own, and whose they use.
-_BORROWED = {"calculator": ("cot",), "chain": ("plan", "pal")}
+# Whose prompts are used by the strategies that have none of their own, and by verifying.
+_BORROWED = {
+    "calculator": ("cot",),
+    "chain": ("plan", "pal"),
+    "verify": ("pal", "cot", "check", "review"),
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -143,6 +143,7 @@ def _with_defaults(plan: Plan) -> dict[str, Any]:
 def _manifest(problems: ProblemSet, plan: Plan, bench: Bench, size: int) -> Manifest:
     settings = _without_secrets(bench.settings)
     del settings["strategy"]
+    prompted = [*plan.strategies, *(["verify"] if settings["verify"] else [])]
     return Manifest(
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         data=problems.origin,
@@ -152,5 +153,5 @@ def _manifest(problems: ProblemSet, plan: Plan, bench: Bench, size: int) -> Mani
         attempts=plan.attempts,
         tolerance=plan.tolerance,
         settings=settings,
-        prompts=prompt_marks(plan.strategies, problems.families, plan.solving),
+        prompts=prompt_marks(prompted, problems.families, plan.solving),
     )

@@ -34,7 +34,7 @@ def own_layout(row: dict[str, Any]) -> Iterator[Problem]:
         UsageError: It has no question or answer, or its choices are not a list.
     """
     cells = {field_name(name): cell for name, cell in row.items()}
-    fields = {
+    fields: dict[str, Any] = {
         field: next((cells[name] for name in names if name in cells), None)
         for field, names in _NAMES.items()
     }
@@ -47,14 +47,23 @@ def own_layout(row: dict[str, Any]) -> Iterator[Problem]:
     gold = fields["answer"]
     if isinstance(gold, str):  # a worked solution in GSM8K's style ends in its answer
         gold = gold.rpartition("####")[2].strip()
+    choices = _choices(fields["choices"])
+    if choices and _is_position(gold, choices):
+        raise UsageError(f"its answer, {gold}, is none of its choices. Give the choice's letter")
     yield Problem(
         id=_text(fields["id"]),
         question=fields["question"],
         gold=gold,
         context=_text(fields["context"]),
-        choices=_choices(fields["choices"]),
+        choices=choices,
         topic=_text(fields["topic"]),
     )
+
+
+def _is_position(gold: Any, choices: tuple[str, ...]) -> bool:
+    """Whether an answer numbers its choice, which some sets count from 0 and some from 1."""
+    positions = map(str, range(len(choices) + 1))
+    return str(gold) in positions and not any(str(gold) in choice for choice in choices)
 
 
 def _is_blank(cell: Any) -> bool:

@@ -6,6 +6,7 @@ import gzip
 import io
 import itertools
 import json
+import logging
 import re
 import zlib
 from collections import Counter
@@ -15,6 +16,8 @@ from typing import IO, Any, TypeAlias
 
 from workings.core.errors import UsageError
 
+log = logging.getLogger("workings")
+
 MAX_LINE_MB = 16
 MAX_DOCUMENT_MB = 256
 
@@ -23,6 +26,7 @@ Row: TypeAlias = tuple[str, dict[str, Any]]
 
 _DELIMITERS = ",\t;|"
 _LINES_FOR_A_HEADER = 20
+_DECIMAL_COMMA = re.compile(r"-?(\d+|\d{1,3}(\.\d{3})+),\d+")
 
 
 def read_rows(path: Path, names: Collection[str] = ()) -> Iterator[Row]:
@@ -40,12 +44,15 @@ def read_rows(path: Path, names: Collection[str] = ()) -> Iterator[Row]:
             lines = itertools.dropwhile(lambda line: not line[1].strip(), _lines(file, path))
             head = list(itertools.islice(lines, _LINES_FOR_A_HEADER))
             lines = itertools.chain(head, lines)
-            start, first = head[0] if head else (1, "")
+            if not head:
+                return
+            start, first = head[0]
             if "\0" in first or first.startswith("PK\x03"):
                 raise UsageError(f"{path} is not text. Save it as CSV or JSON Lines.")
-            if not first.lstrip().startswith(("{", "[")):
+            if not (first.lstrip().startswith(("{", "[")) or ".json" in "".join(path.suffixes)):
                 skipped, delimiter = _find_header([line for _, line in head], names)
-                yield from _csv_rows(itertools.islice(lines, skipped, None), delimiter, path)
+                rows = _csv_rows(itertools.islice(lines, skipped, None), delimiter, path)
+                yield from _with_decimal_points(rows, path) if delimiter == ";" else rows
             elif first.lstrip().startswith("{") and first.rstrip().endswith("}"):
                 for number, line in lines:
                     if line.strip():
@@ -136,11 +143,11 @@ def _find_header(lines: list[str], names: Collection[str]) -> tuple[int, str]:
         cells = {field_name(cell) for cell in lines[choice[0]].split(choice[1])}
         return min(2, len(cells.intersection(names))), -choice[0], len(cells)
 
-    return max(itertools.product(range(len(lines)), _DELIMITERS), key=fitness, default=(0, ","))
+    return max(itertools.product(range(len(lines)), _DELIMITERS), key=fitness)
 
 
 def _csv_rows(lines: Iterator[tuple[int, str]], delimiter: str, path: Path) -> Iterator[Row]:
-    start, first = next(lines, (1, ""))
+    start, first = next(lines)
     texts = itertools.chain([first], (line for _, line in lines))
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_MB << 20))
     reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -164,3 +171,16 @@ def _csv_rows(lines: Iterator[tuple[int, str]], delimiter: str, path: Path) -> I
             f"Line {number} of {path} is not valid CSV: {error}. Mend it, and put quotation marks "
             f"around a cell that holds a {delimiter!r}."
         ) from None
+
+
+def _with_decimal_points(rows: Iterator[Row], path: Path) -> Iterator[Row]:
+    """Spreadsheets put semicolons between cells where the comma is the decimal mark."""
+    told = False
+    for place, row in rows:
+        for name, cell in row.items():
+            if _DECIMAL_COMMA.fullmatch(cell.strip()):
+                row[name] = cell.replace(".", "").replace(",", ".")
+                if not told:
+                    log.warning("In %s, %s is read as %s, and so on.", path, cell, row[name])
+                told = True
+        yield place, row
