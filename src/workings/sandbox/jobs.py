@@ -71,8 +71,13 @@ def with_timeout(limits: Limits, timeout: float | None) -> Limits:
 def job_maker(limits: Limits, **options: Unpack[RunOptions]) -> Callable[[str], Job]:
     """Check the options once, for any number of programs."""
     check_options(options, RunOptions.__optional_keys__)
+    language = find_language(options.get("language", "python"))
+    if options.get("tools") and not language.calls_tools:
+        raise UsageError(f"A {language.name} program can't call tools. Use Python or JavaScript.")
+    if language.processes > limits.processes:
+        limits = dataclasses.replace(limits, processes=language.processes)
     shared: dict[str, Any] = {
-        "language": find_language(options.get("language", "python")),
+        "language": language,
         "limits": with_timeout(limits, options.get("timeout")),
         "stdin": inputs.check_stdin(options.get("stdin")),
         "files": inputs.check_files(options.get("files")),
@@ -82,9 +87,6 @@ def job_maker(limits: Limits, **options: Unpack[RunOptions]) -> Callable[[str], 
         "value_from": inputs.check_value_from(options.get("value_from")),
         "trace": bool(options.get("trace")),
     }
-    if shared["tools"] and not shared["language"].calls_tools:
-        name = shared["language"].name
-        raise UsageError(f"A {name} program can't call tools. Use Python or JavaScript.")
     seed, now = options.get("seed"), options.get("now")
     return lambda code: Job(
         code=inputs.check_code(code),

@@ -84,7 +84,8 @@ class Channel:
     def allow(self, seconds: float) -> None:
         """Stop waiting this long from now."""
         self._deadline = self._loop.time() + seconds
-        self._set_timer(min(seconds, _QUICK_SECONDS))
+        if not self.is_closed:
+            self._set_timer(min(seconds, _QUICK_SECONDS))
 
     def pause(self) -> float:
         """Stop the clock, and return the seconds that were left."""
@@ -95,9 +96,7 @@ class Channel:
 
     def take_output(self) -> tuple[bytes, bytes, bool]:
         """Standard output and error since last time, and whether they passed the limit."""
-        for pipe in self._printed:
-            while self._room >= 0 and not self.is_closed and self._read_pipe(pipe):
-                pass
+        self._empty_pipes()
         stdout, stderr = map(bytes, self._printed.values())
         overflowed, self._room = self._room < 0, self._output_bytes
         for printed in self._printed.values():
@@ -132,9 +131,10 @@ class Channel:
         self._wake()
 
     def close(self) -> None:
-        """Release the descriptors."""
+        """Release the descriptors. What was printed can still be taken."""
         if self.is_closed:
             return
+        self._empty_pipes()
         self.is_closed = True
         self.pause()
         self.stop("ended")
@@ -146,6 +146,11 @@ class Channel:
         self._socket.close()
         for pipe in self._printed:
             os.close(pipe)
+
+    def _empty_pipes(self) -> None:
+        for pipe in self._printed:
+            while self._room >= 0 and not self.is_closed and self._read_pipe(pipe):
+                pass
 
     async def _wait(self) -> None:
         if self.is_closed:
