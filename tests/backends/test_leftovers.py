@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes
 
 HOST = """
 import sys, threading, workings
+threading.excepthook = lambda failure: print(failure.exc_value, flush=True)
 def started() -> None:
     threading.Timer(0.5, print, ["running"], {"flush": True}).start()
 with workings.Sandbox(backend=sys.argv[1], timeout=100) as sandbox:

@@ -98,7 +98,7 @@ class _GvisorLaunch(Launch):
                 stdin=theirs,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
-                env={"PATH": ENVIRONMENT["PATH"], "TMPDIR": str(folder)},
+                env={"PATH": ENVIRONMENT["PATH"]},
                 cwd="/",
                 start_new_session=True,
             )
