@@ -1,7 +1,7 @@
 """How often the answers that `--verify` passes are right, and how many it passes.
 
     python benchmarks/verify.py recorded RECORDED_FOLDER [--half development]
-    python benchmarks/verify.py model EVALUATION_FOLDER --out FOLDER [--limit 50] [--model NAME]
+    python benchmarks/verify.py model EVALUATION_FOLDER --out FOLDER [--data FOLDER] [--limit 50]
 
 `recorded` serves Codex's three solutions of each GSM8K problem by route. Problems are split as in
 checks.py; the rules were chosen on the development half, and the default is the other one. It ends
@@ -30,7 +30,7 @@ from workings.core.answers import CONFIDENCE_LEVELS
 from workings.core.chat import Completion, Message, Request, Usage
 from workings.core.steps import Reply
 from workings.core.stored import from_json, to_json
-from workings.evals import Log
+from workings.evals import Log, open_problems
 from workings.grading import grade_async
 from workings.models import load_model
 
@@ -145,8 +145,8 @@ async def on_recorded(options: argparse.Namespace) -> bool:
 
 async def on_a_model(options: argparse.Namespace) -> bool:
     log = Log(options.run)
-    by_index = {result.problem.index: result.problem for result in log}
-    problems = [by_index[index] for index in sorted(by_index)[: options.limit]]
+    with await open_problems(log.manifest.data.name, options.data) as every:
+        problems = [every[index] for index in every.sample(options.limit, log.manifest.seed)]
     options.out.mkdir(parents=True, exist_ok=True)
     model = RememberingModel(options.model or log.manifest.model, log, options.out)
     slots, results = asyncio.Semaphore(options.concurrency), {}
@@ -208,6 +208,7 @@ def main() -> int:
     real = modes.add_parser("model")
     real.add_argument("run", type=Path, help="the --out folder of a `workings eval` run")
     real.add_argument("--out", type=Path, required=True, help="where new replies are kept")
+    real.add_argument("--data", type=Path, help="as `workings eval` takes it")
     real.add_argument("--limit", type=int, default=50, help="how many of the run's problems")
     real.add_argument("--model", help="by default, the run's")
     real.add_argument("--strategy", default="pal")

@@ -49,8 +49,8 @@ def test_a_program_confirms_words(ask, strategy):
 
 
 def test_disagreement_draws_more_and_the_change_is_said(ask):
-    answer = ask(JARS, ScriptedModel(WRONG, IN_WORDS, RIGHT))
-    assert (answer.value, answer.confidence, answer.usage.requests) == (84, "agreed", 3)
+    answer = ask(JARS, ScriptedModel(WRONG, IN_WORDS, RIGHT, IN_WORDS))
+    assert (answer.value, answer.confidence, answer.usage.requests) == (84, "agreed", 4)
     assert "changed from 19" in answer.evidence[0]
     assert answer.derivation[-1].run.value == 84
 

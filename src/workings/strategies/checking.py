@@ -23,12 +23,12 @@ from workings.strategies.routes import with_context
 from workings.strategies.tally import Group, Tally, brief
 from workings.strategies.work import Work
 
+_UNKNOWN = re.compile(r"(?<![a-z'’])[a-z]\s?[-+*/^=)]|[\d=(][-+*/ ]{0,3}[b-z]\b")
 _CONDITION = re.compile(
-    r"(?<![a-z])[a-z](?![a-z])[^=.?]{0,40}=|=[^=.?]{0,40}(?<![a-z])[a-z](?![a-z])"
-    r"|\b(such that|satisf\w+|solve for|roots? of|consecutive|(a|what|which|two) numbers?\b(?! of)"
-    r"|whose (sum|product|difference|square|area|perimeter|digits)|adds? up to|remainder of"
-    r"|times as old|twice as old|original(ly| price)|to begin with|(have|had|were there) at first"
-    r"|(start|begin) with\?)",
+    r"\b(such that|satisf\w+|solve for|roots of|whose|adds? up to|divisible by|leaves a remainder"
+    r"|(a|what|which|two) numbers?\b(?! of)|consecutive (\w+ )?(numbers|integers)|heads and"
+    r"|(sum|product|difference|perimeter|area) (of [^.?,]{1,40} )?is \d+|(times|twice) as old)\b"
+    r"|\b(original(ly)?|at first|(begin|start) with|(price|cost) before)\b[^.?\d]{0,30}\?",
     re.IGNORECASE,
 )
 # Parts that are known only by how they compare, and by what they come to together.
@@ -86,7 +86,7 @@ class Checker:
 
 def states_conditions(question: str) -> bool:
     """Whether a question describes its answer by conditions, and not by how to work it out."""
-    if _CONDITION.search(question):
+    if _CONDITION.search(question) or ("=" in question and _UNKNOWN.search(question)):
         return True
     return bool(_COMPARISON.search(question) and _GIVEN_TOTAL.search(question))
 

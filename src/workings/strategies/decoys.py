@@ -13,6 +13,13 @@ _MOST_DECOYS = 6
 
 def decoys(value: Any) -> list[Any]:
     """Values of the same shape that differ from `value`; none if it has no such neighbours."""
+    try:
+        return _near(value)
+    except ArithmeticError:  # at the very end of its type's range
+        return []
+
+
+def _near(value: Any) -> list[Any]:
     match value := plain(value):
         case bool():
             return [not value]
@@ -21,9 +28,7 @@ def decoys(value: Any) -> list[Any]:
         case Decimal() if not value.is_finite():
             return []
         case int() | float() | Decimal() | Fraction():
-            is_countable = value == int(value) and (isinstance(value, int) or abs(value) < 1e9)
-            step = 1 if is_countable else value / 100
-            return [value + step, value - step, value * 2 or 2]  # a multiple meets many conditions
+            return _numbers_near(value)
         case Symbolic(text=text):
             return [Symbolic(f"({text}){change}", "") for change in ("*2 + 1", " - 1")]
         case datetime.date():
@@ -39,3 +44,9 @@ def decoys(value: Any) -> list[Any]:
             altered = [value | {key: other} for key in tried for other in decoys(value[key])[:1]]
             return altered[:_MOST_DECOYS]
     return []
+
+
+def _numbers_near(number: Any) -> list[Any]:
+    is_countable = number == int(number) and (isinstance(number, int) or abs(number) < 1e9)
+    step = 1 if is_countable else number / 100
+    return [number + step, number - step, number * 2 or 2]  # a multiple meets many conditions

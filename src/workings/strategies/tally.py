@@ -12,6 +12,7 @@ from workings.strategies.work import Work
 
 FLAGGED_WEIGHT = 0.5
 NO_OPTION_WEIGHT = 0.25  # for a value that is none of a multiple-choice question's options
+CONFIRMING_MARGIN = 2  # two against one is right no more often than a lone unflagged program
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,11 +124,16 @@ class Tally:
         """How many solutions gave a value."""
         return sum(len(group.members) for group in self.groups)
 
-    def is_agreed(self, group: Group) -> bool:
-        """Whether several solutions gave this value, and most of those not refuted."""
+    def margin(self, group: Group) -> int:
+        """How many more solutions gave this value than gave any other that isn't refuted."""
         rivals = (each for each in self.groups if each is not group and each.satisfies is not False)
-        voices = len(group.routes if self.needs_two_routes else group.members)
-        return voices > 1 and len(group.members) > sum(len(each.members) for each in rivals)
+        return len(group.members) - sum(len(each.members) for each in rivals)
+
+    def is_agreed(self, group: Group) -> bool:
+        """Whether enough of the solutions gave this value."""
+        if self.needs_two_routes:
+            return len(group.routes) > 1 and self.margin(group) >= CONFIRMING_MARGIN
+        return len(group.members) > 1 and self.margin(group) > 0
 
     def _rank(self, group: Group) -> tuple[bool, int, float, int]:
         checked = {True: 1, None: 0, False: -1}[group.satisfies]

@@ -3,7 +3,7 @@
 from workings.replies.stated import is_prose
 from workings.strategies.checking import Checker, write_checker
 from workings.strategies.routes import DRAWING_TEMPERATURE, Route, other_routes
-from workings.strategies.tally import Group, Solution, Tally
+from workings.strategies.tally import CONFIRMING_MARGIN, Group, Solution, Tally
 from workings.strategies.work import Strategy
 
 _MOST_TIE_BREAKERS = 3
@@ -62,5 +62,4 @@ def _is_hopeless(tally: Tally, left: int, checker: Checker | None) -> bool:
     """Whether no value could be confirmed, even if every solution still to come gave it."""
     if not tally.groups:
         return True
-    most = max(len(group.members) for group in tally.groups)
-    return checker is None and 2 * (most + left) <= tally.voters + left
+    return checker is None and max(map(tally.margin, tally.groups)) + left < CONFIRMING_MARGIN
