@@ -11,7 +11,6 @@ import pytest
 
 import workings
 from workings.core.errors import SandboxUnavailableError
-from workings.sandbox.backends.container import ContainerBackend
 
 LACKS = {
     "container": {"python"},
@@ -45,13 +44,10 @@ class Candidate:
 
 @pytest.fixture(
     scope="package",
-    params=["native", _slow("gvisor"), _slow("container"), _slow("container-landlock"), "monty"],
+    params=["native", _slow("gvisor"), _slow("container"), "monty"],
 )
 def backend(request):
-    if request.param == "container-landlock":  # as under Docker, which forbids user namespaces
-        candidate = Candidate("container", lambda: ContainerBackend(namespaces=False))
-    else:
-        candidate = Candidate(request.param, lambda: request.param)
+    candidate = Candidate(request.param, lambda: request.param)
     try:
         with candidate.open() as candidate.sandbox:
             assert candidate.sandbox.isolation.backend == candidate.name

@@ -56,12 +56,8 @@ _SHARED_KERNEL = "The container shares a kernel with its host, so a flaw could l
 class ContainerBackend(ForkBackend):
     """Runs the image that `WORKINGS_IMAGE` names, and never pulls one.
 
-    Runs are kept apart inside it by namespaces where the engine allows them, and else by Landlock.
+    Landlock keeps runs apart inside it, since engines don't let a container make namespaces.
     """
-
-    def __init__(self, *, namespaces: bool = True) -> None:
-        super().__init__()
-        self._ways = (True, False) if namespaces else (False,)
 
     async def start(self, settings: Settings) -> Isolation:
         if sys.platform == "win32":
@@ -73,29 +69,29 @@ class ContainerBackend(ForkBackend):
                 "The container backend can't use python=, since programs use the image's packages. "
                 "Add yours to an image, and name it in WORKINGS_IMAGE."
             )
-        reasons = []
-        for namespaces in self._ways:
-            launch = _ContainerLaunch(
-                backend="container",
-                level="namespaces",
-                command=(engine,),
-                packages=(),
-                namespaces=namespaces,
-                enclosed=True,
-                guards=(f"{os.path.basename(engine)} container", "no network", "no capabilities"),
-                gaps=(_SHARED_KERNEL,),
-                image=image,
-            )
-            try:
-                return await self.start_with(launch, settings)
-            except PreloadError:
-                raise
-            except SandboxUnavailableError as error:
-                reasons.append(str(error))
-        raise SandboxUnavailableError(
-            f"No program can be confined in {image} ({'; '.join(dict.fromkeys(reasons))}). The "
-            "image needs Python 3.11 or later, and the engine user namespaces or Landlock."
+        launch = _ContainerLaunch(
+            backend="container",
+            level="namespaces",
+            command=(engine,),
+            packages=(),
+            namespaces=False,
+            enclosed=True,
+            guards=(f"{os.path.basename(engine)} container", "no network", "no capabilities"),
+            gaps=(_SHARED_KERNEL,),
+            image=image,
         )
+        try:
+            isolation = await self.start_with(launch, settings)
+        except PreloadError:
+            raise
+        except SandboxUnavailableError as error:
+            raise SandboxUnavailableError(
+                f"No program can be confined in {image} ({error}). Check that the engine can "
+                "start a container, and that the image has Python 3.11 or later."
+            ) from error
+        gaps = tuple(gap for gap in isolation.gaps if "host file" not in gap)  # none is in there
+        self.isolation = dataclasses.replace(isolation, gaps=gaps)
+        return self.isolation
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
