@@ -6,6 +6,7 @@ import duckdb
 import pandas as pd
 import pytest
 
+from workings import UsageError
 from workings.core.values import identical
 from workings.sandbox import Language
 
@@ -113,6 +114,11 @@ def test_sql_reads_databases_and_cannot_change_them(sandbox, tmp_path):
         given = {"language": "sql", "files": {name: tmp_path / name}, "tables": SALES}
         assert sandbox.run("SELECT n + (SELECT count(*) FROM sales) FROM t", **given).value == 8
         assert sandbox.run("DELETE FROM t", **given).status == "denied"
+
+
+def test_a_damaged_database_is_the_callers_mistake(sandbox):
+    with pytest.raises(UsageError, match=r"cut\.duckdb"):
+        sandbox.run("SELECT 1", language="sql", files={"cut.duckdb": b"12345678DUCK"})
 
 
 def test_javascript_calls_tools_and_reads_input(sandbox):

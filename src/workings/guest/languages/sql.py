@@ -12,6 +12,7 @@ import duckdb
 import pandas
 
 from .. import failures
+from ..confinement.base import InputError
 from ..encoding import encode
 from . import BaseInterpreter, Cell, Report
 
@@ -38,7 +39,12 @@ class Interpreter(BaseInterpreter):
         lite = [name for name in files if _header(name).startswith(b"SQLite format 3")]
         duck = [name for name in files if _header(name)[8:12] == b"DUCK"]
         memory_mb = self._config["memory_mb"] // 2
-        self._engine = _SQLite(lite, frames) if lite else _DuckDB(duck, frames, memory_mb)
+        try:
+            self._engine = _SQLite(lite, frames) if lite else _DuckDB(duck, frames, memory_mb)
+        except (duckdb.Error, sqlite3.Error) as error:
+            if not (given := [*lite, *duck, *frames]):
+                raise
+            raise InputError(f"SQL can't open {', '.join(given)}: {error}") from error
 
     def bind(self, variables: dict[str, Any], tools: dict[str, Callable[..., Any]]) -> None:
         self._variables.update(variables)
