@@ -46,6 +46,14 @@ def test_a_file_is_taken_for_what_it_is(csv, sqlite_shop):
     assert list(data_arguments([notes], None, {"separator": "|"})["tables"]) == ["notes"]
 
 
+def test_a_type_is_for_whichever_file_has_the_column(csv):
+    files = [str(csv("zip\n1234\n", "a.csv")), str(csv("n\n1\n", "b.csv"))]
+    tables = data_arguments(files, None, {"types": {"zip": "text"}})["tables"]
+    assert (tables["a"].frame["zip"][0], tables["b"].frame["n"][0]) == ("1234", 1)
+    with pytest.raises(workings.UsageError, match="'zap', which no table has"):
+        data_arguments(files, None, {"types": {"zap": "text"}})
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [(["."], "folder"), (["gone.txt"], "gone.txt"), (["a=x.csv", "a=y.csv"], "Two files")],

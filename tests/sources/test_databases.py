@@ -150,10 +150,10 @@ class TestPostgres:
     def test_types_parameters_and_no_rows(self, ask, postgres):
         program = """
 none = query("SELECT name FROM customers WHERE id = %s", [9])
-odd = query("SELECT 5 % 2 AS n, '{\\"a\\": 1}'::json AS j, '10.0.0.1'::inet AS i, DATE '2026-01-02'")
+odd = query("SELECT 5 % 2 AS n, '{\\"a\\": 1}'::json AS j, int4range(1, 3), DATE '2026-01-02'")
 answer = [list(none), *map(str, odd.iloc[0])]"""
         answer, _ = ask(program, db=postgres("clerk"))
-        assert answer.value == [["name"], "1", "{'a': 1}", "10.0.0.1", "2026-01-02"]
+        assert answer.value == [["name"], "1", "{'a': 1}", "[1, 3)", "2026-01-02"]
 
     def test_credentials_reach_neither_model_nor_record(self, ask, postgres):
         program = "import os\nanswer = [query('SELECT 1'), str(globals()), {**os.environ}]"

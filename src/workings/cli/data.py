@@ -27,11 +27,15 @@ def data_arguments(
         if os.path.isdir(path):
             raise UsageError(f"{path} is a folder. Pass each file in it with its own --file.")
         if _is_table(path, reading):
-            _add_tables(data["tables"], name, path, reading)
+            options = {**reading, **({"name": name} if name else {})}
+            _add_tables(data["tables"], path, _read(path, options, is_alone=len(named) == 1))
         elif not (name or data["db"]) and _is_database(path):
             data["db"] = path
         else:
             _add_file(data["files"], name, path)
+    columns = {column for table in data["tables"].values() for column in _columns(table)}
+    for column in reading.get("types", {}).keys() - columns:
+        raise UsageError(f"--type names the column '{column}', which no table has. Check its name.")
     return {kind: given for kind, given in data.items() if given}
 
 
@@ -58,16 +62,33 @@ def _is_database(path: str) -> bool:
         raise UsageError(f"Can't read {path}: {error.strerror}. Check the path.") from error
 
 
-def _add_tables(
-    tables: dict[str, Any], name: str | None, path: str, reading: Mapping[str, Any]
-) -> None:
-    from workings.tables import TooLargeError, distinct_names, read_tables
+def _read(path: str, options: dict[str, Any], *, is_alone: bool) -> list[Any]:
+    """Read a file's tables. Among several files, a `--type` may be meant for another."""
+    from workings.tables import TooLargeError, read_tables
+    from workings.tables.columns import UnknownColumnError
 
-    options = {**reading, **({"name": name} if name else {})}
     try:
-        found: list[Any] = read_tables(path, **options)
-    except TooLargeError as refusal:
-        found = [open_in_place(path, refusal, options)]
+        try:
+            return read_tables(path, **options)
+        except TooLargeError as refusal:
+            return [open_in_place(path, refusal, options)]
+    except UsageError as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, UnknownColumnError):
+            cause = cause.__cause__
+        if is_alone or not isinstance(cause, UnknownColumnError):
+            raise
+        types = {name: kind for name, kind in options["types"].items() if name != cause.column}
+    return _read(path, options | {"types": types}, is_alone=False)
+
+
+def _columns(table: Any) -> list[str]:
+    return list(table.frame if hasattr(table, "frame") else table.sample)
+
+
+def _add_tables(tables: dict[str, Any], path: str, found: list[Any]) -> None:
+    from workings.tables import distinct_names
+
     names = distinct_names((table.name for table in found), taken=(*tables, *GIVEN_NAMES))
     for own, table in zip(names, found, strict=True):
         tables[own] = dataclasses.replace(table, name=own)

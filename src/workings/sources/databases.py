@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from workings.core.answers import Input
-from workings.core.errors import UsageError
+from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.text import excerpt
 from workings.core.values import is_frame
 from workings.sandbox import Sandbox
@@ -96,8 +96,9 @@ def _open_file(path: Path, sandbox: Sandbox) -> Database:
 
         try:
             relations = read_schema(engine, fetch)
-        except (QueryError, UsageError, ValueError) as error:
-            why = excerpt(str(error), 300)
+        except (QueryError, ValueError, SandboxUnavailableError) as error:
+            sandbox.run("SELECT 1", language="sql")  # raises if the fault is not the file's
+            why = excerpt(str(error).rpartition("program: ")[2], 300).rstrip(".")
             raise UsageError(f"Can't open the database {path}: {why}. Check the file.") from error
     record = _input(engine, path.name, sha256_of(path), relations)
     return Database(input=record, engine=engine, relations=relations, files=files)

@@ -68,6 +68,7 @@ def _tables(tables: Sequence[HeldTable], values: bool) -> list[str]:
         describe_table(
             each.table,
             values=values,
+            about=each.profile,
             max_chars=min(room, max(2500, 80 * len(each.profile.columns))),
         )
         for each in shown
@@ -99,7 +100,7 @@ def _relation(relation: Relation, engine: str, most: int) -> str:
 
 
 def _column(column: Column, engine: str, most: int) -> str:
-    kind = "ENUM" if column.type.upper().startswith("ENUM") else column.type[:60]  # it lists values
+    kind = "ENUM" if "ENUM(" in column.type else column.type[:60]  # it lists values
     line = f"- {sql_name(column.name, engine)} {kind}".rstrip()
     if column.refers_to:
         return f"{line}, refers to {column.refers_to}"

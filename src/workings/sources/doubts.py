@@ -46,8 +46,8 @@ def find(data: Data, program: Program, run: Run, before: str) -> list[Finding]:
         message = f"The program never reads the data. Compute the result from `{name}`, "
         return [Finding(kind="unread_data", message=f"{message}and don't retype its rows.")]
     findings = list(_empty_filters(data, program, before))[:_MOST_FINDINGS]
-    if not findings and program.language == "sql" and run.has_value and run.value is None:
-        return [Finding(kind="no_rows", message="The query gave NULL, as when no row matches.")]
+    if not findings and program.language == "sql" and not run.has_value:
+        return [Finding(kind="no_rows", message="A result is NULL when no row matches.")]
     return findings
 
 

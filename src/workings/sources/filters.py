@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -141,11 +142,11 @@ def _literals(node: ast.expr, constants: dict[str, ast.expr]) -> list[Any]:
 def _constants(tree: ast.AST) -> dict[str, ast.expr]:
     """The variables that are set just once, with what they are set to."""
     values: dict[str, ast.expr] = {}
-    stores: list[str] = []
+    stores: Counter[str] = Counter()
     for node in ast.walk(tree):
         match node:
             case ast.Assign([ast.Name(name)], value):
                 values[name] = value
             case ast.Name(name, ast.Store()) | ast.arg(name):
-                stores.append(name)
-    return {name: value for name, value in values.items() if stores.count(name) == 1}
+                stores[name] += 1
+    return {name: value for name, value in values.items() if stores[name] == 1}

@@ -53,7 +53,7 @@ _PHRASES = (
     r"The program never reads the data\. Compute the result from `~`",
     r"No row of `~` has the value that the program tests for",
     r"`~` holds (?:text|numbers), so that test can't work",
-    r"The query gave NULL, as when no row matches",
+    r"A result is NULL when no row matches",
     "The value(?= (?s:.*?) was rejected)|was rejected|fails the caller's check",
     "Field required|is a required property|Input should be a valid (?:integer|number|string|list)",
     "is not of type '(?:integer|number|string|array|object|boolean)'",

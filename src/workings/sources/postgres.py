@@ -39,7 +39,7 @@ _REFUSALS = {
     r'role ".*" (does not exist|is not permitted)': "PostgreSQL has no such role. Check the URL.",
     r'database ".*" does not exist': "PostgreSQL has no such database. Check the URL.",
     "pg_hba|authentication|permission denied": "PostgreSQL refused this role. Check its grants.",
-    "invalid|missing|unexpected": (
+    "invalid|missing|extra key|unexpected (spaces|character)|IPv6 host": (
         "The PostgreSQL URL is malformed. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
         "with signs such as @ and / in the password percent-encoded."
     ),

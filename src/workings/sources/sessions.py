@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from workings.core.errors import UsageError
-from workings.core.runs import Run, RunStatus
+from workings.core.runs import Run, RunStatus, ValueSource
 from workings.core.tools import Tool
 from workings.sandbox import Sandbox, Session
 from workings.sources.preludes import POSTGRES_TOOL, given
@@ -61,7 +61,9 @@ class ServerSession:
         options |= {"variables": {"sql": code}, "tools": self._tools}
         run = await self._sandbox.run_async(f"{given('queries')}\n{call}", **options)
         if run.has_value:
-            run = dataclasses.replace(run, value=run.value[0], value_source="expression")
+            (value,) = run.value
+            source: ValueSource | None = None if value is None else "expression"
+            run = dataclasses.replace(run, value=value, value_source=source)
         elif error := next((call.error for call in run.tool_calls if call.error), None):
             kind = error.partition(":")[0]
             status = _STATUSES.get(kind, "runtime_error")

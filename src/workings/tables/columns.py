@@ -34,6 +34,14 @@ class _Misfit:
     index: int
 
 
+class UnknownColumnError(UsageError):
+    """`types` names a column that the table lacks."""
+
+    def __init__(self, column: str, message: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+
 def typed_frame(
     grid: Grid, options: Options, account: Account, *, known: list[str] | None = None
 ) -> pd.DataFrame:
@@ -44,9 +52,10 @@ def typed_frame(
     known = known or grid.names
     for name in options.types:
         if name not in known and not options.carried:  # a replay reports a lost column itself
-            raise UsageError(
+            raise UnknownColumnError(
+                name,
                 f"{flag('types')} names the column {quoted(name)}, which it doesn't have. "
-                + did_you_mean(name, known[:50])
+                + did_you_mean(name, known[:50]),
             )
     return _Typing(grid, options, account).frame()
 

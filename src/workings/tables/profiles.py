@@ -96,14 +96,20 @@ def profile(frame: pd.DataFrame) -> Profile:
 
 
 def describe(
-    table: "Table | LargeTable", *, values: bool = True, rows: int = 3, max_chars: int = 2500
+    table: "Table | LargeTable",
+    *,
+    values: bool = True,
+    rows: int = 3,
+    max_chars: int = 2500,
+    about: Profile | None = None,
 ) -> str:
     """The text that tells a model about a table, in at most `max_chars` characters.
 
     Without `values` it has the columns' names and types, and nothing from any cell.
+    `about` is its profile, if the caller already has that.
     """
     frame = table.frame if isinstance(table, Table) else table.sample
-    about = profile(frame) if isinstance(table, Table) else table.profile
+    about = about or (profile(frame) if isinstance(table, Table) else table.profile)
     size = f"{'many more than ' * about.sampled}{count(about.rows, 'row')}"
     opening = (
         f"Table `{table.name}`: {size}, {count(len(about.columns), 'column')}. "
