@@ -66,8 +66,8 @@ def same_value(record, tmp_path):
         "import random\ndef solution():\n    return random.random()\nprint('It is', solution())",
         "from __future__ import annotations\ndef solution() -> Unknown:\n    return 3",
         "import numpy as np\nanswer = np.random.rand()",
-        "import uuid, datetime, numpy\n"
-        "answer = [uuid.uuid4().hex, datetime.datetime.now(), numpy.random.default_rng().random()]",
+        "import datetime\nnow = datetime.datetime.now()\nimport uuid, numpy\n"
+        "answer = [uuid.uuid4().hex, now, numpy.random.default_rng().random()]",
         "from fractions import Fraction\nprint(Fraction(1, 3))",
         "print(f'{1 / 8:.4f}')",
         "print('working')\nprint(f'{1 / 8:.4f}')",
@@ -140,9 +140,7 @@ def test_the_notebook_runs(record, november, tmp_path, monkeypatch):
     import nbclient
     import nbformat
 
-    code = (
-        "import random, datetime\nprint(t.Betrag.sum() + random.random(), datetime.datetime.now())"
-    )
+    code = "import random, datetime\nprint(t.Betrag.sum() + random.random(), datetime.date.today())"
     path = record(code, tables={"t": november})
     assert workings_command("export", path, "-o", tmp_path / "n.ipynb").returncode == 0
     notebook = nbformat.read(tmp_path / "n.ipynb", as_version=4)

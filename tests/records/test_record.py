@@ -42,7 +42,8 @@ def test_version_1_opens_and_replays_for_good():
     kinds = {step.type for step in answer.steps}
     assert kinds == {"reply", "program", "execution", "tool_call", "finding", "note"}
     assert answer.value["power"] == 2**20000 and answer.artifacts[0].data == b"85.40"
-    again = workings.replay(VERSION_1)
+    with workings.Sandbox(timeout=300) as patient:  # its session imports SymPy
+        again = workings.replay(VERSION_1, sandbox=patient)
     assert again.identical, again.differences
 
 

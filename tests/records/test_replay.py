@@ -14,8 +14,10 @@ import workings
 from workings.records import as_function, replay_async
 
 MONTE_CARLO = """\
-import random, datetime, numpy as np
-answer = [sum(random.random() for _ in range(999)), np.random.rand(), datetime.datetime.now()]"""
+import datetime
+now = datetime.datetime.now()
+import random, numpy as np
+answer = [sum(random.random() for _ in range(999)), np.random.rand(), now]"""
 
 
 def test_chance_and_the_clock_differ_between_runs_and_not_on_replay(record):

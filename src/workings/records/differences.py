@@ -15,6 +15,10 @@ from workings.records.outline import brief
 from workings.records.record import Record
 from workings.records.versions import versions_for
 
+READS_CLOCK = re.compile(
+    r"(?i)\b(now|utcnow|today|current_date|current_timestamp|localtime|gmtime|ctime)\b"
+    r"|\btime\.(time|strftime)|\bfrom time\b|\bnew Date\(\)|\$\(date\b"
+)
 _UNPINNED = re.compile(r"\b(perf_counter|monotonic|process_time|getpid|timeit|threading|id(?=\())")
 _LIMITS = {
     "timeout": ("s", "--timeout"),
@@ -56,6 +60,8 @@ def likely_causes(record: Record, old: Sequence[Execution], last: Run) -> list[s
     causes: list[str] = []
     if last.status in ("timeout", "memory", "output_limit", "denied"):
         causes += wider_limits(old, last.limits)
+    if last.status == "timeout" and not causes:
+        causes.append("this machine is slower or busier. Raise --timeout.")
     now = versions_for(record.answer)
     causes += [
         f"{name} was {version}, and is now {now.get(name, 'not installed')}."
@@ -65,10 +71,11 @@ def likely_causes(record: Record, old: Sequence[Execution], last: Run) -> list[s
     was, is_now = old[-1].run.isolation.backend, last.isolation.backend
     if was != is_now:
         causes.append(f"the sandbox was {was}, and is now {is_now}.")
-    if found := _UNPINNED.search("\n".join(each.program.code for each in old)):
+    code = "\n".join(each.program.code for each in old)
+    if READS_CLOCK.search(code) and max(last.seconds, *(e.run.seconds for e in old)) >= 1:
+        causes.append("the program reads the clock, which moves on with each second that it runs.")
+    if found := _UNPINNED.search(code):
         causes.append(f"the program uses `{found[0]}`, which no seed or clock fixes.")
-    if last.status == "timeout" and not causes:
-        causes.append("this machine is slower or busier. Raise --timeout.")
     return [f"Likely cause: {cause}" for cause in causes] or [
         "The inputs and versions are the same. Either the program depends on the machine, "
         "or the record was not made by running it."

@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,10 +28,6 @@ from workings.strategies.runner import Runner
 from workings.tools import as_tools
 
 MAX_PROGRAMS = 1000
-READS_CLOCK = re.compile(
-    r"(?i)\b(now|utcnow|today|current_date|current_timestamp|localtime|gmtime|ctime)\b"
-    r"|\btime\.(time|strftime)|\bfrom time\b|\bnew Date\(\)|\$\(date\b"
-)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -168,7 +163,7 @@ def _what_was_kept(
         names = ", ".join(sorted(recorded.served))
         notes.append(f"The results of {names} are those in the record, and may be out of date.")
     then = attempt.old[-1].run.now
-    reads_clock = any(READS_CLOCK.search(each.program.code) for each in attempt.old)
+    reads_clock = any(differences.READS_CLOCK.search(each.program.code) for each in attempt.old)
     if attempt.changes and then and reads_clock and not has_own_clock:
         notes.append(f"The program's clock still says {then:%Y-%m-%d}. --now sets another time.")
     return notes

@@ -74,7 +74,8 @@ def result_of(attempt: Attempt) -> Replay:
     if is_identical:
         attempt.notes += differences.beside_the_value(attempt.old, attempt.new)
     elif attempt.new and not attempt.changes:
-        found += differences.beside_the_value(attempt.old, attempt.new)
+        clean = [each for each in attempt.new if each.run.status == "ok"]
+        found += differences.beside_the_value(attempt.old, clean)
         found += differences.likely_causes(attempt.record, attempt.old, attempt.new[-1].run)
     earlier = 0 if attempt.failure else len(recorded.earlier)
     remarks = [Note(kind="replay", message=text) for text in (*attempt.changes, *attempt.notes)]

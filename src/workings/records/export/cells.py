@@ -13,11 +13,11 @@ from workings.core.answers import Answer
 from workings.core.steps import Execution
 from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series
+from workings.records.differences import READS_CLOCK
 from workings.records.export.programs import VALUE, python_source, sql_source
 from workings.records.export.source import CantExportError, identifier, literal, source_of
 from workings.records.export.tables import found_at, table_source
 from workings.records.finding import is_server
-from workings.records.rerun import READS_CLOCK
 from workings.sources import POSTGRES_TOOL, Sources, prelude
 from workings.sources.databases import file_engine
 from workings.sources.preludes import engine_of, frames_for_sql, given, needs_prelude
