@@ -127,6 +127,13 @@ def test_a_checking_program_overrules_agreement(ask):
     assert (stuck.value, stuck.confidence) == (17.5, "doubtful")
 
 
+def test_a_value_stated_as_text_is_checked_once_a_program_reaches_it(ask):
+    answer = ask(
+        EQUATION, ScriptedModel(MISSOLVED, r"The answer is \frac{26}{2}.", CHECKER, SOLVED)
+    )
+    assert (answer.value, answer.confidence, answer.usage.requests) == (13, "checked", 4)
+
+
 def test_symbolic_roots_go_back_into_their_equation(ask):
     program = fenced("from sympy import *\nx = Symbol('x')\nanswer = solve(x**2 - 7, x)")
     checker = fenced("answer = all((x**2 - 7).expand() == 0 for x in previous)")

@@ -50,6 +50,8 @@ class Checker:
     async def judge(self, tally: Tally, group: Group) -> None:
         """Record what it says of a group's value, unless that is worth nothing."""
         outcome = group.best.outcome
+        if isinstance(outcome.value, str) and not outcome.computed:
+            return  # such as LaTeX, which waits for a program to reach the same value
         verdict = self._verdict((await self.work.execute(self.code, previous=outcome)).run)
         flaw = "gave no verdict" if verdict is None else None
         if verdict and any(each.satisfies for each in tally.groups):

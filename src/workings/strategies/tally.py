@@ -11,7 +11,7 @@ from workings.strategies.outcome import Outcome
 from workings.strategies.work import Work
 
 FLAGGED_WEIGHT = 0.5
-NO_OPTION_WEIGHT = 0.25  # for a value that is none of a multiple-choice question's options
+NO_OPTION_WEIGHT = 0.05  # for a value that is none of a multiple-choice question's options
 CONFIRMING_MARGIN = 2  # two against one is right no more often than a lone unflagged program
 
 

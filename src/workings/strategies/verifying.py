@@ -28,10 +28,9 @@ async def verify(tally: Tally, strategy: Strategy) -> None:
         route = own if left % 2 else others[-1]
         model = None if route is own else work.other_model
         temperature = max(work.settings.temperature or 0, DRAWING_TEMPERATURE)
-        group = await tally.add(
-            await route.follow(tally.branch(model=model, temperature=temperature))
-        )
-        if checker and group and len(group.members) == 1:
+        solution = await route.follow(tally.branch(model=model, temperature=temperature))
+        group = await tally.add(solution)
+        if checker and group and group.satisfies is None and group.best is solution:
             await checker.judge(tally, group)
 
 

@@ -18,13 +18,19 @@ async def vote(tally: Tally, strategy: Strategy) -> None:
 
 def _next_round(tally: Tally) -> int:
     """The fewest solutions that could end the vote, so that none is drawn in vain."""
-    settings = tally.work.settings
-    left = settings.samples - tally.tries
-    to_be_safe = SAFE_LEAD - tally.lead
-    to_be_out_of_reach = (left - tally.lead) // 2 + 1
+    settings, lead = tally.work.settings, tally.lead
+    counts = range(settings.samples - tally.tries + 1)
+    fewest = next(n for n in counts if _is_over(lead + n, tally.tries + n, settings.samples))
     # Replies that are written at once could each spend all that is left of a budget.
-    at_once = 1 if settings.token_budget else left
-    return max(0, math.ceil(min(to_be_safe, to_be_out_of_reach, at_once, left)))
+    return min(fewest, 1) if settings.token_budget else fewest
+
+
+def _is_over(lead: float, drawn: int, samples: int) -> bool:
+    """The fewer solutions are left to overturn a lead, the smaller a one is safe."""
+    left = samples - drawn
+    if not left or lead > left:
+        return True
+    return drawn >= SAFE_LEAD and lead >= SAFE_LEAD * math.pow(left / samples, 1.5)
 
 
 async def _draw(tally: Tally, strategy: Strategy, count: int) -> None:
