@@ -8,6 +8,7 @@ from workings.core.errors import ContextOverflowError
 from workings.core.runs import Artifact, Isolation, Limits
 from workings.sandbox import Backend, BackendSession, Job, Language
 from workings.sandbox import Settings as BackendSettings
+from workings.sandbox.backends.native import NativeBackend
 from workings.strategies.outcome import Outcome
 from workings.strategies.review import review
 from workings.strategies.work import Strategy, Work
@@ -27,6 +28,7 @@ __all__ = [
     "Limits",
     "Message",
     "Model",
+    "NativeBackend",
     "Outcome",
     "Request",
     "Strategy",

@@ -59,7 +59,11 @@ def _in_container(relay: Any, environment: str, config: str) -> None:
     with theirs:
         command = [sys.executable, "-S", f"{_FOLDER}/boot.py", config]
         subprocess.Popen(
-            command, stdin=theirs, stdout=subprocess.DEVNULL, env=json.loads(environment), cwd="/"
+            command,
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            env=json.loads(environment),
+            cwd="/",
         )
     relay.ServerEnd(ours, 0, 1).serve()
 

@@ -87,6 +87,8 @@ class Comparer:
         our_words, their_words = words(prediction), words(gold)
         if our_words and our_words == their_words:
             return True
+        if _is_short_words(prediction) and _is_short_words(gold):
+            return prediction.lower() == gold.lower()
         if (truth := _read_truth(gold)) is not None:
             return _read_truth(re.split("[,.!]", prediction)[0]) is truth  # "Yes, it is."
         return False if _is_phrase(prediction) and _is_phrase(gold) else None
@@ -175,6 +177,12 @@ def _is_phrase(text: str) -> bool:
         and not re.fullmatch("[A-Z]{3,4}", text)
         and outline(text) == text
     )
+
+
+def _is_short_words(text: str) -> bool:
+    """Whether `text` is like `ho hi`, which algebra would take for a product in any order."""
+    spaced = re.fullmatch(r"[a-z]+( [a-z]+){2,}|[a-z]{2,} [a-z]{2,}", text, re.IGNORECASE)
+    return bool(spaced) and not _MATH_WORDS.search(text) and outline(text) == text
 
 
 def _without_conditions(prediction: str, gold: str) -> tuple[str, str]:

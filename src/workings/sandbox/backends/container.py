@@ -104,12 +104,12 @@ class _ContainerLaunch(Launch):
         name = f"workings-{os.urandom(8).hex()}"
         inside = ("-I", "-c", _UNPACK, "container", json.dumps(ENVIRONMENT), json.dumps(config))
         run = ("run", f"--name={name}", *_OPTIONS, *_ulimits(), "--", self.image, *inside)
-        relay = (sys.executable, "-I", "-S", BOOT.with_name("contained.py"))
+        relay = (sys.executable, "-I", "-S", str(BOOT.with_name("contained.py")))
         ours, theirs = socket.socketpair()
         with theirs:
             process = subprocess.Popen(
                 [*relay, "host", *self.command, name, *run],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 cwd="/",

@@ -94,8 +94,15 @@ class _GvisorLaunch(Launch):
             (folder / "root").chmod(0o755)
             (folder / "config.json").write_text(json.dumps(self._specification(config)))
             process = subprocess.Popen(
-                ["/bin/sh", "-c", _RUN_THEN_REMOVE, "sh", folder, *self._runsc_command(folder)],
-                stdin=theirs,
+                [
+                    "/bin/sh",
+                    "-c",
+                    _RUN_THEN_REMOVE,
+                    "sh",
+                    str(folder),
+                    *self._runsc_command(folder),
+                ],
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 env={"PATH": ENVIRONMENT["PATH"]},

@@ -248,8 +248,8 @@ def _for_monty(value: Any) -> Any:
 
 def _from_monty(value: Any) -> Any:
     match value:
-        case {**marked} if list(marked) == [OPAQUE]:
-            return Opaque(*map(str, marked[OPAQUE]))
+        case dict() if list(value) == [OPAQUE]:
+            return Opaque(*map(str, value[OPAQUE]))
         case dict():
             return {key: _from_monty(item) for key, item in value.items()}
         case list():
