@@ -24,7 +24,10 @@ async def review(
     if run.status != "ok":
         return Outcome(failure=run.status, error=f"The program failed. {run.error}")
     if not run.has_value:
-        return Outcome(failure="no_value", error="The program gave no value: it set no `answer`.")
+        why = "." if work.language == "sql" else ": it set no `answer`."
+        doubts = (finding.message for finding in misuses_of_data(work, derivation))
+        error = " ".join((f"The program gave no value{why}", *doubts))
+        return Outcome(failure="no_value", error=error)
     value = parts_of(run)[part] if part else run.value
     outcome = await accept(work, Outcome(value=value, derivation=derivation, part=part))
     if outcome.failure or not work.settings.checks:
