@@ -37,6 +37,10 @@ def test_no_sample_is_drawn_that_could_not_change_the_winner(ask):
     assert ask(drawing(RIGHT), samples=3).usage.requests == 2
 
 
+def test_a_narrow_lead_does_not_end_a_short_vote(ask):
+    assert ask(drawing(WRONG, RIGHT, WRONG, RIGHT, RIGHT), samples=5).value == 84
+
+
 def test_an_outvoted_first_solution_is_replaced_aloud(ask):
     answer = ask(drawing(WRONG, RIGHT, RIGHT), samples=3)
     assert (answer.value, answer.program, answer.confidence) == (84, RIGHT, "agreed")

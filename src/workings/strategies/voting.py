@@ -8,6 +8,7 @@ from workings.strategies.tally import Tally
 from workings.strategies.work import Strategy
 
 SAFE_LEAD = 3.0
+_A_LONG_VOTE = 10
 
 
 async def vote(tally: Tally, strategy: Strategy) -> None:
@@ -26,11 +27,11 @@ def _next_round(tally: Tally) -> int:
 
 
 def _is_over(lead: float, drawn: int, samples: int) -> bool:
-    """The fewer solutions are left to overturn a lead, the smaller a one is safe."""
+    """In a long vote, a smaller lead will do as the solutions that could overturn it run out."""
     left = samples - drawn
-    if not left or lead > left:
+    if not left or lead > left or lead >= SAFE_LEAD:
         return True
-    return drawn >= SAFE_LEAD and lead >= SAFE_LEAD * math.pow(left / samples, 1.5)
+    return drawn >= _A_LONG_VOTE and lead >= SAFE_LEAD * math.pow(left / samples, 1.5)
 
 
 async def _draw(tally: Tally, strategy: Strategy, count: int) -> None:
