@@ -137,6 +137,8 @@ class TestCalculator:
         )
         assert (answer.value, answer.computed, len(model.requests)) == (1912947, True, 1)
         assert "bolts - 19577" in answer.program
+        assert "1,931,524" not in answer.program
+        assert "1,911,947" in answer.steps[-1].message
 
     @pytest.mark.parametrize(
         ("reasoning", "value"),
@@ -149,6 +151,8 @@ class TestCalculator:
             ("\\(\\frac{3}{4} \\times 80 = 70\\), so the answer is \\boxed{70}", 60),
             ("First 5 - 9 = -3, and then -3 * 2 = -6. The answer is -6.", -8),
             ("It takes (10 + 2) / 4 = 4 hours. The answer is 4.", 3),
+            ("That is 60% * 40% = 25%. The answer is 25%.", 24),
+            ("So 2 wheels * 10ml of oil = 21ml, and 21 x .5 = 9. The answer is 9.", 10),
             ("We get 2^10 = 1000. The answer is 1000.", 1024),
             ("He works 2 1/2 * 8 = 21 hours. The answer is 21.", 20),
         ],

@@ -16,6 +16,8 @@ _SPELLINGS = (
         r"<<[^<>]{0,200}>>|\\(?:left|right|[()\[\]!,])|\\?[$€£¥]|(?<!\S)\*\*(?=\S)|(?<=\S)\*\*(?![\d(])",
         "",
     ),
+    (r"(?<![\w.])\.(?=\d)", "0."),
+    (r"(?<=\d)(?=(?:[kmc]?m|[km]g|ml|oz|lbs?|ft|mph)\b)", " "),
     (r"\\(?:text|mathrm|boxed)\{([^{}]*)\}", r"\1"),
     (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))"),
     (r"\\times|\\cdot|[×·]|(?<=[\d)%]) ?[xX] ?(?=[\d(])|(?<=[a-z]{2}) x (?=\d)", " * "),
@@ -26,12 +28,11 @@ _SPELLINGS = (
     (r"\^", "**"),
     (r"(?<=%) of (?=[\d(])|(?<=\d/\d) of (?=[\d(])", " * "),
     (r"(?<![\d.,/])(\d+) (\d+/\d+)\b", r"(\1 + \2)"),
-    (r"(?<![\w.])\.(?=\d)", "0."),
     (r"(?<=\d)\(", " * ("),
 )
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _WORD = r"(?!(?:so|and|or|is|are|then|which|but|if|to|because)\b)[A-Za-z]{2,}"
-_UNIT = rf"(?: (?:{_WORD}|a)(?:/[A-Za-z]+)?){{0,4}}"
+_UNIT = rf"(?: (?:{_WORD}|a)(?:/[A-Za-z]+)?){{0,7}}"
 _OPERAND = rf"[(\s]*-?[(]*{_NUMBER}%?{_UNIT}(?:\s*\){_UNIT})*"
 _EXPRESSION = re.compile(rf"(?<![\w.,:]){_OPERAND}(?:\s*(?:\*\*|[-+*/])\s*{_OPERAND})*\s*$")
 _RESULT = re.compile(rf"\s*(-?{_NUMBER})(?:/(\d+)(?![\d.,]\d))?(%?)(?![\w:]|[.,]\d)({_UNIT})")
@@ -57,11 +58,21 @@ def compile_equations(reasoning: str, question: str) -> str | None:
     for sentence in re.split(r"\n|(?<=[.!?]) +(?=[A-Z])", reasoning)[:_MOST_SENTENCES]:
         sides = _normalised(sentence).split("=") if len(sentence) <= _LONGEST_SENTENCE else []
         if assignments := _assignments(sides, steps, given):
-            lines += [f"# {' '.join(sentence.split())}", *assignments]
+            lines += [*_comment(sentence), *assignments]
     stated = _RESULT.match(_normalised(stated_answer(reasoning) or "")[:_LONGEST_SENTENCE])
     claimed = _claimed(stated) if stated else None
     final = next((step for step in reversed(steps) if step.claimed == claimed), None)
     return "\n".join((*lines, f"answer = {final.name}")) if final else None
+
+
+def _comment(sentence: str) -> list[str]:
+    """The words before the equation. The model's own results are left out: they may be wrong."""
+    words = " ".join(sentence.partition("=")[0].split())
+    start = re.search(
+        r"\\[(\[a-z]|[($]*\d[\d,.%]*(?: [a-z]+)? ?[-+*/×÷x^] ?[($]*\d[^,]*(?:,\d[^,]*)*$", words
+    )
+    words = words[: start.start() if start else None].strip()
+    return [f"# {words} …"] if re.search("[A-Za-z]", words) and words.isprintable() else []
 
 
 def _normalised(text: str) -> str:
@@ -118,6 +129,8 @@ def _code(expression: str, in_percent: bool, steps: list[_Step], given: set[Deci
         return f"({text} / 100)" if figure[2] and not in_percent else text
 
     code = ast.unparse(ast.parse(re.sub(rf"({_NUMBER})(%?)", operand, expression)))
+    if in_percent and re.fullmatch(rf"{_NUMBER}% ?\* ?{_NUMBER}%", expression):
+        return f"{code} / 100"
     is_ratio = in_percent and "%" not in expression and "/" in expression
     return f"({code}) * 100" if is_ratio and not re.search(r"\b100\b", expression) else code
 

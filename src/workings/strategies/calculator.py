@@ -4,8 +4,10 @@ A small model plans better in words than in code, but slips in the arithmetic. T
 and redoes every calculation.
 """
 
+from workings.grading import agree_async
 from workings.replies.equations import compile_equations
 from workings.replies.programs import find_program
+from workings.replies.stated import stated_answer
 from workings.strategies.dialogue import dialogue_for
 from workings.strategies.outcome import Outcome
 from workings.strategies.pal import pal
@@ -23,6 +25,14 @@ async def calculator(work: Work) -> Outcome:
     if code := find_program(reply.text) or compile_equations(reply.text, task.question):
         outcome = await review(work, (await work.execute(code),))
         if outcome.failure is None:
+            await _point_out_a_slip(work, reply.text, outcome)
             return outcome
     work.note("fallback", "The equations don't lead to an answer. Asking for a program instead.")
     return await pal(work)
+
+
+async def _point_out_a_slip(work: Work, reasoning: str, outcome: Outcome) -> None:
+    """Say why the answer is not the one that the reader has just seen the model state."""
+    stated = stated_answer(reasoning)
+    if stated and not await agree_async(outcome.value, stated):
+        work.note("slip", f"The model's own arithmetic gave {stated}. The program's value stands.")
