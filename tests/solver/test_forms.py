@@ -1,5 +1,8 @@
 """Answers in the form that was asked for."""
 
+import json
+from typing import Literal
+
 import pydantic
 import pytest
 from helpers import ScriptedModel
@@ -39,6 +42,27 @@ def test_a_json_schema_is_validated_and_repaired(ask):
     answer, told = ask("answer = {'n': 7 / 2}", "print(json.dumps({'n': 7 // 2}))", schema=schema)
     assert answer.value == {"n": 3}
     assert "answer.n" in told
+
+
+class Basket(pydantic.BaseModel):
+    orders: list[Order]
+    size: Literal["S", "L"] | None = pydantic.Field(None, description="of the box")
+
+
+def test_the_model_sees_a_shape_and_not_a_schema_to_copy(ask):
+    _, told = ask("answer = {'orders': [] * 2}", schema=Basket)
+    assert told.endswith(
+        'shaped like {"orders": [{"item": str, "count": int (> 0)}, ...], '
+        '"size": "S" or "L" or None (optional, of the box)}'
+    )
+
+
+@pytest.mark.parametrize(
+    "schema", [{"type": "array", "items": {"$ref": "#"}}, {"type": "array", "not": {"const": [1]}}]
+)
+def test_what_a_shape_can_not_say_is_left_to_the_schema(ask, schema):
+    _, told = ask("answer = [] * 2", schema=schema)
+    assert told.endswith(json.dumps(schema))
 
 
 def test_a_schema_never_makes_the_host_fetch(ask):

@@ -14,6 +14,7 @@ from workings.core.syntax import parse_python
 from workings.core.text import excerpt
 from workings.core.values import is_frame, is_series, plain
 from workings.formats.data import as_data
+from workings.strategies.shapes import describe_schema
 
 _MOST_COMPLAINTS = 5
 
@@ -50,10 +51,7 @@ class Requirements:
 
     def describe(self) -> str:
         """What the model is told beforehand."""
-        lines = []
-        if self.schema:
-            schema = excerpt(json.dumps(self.schema, ensure_ascii=False), 20_000)
-            lines.append(f"Build `answer` as plain data that fits this JSON Schema: {schema}")
+        lines = [describe_schema(self.schema)] if self.schema else []
         if self.cases:
             calls = ", ".join(f"`{case.call}`" for case in self.cases[:3])
             lines.append(f"The program is tested by evaluating {calls} after it: define that.")
