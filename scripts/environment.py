@@ -23,7 +23,7 @@ def prepare(folder: str, *pins: str) -> Path:
     if stamp.exists() and stamp.read_text() == digest:
         return programs
     print(f"Installing Workings into {folder}. This takes a minute or two, once.", file=sys.stderr)
-    install = (programs / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check")
+    install = (programs / "python", "-m", "pip", "install", "-qq", "--disable-pip-version-check")
     shutil.rmtree(home, ignore_errors=True)
     _step(
         "Install Python's venv module (Debian: python3-venv).", sys.executable, "-m", "venv", home
