@@ -107,6 +107,13 @@ def test_other_limits(tight, code, status):
     assert tight.run("import math\nmath.gcd(4, 6)").value == 2
 
 
+def test_a_variable_may_take_the_name_of_a_tool(box):
+    with box.session(tools={"stock": lambda: 6}) as session:
+        assert session.run("stock = stock()\n1 / 0").status == "runtime_error"
+        assert session.run("stock = stock()").status == "ok"
+        assert session.run("stock * 2").value == 12
+
+
 def test_a_session_keeps_good_cells_and_undoes_the_rest(tight):
     with tight.session() as session:
         assert session.run("items = [1]\nanswer = 5").value == 5

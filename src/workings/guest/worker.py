@@ -34,6 +34,7 @@ class Worker:
         for stream in (sys.stdout, sys.stderr):  # so a killed program's output is not lost
             stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
         self._interpreter = kind(config)
+        self._has_tools = False
 
     def rehearse(self) -> None:
         """Go through a run's motions in the server, until Python has specialised them."""
@@ -96,9 +97,12 @@ class Worker:
             repeatable.start(cell.seed, cell.now, cell.utc_offset)
             if cell.stdin:
                 _feed(cell.stdin)
-            if cell.variables or cell.tools:
+            # A session gets its tools once, or they would replace a variable of the same name.
+            tools = {} if self._has_tools else {name: _tool(name) for name in cell.tools}
+            self._has_tools = bool(cell.tools)
+            if cell.variables or tools:
                 variables = {name: decode(data, _revive) for name, data in cell.variables.items()}
-                self._interpreter.bind(variables, {name: _tool(name) for name in cell.tools})
+                self._interpreter.bind(variables, tools)
             return self._interpreter.run(cell)
         except BaseException as error:
             return failures.describe(error)

@@ -45,7 +45,7 @@ class Interpreter(BaseInterpreter):
             self._ask("table", name, list(map(str, frame.columns)), columns)
 
     def bind(self, variables: dict[str, Any], tools: dict[str, Callable[..., Any]]) -> None:
-        self._tools = tools
+        self._tools |= tools
         self._ask("bind", encode(variables), list(tools))
 
     def run(self, cell: Cell) -> Report:

@@ -120,7 +120,8 @@ class Source:
         if seed is not None:
             lines += ["import random as __random", f"__random.seed({seed})"]
         lines += [
-            f"def {name}(*args, **kwargs):\n"
+            f"if {name!r} not in locals():\n"  # a session may have a variable of that name by now
+            f"  def {name}(*args, **kwargs):\n"
             f"    return {CALL_TOOL}({name!r}, __plain(args), __plain(kwargs))"
             for name in tools
         ]
