@@ -30,3 +30,10 @@ def test_code_comes_out_as_it_was_written(text, indent, line_end):
 def test_compiled_equations_are_always_python(reasoning):
     code = compile_equations(f"{reasoning} = 1. The answer is 1.", "")
     assert code is None or parses(code)
+
+
+def test_a_long_sum_is_read_at_once():
+    terms = " + ".join(["12"] * 60)
+    assert compile_equations(f"Is it {terms}? Total = 720\nThe answer is 720", "") is None
+    assert terms in compile_equations(f"So {terms} = 720\nThe answer is 720", "")
+    assert compile_equations(f"So {'1+' * 290}1 = 291\nThe answer is 291", "") is None

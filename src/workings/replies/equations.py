@@ -33,10 +33,12 @@ _SPELLINGS = (
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _WORD = r"(?!(?:so|and|or|is|are|then|which|but|if|to|because)\b)[A-Za-z]{2,}"
 _UNIT = rf"(?: (?:{_WORD}|a)(?:/[A-Za-z]+)?){{0,7}}"
-_OPERAND = rf"[(\s]*-?[(]*{_NUMBER}%?{_UNIT}(?:\s*\){_UNIT})*"
-_EXPRESSION = re.compile(rf"(?<![\w.,:]){_OPERAND}(?:\s*(?:\*\*|[-+*/])\s*{_OPERAND})*\s*$")
+# Spaces and brackets can match in only one way, or a long sum would take exponential time.
+_OPERAND = rf"[(\s]*+-?[(]*+{_NUMBER}%?{_UNIT}(?:\s*\){_UNIT})*"
+_EXPRESSION = re.compile(rf"(?<![\w.,:]){_OPERAND}(?:\s*(?:\*\*|[-+*/]){_OPERAND})*\s*$")
 _RESULT = re.compile(rf"\s*(-?{_NUMBER})(?:/(\d+)(?![\d.,]\d))?(%?)(?![\w:]|[.,]\d)({_UNIT})")
 _LONGEST_SENTENCE, _MOST_SENTENCES = 600, 200
+_MOST_OPERATIONS = 150  # writing out a longer expression would overflow the stack
 
 
 @dataclass(slots=True)
@@ -109,8 +111,8 @@ def _trailing_expression(side: str) -> str | None:
     while expression.startswith("(") and expression.count("(") > expression.count(")"):
         expression = expression[1:].lstrip()
     tree = parse_python(re.sub(rf"{_NUMBER}%?", "1", expression))
-    calculates = tree and any(isinstance(node, ast.BinOp) for node in ast.walk(tree))
-    return expression if calculates else None
+    operations = sum(isinstance(node, ast.BinOp) for node in ast.walk(tree or ast.Pass()))
+    return expression if 0 < operations <= _MOST_OPERATIONS else None
 
 
 def _code(expression: str, in_percent: bool, steps: list[_Step], given: set[Decimal]) -> str:

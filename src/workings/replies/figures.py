@@ -1,5 +1,6 @@
 """Numbers as they are written in prose."""
 
+import os
 import re
 from decimal import Decimal
 
@@ -24,8 +25,8 @@ def is_miscopy(written: str, original: str) -> bool:
     first, second = (text.replace(",", "") for text in (written, original))
     if first == second or len(second) < 4 or not all(map(FIGURE.fullmatch, (first, second))):
         return False
-    while first[:1] == second[:1]:
-        first, second = first[1:], second[1:]
+    shared = len(os.path.commonprefix((first, second)))  # noqa: RUF071 - these are not paths
+    first, second = first[shared:], second[shared:]
     return (
         first[1:] in (second, second[1:])
         or first == second[1:]

@@ -63,7 +63,7 @@ def _reads(data: Data, program: Program, run: Run, code: str) -> bool:
         names = [name.rpartition(".")[2].strip('"') for name in _names(data, "sql")]
         names += ["information_schema", "sqlite_master", "pg_catalog", "previous", *data.files]
         code = without_comments(code)
-        own = re.findall(r'(?i)(\w+)"?\s*(?:\([^()]*\))?\s+AS\s*\(\s*VALUES', code)
+        own = re.findall(r'(?i)\b(\w++)"?\s*+(?:\([^()]*+\)\s*+)?AS\s*\(\s*VALUES', code)
         return _mentions(code, [name for name in names if name not in own])
     stems = [name.rpartition("/")[2].partition(".")[0] or name for name in data.files]
     database_files = list(data.database.files) if data.database else []

@@ -29,7 +29,7 @@ def uses_of(code: str, language: str, profile: "Profile") -> Uses:
     quoted = (re.findall(r"""'([^'\n]*)'|"([^"\n]*)\"""", each) for each in (text, *literals))
     literals += [single or double for found in quoted for single, double in found]
     if tree:
-        text = "\n".join([re.sub(r"(?m)^\s*#.*", "", code), *literals])
+        text = "\n".join([re.sub(r"(?m)^[ \t]*#.*", "", code), *literals])
     used = {column.name for column in profile.columns if _names(text, column.name)}
     used = used or {column.name for column in profile.columns}  # it may go by position
     compared = {each.column.lower() for each in filters_in(code, language)}

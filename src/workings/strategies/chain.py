@@ -37,7 +37,7 @@ async def chain(work: Work) -> Outcome:
 
 async def _plan(work: Work) -> tuple[str, ...]:
     reply = await Dialogue(work, builtin_prompt("plan", "general")).reply()
-    stages = re.findall(r"^\s*\d+[.)] +(\S.*)$", reply.text, re.MULTILINE)
+    stages = re.findall(r"^[ \t]*\d+[.)] +(\S.*)$", reply.text, re.MULTILINE)
     if not 0 < len(stages) <= _MOST_PLANNED:
         work.note("fallback", "The model gave no usable plan. Solving it in one stage.")
         return (work.task.question,)

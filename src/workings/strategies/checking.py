@@ -82,7 +82,7 @@ class Checker:
         if run.status != "ok":
             return False if (run.error or "").startswith("AssertionError") else None
         if not run.has_value:
-            return True if re.search(r"^\s*assert\b", self.code, re.MULTILINE) else None
+            return True if re.search(r"^[ \t]*assert\b", self.code, re.MULTILINE) else None
         return {"True": True, "False": False}.get(as_text(run.value))
 
 

@@ -94,6 +94,6 @@ def _with_one_value(program: Program, run: Run) -> Run:
     if run.value_source != "stdout" or not isinstance(run.value, str) or "\n" not in run.value:
         return run
     last = run.value.rpartition("\n")[2].strip()
-    if not re.fullmatch(r"[^\s{}\[\],]*\w\S*", last) or prints_in_a_loop(program.code):
+    if not re.fullmatch(r"[^\w\s{}\[\],]*\w\S*", last) or prints_in_a_loop(program.code):
         return run
     return dataclasses.replace(run, value=number_or_text(last))
