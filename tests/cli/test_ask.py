@@ -91,3 +91,19 @@ def test_an_unreachable_server(command):
         done = command("ask", QUESTION, "--model", "openai:x", "--base-url", url)
     assert (done.returncode, done.stdout) == (3, "")
     assert "127.0.0.1" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--save", "notes.txt/record.json"], "Can't write"),
+        (["--file", "notes.txt", "--out", "notes.txt"], "would replace an input"),
+        (["--save", "a.json", "--out", "./a.json"], "a file of its own"),
+    ],
+)
+def test_a_bad_place_to_write_is_refused_before_the_model_is_asked(command, tmp_path, flags, said):
+    (tmp_path / "notes.txt").write_text("mine")
+    done = command("ask", QUESTION, *flags)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert said in done.stderr
+    assert (tmp_path / "notes.txt").read_text() == "mine"

@@ -49,6 +49,25 @@ def test_whole_number_labels_are_kept_and_row_numbers_are_not():
     frame = pd.DataFrame({"year": [2025, 2026], "n": [1, 2]})
     assert FORMATS["csv"](frame[frame.n > 1]) == "year,n\n2026,2"
     assert FORMATS["csv"](frame.groupby("year").n.sum()) == "year,n\n2025,1\n2026,2"
+    assert FORMATS["csv"](pd.Series({2025: 1, 2026: 2})) == ",value\n2025,1\n2026,2"
+    assert FORMATS["csv"](frame.n.sort_values(ascending=False)) == "n\n2\n1"
+
+
+def test_a_column_shows_the_same_places_throughout():
+    frame = pd.DataFrame({"total": [13441.0, 7.5, None, 0.25], "n": [1.0, 2.0, 3.0, 4.0]})
+    assert as_text(frame).split() == ["total", "n", "13441.00", "1", "7.50", "2", "3", "0.25", "4"]
+    assert "| 7.50 | 2 |" in FORMATS["markdown"](frame)
+
+
+def test_each_table_of_an_answer_gets_a_sheet():
+    table = pd.DataFrame({"n": [1, 2]})
+    value = {"total": 3, "top/2": table, "answer": table}
+    book = openpyxl.load_workbook(io.BytesIO(as_workbook(value)))
+    assert {sheet.title: list(sheet.values) for sheet in book} == {
+        "Answer": [("total",), (3,)],
+        "top 2": [("n",), (1,), (2,)],
+        "answer (3)": [("n",), (1,), (2,)],
+    }
 
 
 def test_structured_documents_read_back():

@@ -1,6 +1,7 @@
 """Private: the `workings` command. Each subcommand is a module here with a `command` in it."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -65,6 +66,8 @@ def main() -> None:
     notices = logging.getLogger("workings")
     notices.addHandler(_NoticeHandler())
     notices.setLevel(logging.INFO)
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="surrogateescape")  # so that bad bytes get a message
     try:
         sys.exit(cli.main(prog_name="workings", standalone_mode=False))
     except click.ClickException as error:

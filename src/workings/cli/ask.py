@@ -29,14 +29,15 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
       workings ask "Integrate x*sin(x)" --model ollama:qwen3 --verify
     """
     from workings.cli.live import LiveView
-    from workings.cli.results import check_output_path, show_answer, write_value
+    from workings.cli.outputs import check_outputs, write_outputs
+    from workings.cli.results import show_answer
     from workings.solver import Solver
     from workings.solver.options import MAX_QUESTION_CHARACTERS
 
     if question == "-":
         question = sys.stdin.read(10 * MAX_QUESTION_CHARACTERS).lstrip("\ufeff")
-    if flags["out"]:
-        check_output_path(flags["out"])
+    outputs = {name: flags[name] for name in ("save", "out")}
+    check_outputs(**outputs, inputs=(*flags["files"], flags["db"], flags["schema"]))
     names = ("choices", "stages", "schema", "tests", "template", "explain", "trace")
     options: dict[str, Any] = {name: flags[name] for name in names}
     options["context"] = context_text(flags["context"])
@@ -46,9 +47,7 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
     with Solver(strategy=flags["strategy"], **solving) as solver, opened_data(flags) as data:
         answer = solver.ask(question, **data, **options)
     form = flags["form"] or ("json" if flags["schema"] and not answer.explanation else None)
-    exit_status = show_answer(answer, form=form, as_json=flags["as_json"])
-    if flags["save"]:
-        answer.save(flags["save"])
-    if flags["out"] and answer.status == "answered":
-        write_value(answer.value, flags["out"])
-    return exit_status
+    try:
+        return show_answer(answer, form=form, as_json=flags["as_json"])
+    finally:  # even if the reader of a pipe has gone
+        write_outputs(answer, **outputs)

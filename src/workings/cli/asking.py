@@ -11,7 +11,7 @@ from workings.cli.reading import reading_options
 from workings.cli.solving import Command, solver_options
 from workings.core.files import read_text
 
-_FORMATS = ("text", "json", "yaml", "xml", "csv", "markdown")
+FORMAT_NAMES = ("text", "json", "yaml", "xml", "csv", "markdown")
 
 
 def asking_options(command: Command) -> Command:
@@ -59,7 +59,9 @@ def asking_options(command: Command) -> Command:
                 help="Let programs fetch from this host, through the HTTP tool.",
             ),
             option("--explain", is_flag=True, help="Have the model put the value in a sentence."),
-            option("--format", "form", type=click.Choice(_FORMATS), help="How to write the value."),
+            option(
+                "--format", "form", type=click.Choice(FORMAT_NAMES), help="How to write the value."
+            ),
             option("--trace", is_flag=True, help="Show each line beside the values that it gave."),
             option("--quiet", "-q", is_flag=True, help="Don't show the program and the steps."),
             solver_options,

@@ -1,6 +1,7 @@
 """`workings chat`."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -48,7 +49,7 @@ def command(solving: dict[str, Any], **flags: Any) -> int:
                 options |= {"on_step": view.on_step, "on_text": view.on_text}
             try:
                 if line.startswith("/"):
-                    _obey(line, last)
+                    _obey(line, last, inputs=(*flags["files"], flags["db"]))
                 else:
                     last = chat.ask(line, **options)
                     exit_status = max(exit_status, show_answer(last, form=flags["form"]))
@@ -91,18 +92,21 @@ def _typed() -> Iterator[str]:
             return
 
 
-def _obey(line: str, last: "Answer | None") -> None:
-    from workings.cli.results import check_output_path, write_value
+def _obey(line: str, last: "Answer | None", *, inputs: tuple[str | None, ...]) -> None:
+    from workings.cli.outputs import check_outputs, write_outputs
     from workings.cli.terminal import say
 
     order, _, path = (part.strip() for part in line.partition(" "))
+    path = os.path.expanduser(path)  # no shell has seen it
     if order not in ("/save", "/out") or not path:
         say(_HELP)
     elif last is None:
         raise UsageError("There is no answer yet. Ask a question first.")
-    elif order == "/save":
-        last.save(path)
-        say(f"Saved {path}")
     else:
-        check_output_path(path)
-        write_value(last.value, path)
+        save, out = (path, None) if order == "/save" else (None, path)
+        if out and last.status != "answered":
+            raise UsageError("The last question has no answer to write.")
+        check_outputs(save=save, out=out, inputs=inputs)
+        write_outputs(last, save=save, out=out)
+        if save:
+            say(f"Saved {path}")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from workings.cli.reading import split_name
 from workings.cli.terminal import say
 from workings.core.errors import UsageError
 from workings.sources.databases import file_engine
@@ -37,14 +38,6 @@ def data_arguments(
     for column in reading.get("types", {}).keys() - columns:
         raise UsageError(f"--type names the column '{column}', which no table has. Check its name.")
     return {kind: given for kind, given in data.items() if given}
-
-
-def split_name(argument: str) -> tuple[str | None, str]:
-    """Part `NAME=PATH`, unless the whole is the path of a file."""
-    name, equals, path = argument.partition("=")
-    if equals and name and path and os.sep not in name and not os.path.exists(argument):
-        return name, os.path.expanduser(path)
-    return None, argument
 
 
 def _is_table(path: str, reading: Mapping[str, Any]) -> bool:

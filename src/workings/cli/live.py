@@ -1,7 +1,6 @@
 """The terminal's view of the steps, as they happen."""
 
 import re
-from typing import Any
 
 from rich.syntax import Syntax
 from rich.text import Text
@@ -11,7 +10,7 @@ from workings.core.runs import Run
 from workings.core.steps import Execution, Note, Program, Reply, Step
 from workings.core.text import excerpt, printable
 from workings.core.tools import ToolCall
-from workings.formats.text import as_text
+from workings.formats.text import brief, call_text
 from workings.replies.blocks import blocks
 
 _MOST_OUTPUT_CHARACTERS = 1200
@@ -50,15 +49,10 @@ class LiveView:
             case Execution(sample=0):
                 self._show_execution(step)
             case Execution(program=Program(input_name=None)):  # a checking program has its note
-                result = _brief(step.run.value) if step.run.has_value else step.run.status
+                result = brief(step.run.value) if step.run.has_value else step.run.status
                 say(f"Solution {step.sample + 1}: {result}", style="dim")
             case ToolCall():
-                named = (f"{name}={_brief(value)}" for name, value in step.kwargs.items())
-                arguments = ", ".join((*map(_brief, step.args), *named))
-                say(
-                    f"  {step.name}({arguments}) → {step.error or _brief(step.result)}",
-                    style="cyan",
-                )
+                say(f"  {call_text(step)} → {step.error or brief(step.result)}", style="cyan")
             case Note(kind="repair"):
                 say("Asking the model again.", style="dim")
             case Note():
@@ -78,7 +72,7 @@ class LiveView:
             for line in excerpt(run.stdout.rstrip(), _MOST_OUTPUT_CHARACTERS).split("\n"):
                 say(f"│ {line}", style="dim")
         elif program.input_name or (program.in_session and run.value_source == "expression"):
-            say(f"│ {_brief(run.value)}", style="dim")
+            say(f"│ {brief(run.value)}", style="dim")
 
     def _was_written(self, program: Program) -> bool:
         written = "".join(block.text for block in blocks(self._written)) or self._written
@@ -129,8 +123,3 @@ def show_trace(program: Program, run: Run) -> None:
 
 def _can_redraw() -> bool:
     return err.is_terminal and not err.is_dumb_terminal and not err.legacy_windows
-
-
-def _brief(value: Any) -> str:
-    text = " ".join(as_text([value])[1:-1][:1000].split())
-    return text if len(text) <= 100 else f"{text[:100]}…"

@@ -1,11 +1,20 @@
-"""The options that override a guess about a data file, for every command that reads one."""
+"""How a data file is named, and the options that override a guess about it."""
 
 import functools
+import os
 import re
 from collections.abc import Callable
 from typing import Any
 
 import click
+
+
+def split_name(argument: str) -> tuple[str | None, str]:
+    """Part `NAME=PATH`, unless the whole is the path of a file."""
+    name, equals, path = argument.partition("=")
+    if equals and name and path and os.sep not in name and not os.path.exists(argument):
+        return name, os.path.expanduser(path)
+    return None, argument
 
 
 def _lines(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:

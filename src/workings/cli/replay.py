@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.reading import reading_options
+from workings.cli.asking import FORMAT_NAMES
+from workings.cli.reading import reading_options, split_name
 from workings.core.answers import Input
 from workings.core.errors import UsageError
 
 if TYPE_CHECKING:
     from workings.records import Replay
-
-_FORMATS = ("text", "json", "yaml", "xml", "csv", "markdown")
 
 
 def _values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> Any:
@@ -46,7 +45,7 @@ def _time(_context: click.Context, _option: click.Parameter, text: str | None) -
 )
 @click.option("--now", metavar="TIME|now", callback=_time, help="The time that the program sees.")
 @click.option("--force", is_flag=True, help="Go on though the data is not what the program knew.")
-@click.option("--format", "form", type=click.Choice(_FORMATS), help="How to write the value.")
+@click.option("--format", "form", type=click.Choice(FORMAT_NAMES), help="How to write the value.")
 @click.option("--out", type=click.Path(), help="Write the value to a .csv, .xlsx or other file.")
 @click.option("--save", type=click.Path(), help="Write a record of this replay.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result and its evidence as JSON.")
@@ -66,13 +65,13 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
       workings replay november.json --file invoices=december.csv
       workings replay quote.json --set price=12.5
     """
-    from workings.cli.results import check_output_path, write_value
+    from workings.cli.outputs import check_outputs, write_outputs
     from workings.core.loop import run_sync
     from workings.records.record import opened
     from workings.records.rerun import Changes, default_sandbox, rerun
 
-    if flags["out"]:
-        check_output_path(flags["out"])
+    outputs = {name: flags[name] for name in ("save", "out")}
+    check_outputs(**outputs, inputs=(record, *flags["files"], flags["db"]))
     sandbox = default_sandbox(**{name: flags[name] for name in ("backend", "timeout", "memory_mb")})
     found, folder = opened(record)
     changes = Changes(
@@ -83,19 +82,16 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
         force=flags["force"],
     )
     result = run_sync(rerun(found, folder, changes, sandbox))
-    _report(result, flags["form"], as_json=flags["as_json"])
-    if result.status == "answered":
-        if flags["save"]:
-            result.save(flags["save"])
-        if flags["out"]:
-            write_value(result.value, flags["out"])
+    try:
+        _report(result, flags["form"], as_json=flags["as_json"])
+    finally:  # even if the reader of a pipe has gone
+        if result.status == "answered":
+            write_outputs(result, **outputs)
     return 0 if result.status == "answered" and (result.identical or result.changes) else 1
 
 
 def given_inputs(files: Sequence[str], db: str | None, inputs: Sequence[Input]) -> dict[str, str]:
     """Match each `--file` with the record's input: by name, or because there is only one."""
-    from workings.cli.data import split_name
-
     given = {} if db is None else {"db": db}
     for name, path in map(split_name, files):
         for each in [name] if name else _meant(path, inputs):
@@ -118,7 +114,8 @@ def _meant(path: str, inputs: Sequence[Input]) -> list[str]:
 
 
 def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
-    from workings.cli.results import save_artifacts, show_answer
+    from workings.cli.outputs import save_artifacts
+    from workings.cli.results import show_answer
     from workings.cli.terminal import print_json, say
     from workings.formats.summary import summary
 
@@ -139,5 +136,5 @@ def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
         say(f"No answer. {result.error}", style="red")
     more = {name: list(getattr(result, name)) for name in ("changes", "differences", "notes")}
     verdict = {"identical": result.identical, "failure": result.failure, **more}
-    saved = [str(path) for path in save_artifacts(result)]
+    saved = save_artifacts(result.artifacts if result.status == "answered" else ())
     print_json({**summary(result), **verdict, "artifacts": saved})

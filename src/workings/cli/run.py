@@ -1,6 +1,5 @@
 """`workings run`: one program in the sandbox."""
 
-import itertools
 import re
 import sys
 from pathlib import Path
@@ -8,9 +7,11 @@ from typing import Any
 
 import click
 
+from workings.cli.outputs import save_artifacts
+from workings.cli.reading import split_name
 from workings.cli.terminal import print_json, print_result, say
 from workings.core.errors import UsageError
-from workings.core.files import read_text, write_atomically
+from workings.core.files import read_text
 from workings.core.runs import Run
 from workings.core.settings import load_settings
 from workings.formats.text import as_text
@@ -95,10 +96,8 @@ def _inputs(given: tuple[str, ...], code: str) -> tuple[dict[str, str], dict[str
     from workings.tables import is_table_file, table_name
 
     files, tables = {}, {}
-    for item in given:
-        name, _, path = item.partition("=")
-        if not path or Path(item).exists():
-            name, path = Path(item).name, item
+    for chosen, path in map(split_name, given):
+        name = chosen or Path(path).name
         if name in files:
             raise UsageError(f"Two files are named {name}. Name them apart: --file NAME=PATH.")
         table = table_name(Path(name).stem)
@@ -119,18 +118,9 @@ def _show(run: Run) -> None:
         text = as_text(run.value)
         if text != run.stdout.strip().rpartition("\n")[2]:
             print_result(text, style="bold")
-    for artifact in run.artifacts:
-        path = _unused(Path("workings-output", Path(artifact.name).name))
-        write_atomically(path, artifact.data)
-        say(f"Saved {path}")
+    save_artifacts(run.artifacts)
     if run.error:
         say(f"{run.status}: {run.error}", style="red")
-
-
-def _unused(wanted: Path) -> Path:
-    others = (wanted.with_stem(f"{wanted.stem}-{n}") for n in itertools.count(2))
-    paths = itertools.chain([wanted], others)
-    return next(path for path in paths if not (path.exists() or path.is_symlink()))
 
 
 def _show_json(run: Run) -> None:

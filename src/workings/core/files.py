@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -40,9 +41,24 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise UsageError(
-            f"Can't write {path}: {error.strerror}. Choose another place, or mend that one."
-        ) from error
+        raise _unwritable(path, error.strerror) from error
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise what `write_atomically` would, before there is anything to lose. Nothing is made."""
+    target = Path(path)
+    try:
+        if target.is_dir():
+            raise _unwritable(path, "it is a folder")
+        if target.is_file() or not target.exists():
+            folder = next(each for each in target.resolve().parents if each.exists())
+            tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise _unwritable(path, error.strerror) from error
+
+
+def _unwritable(path: str | os.PathLike[str], why: str | None) -> UsageError:
+    return UsageError(f"Can't write {path}: {why}. Choose another place, or mend that one.")
 
 
 def read_text(path: str | os.PathLike[str], *, what: str, max_mb: int = 16) -> str:

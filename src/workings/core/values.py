@@ -1,9 +1,11 @@
 """A program's value on the host: its JSON form, and its plain Python equivalent."""
 
 import base64
+import dataclasses
+import enum
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Annotated, Any, TypeAlias
 
 from workings.guest.decoding import decode
@@ -67,7 +69,7 @@ def is_series(value: Any) -> bool:
 
 
 def plain(value: Any) -> Any:
-    """Replace NumPy scalars and arrays, at any depth, with Python's own numbers and lists."""
+    """Replace NumPy's values and a caller's own types, at any depth, with built-in ones."""
     if type(value).__module__ == "numpy":
         if value.dtype.name in ("float16", "float32") and value.ndim == 0:
             return float(str(value))  # widening 0.1 would show noise that it never had
@@ -75,7 +77,15 @@ def plain(value: Any) -> Any:
             value = value.astype(value.dtype.name.replace("ns", "us"))  # else they become ints
         return plain(value.tolist())
     if type(value) in (list, tuple, set, frozenset):
-        return type(value)(plain(item) for item in value)
+        items = [plain(item) for item in value]
+        lost_hash = isinstance(value, Set) and any(type(item) is dict for item in items)
+        return items if lost_hash else type(value)(items)
     if type(value) is dict:
         return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, enum.Enum):
+        return plain(value.value)
+    if hasattr(value, "model_dump"):
+        return plain(value.model_dump())
+    if dataclasses.is_dataclass(value) and not isinstance(value, Symbolic | Opaque):
+        return {each.name: plain(getattr(value, each.name)) for each in dataclasses.fields(value)}
     return value

@@ -43,4 +43,4 @@ def as_data(value: Any) -> Any:
             return {as_text(key): as_data(item) for key, item in value.items()}
         case dict():  # keys such as 1 and "1" would overwrite each other
             return as_data(list(value.items()))
-    return as_data(value.model_dump()) if hasattr(value, "model_dump") else as_text(value)
+    return as_text(value)

@@ -5,7 +5,7 @@ import datetime
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 from xml.etree import ElementTree
@@ -13,8 +13,8 @@ from xml.etree import ElementTree
 from workings.core.errors import UsageError
 from workings.core.text import printable
 from workings.formats.data import as_data
-from workings.formats.grid import as_grid
-from workings.formats.text import as_text, cell_text, is_number
+from workings.formats.grid import Grid, as_grid, is_tabular
+from workings.formats.text import as_text, cell_text, is_number, row_texts
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -77,32 +77,51 @@ def as_csv(value: Any) -> str:
 def as_markdown(value: Any) -> str:
     """Write a Markdown table, in which text stays text."""
 
-    def line(cells: list[Any]) -> str:
+    def line(cells: Sequence[Any]) -> str:
         escaped = (re.sub(r"[\\|`*<>\[\]&~]|\b_|_\b", r"\\\g<0>", cell_text(c)) for c in cells)
         return f"| {' | '.join(' '.join(cell.splitlines()) for cell in escaped)} |"
 
     grid = as_grid(value)
     rule = ["---:" if any(map(is_number, cells)) else "---" for cells in grid.columns()]
-    return "\n".join([line(grid.header), f"| {' | '.join(rule)} |", *map(line, grid.rows)])
+    return "\n".join([line(grid.header), f"| {' | '.join(rule)} |", *map(line, row_texts(grid))])
 
 
 def as_workbook(value: Any) -> bytes:
     """Write an Excel workbook, in which text never becomes a formula or a link."""
     import xlsxwriter
 
-    grid, output = as_grid(value), io.BytesIO()
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        for name, part in _sheets(value).items():
+            _write_sheet(book, book.add_worksheet(name), as_grid(part))
+    return output.getvalue()
+
+
+def _sheets(value: Any) -> dict[str, Any]:
+    """Of an answer in several parts, such as a total and a table, each table gets a sheet."""
+    if not (isinstance(value, dict) and any(map(is_tabular, value.values()))):
+        return {"Answer": value}
+    rest = {name: part for name, part in value.items() if not is_tabular(part)}
+    sheets: dict[str, Any] = {"Answer": rest} if rest else {}
+    for number, (key, part) in enumerate(value.items(), 1):
+        name = " ".join(re.findall(r"\w+", as_text(key)))[:25] or "Table"
+        if key not in rest:
+            is_taken = name.lower() in ("history", *map(str.lower, sheets))  # Excel keeps one
+            sheets[f"{name} ({number})" if is_taken else name] = part
+    return sheets
+
+
+def _write_sheet(book: Any, sheet: Any, grid: Grid) -> None:
     if len(grid.rows) > _EXCEL_ROWS or len(grid.header) > _EXCEL_COLUMNS:
         raise UsageError("The answer is too large for an Excel sheet. Write it to a .csv file.")
-    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
-        sheet, bold = book.add_worksheet("Answer"), book.add_format({"bold": True})
-        for column, name in enumerate(grid.header):
-            sheet.write_string(0, column, printable(cell_text(name)), bold)
-        for row, cells in enumerate(grid.rows, 1):
-            for column, cell in enumerate(cells):
-                _write_cell(book, sheet, row, column, cell)
-        sheet.freeze_panes(1, 0)
-        sheet.autofit()
-    return output.getvalue()
+    bold = book.add_format({"bold": True})
+    for column, name in enumerate(grid.header):
+        sheet.write_string(0, column, printable(cell_text(name)), bold)
+    for row, cells in enumerate(grid.rows, 1):
+        for column, cell in enumerate(cells):
+            _write_cell(book, sheet, row, column, cell)
+    sheet.freeze_panes(1, 0)
+    sheet.autofit()
 
 
 def _write_cell(book: Any, sheet: Any, row: int, column: int, cell: Any) -> None:

@@ -40,7 +40,7 @@ def as_grid(value: Any) -> Grid:
         return _frame_grid(labelled)
     if is_frame(value):
         return _frame_grid(value)
-    value = plain(value.model_dump() if hasattr(value, "model_dump") else value)
+    value = plain(value)
     if isinstance(value, dict):
         lengths = {len(item) if isinstance(item, list) else -1 for item in value.values()}
         if len(lengths) == 1 and lengths != {-1}:
@@ -58,8 +58,7 @@ def as_grid(value: Any) -> Grid:
 
 
 def _frame_grid(frame: Any) -> Grid:
-    # Row numbers left over from a filter or a sort mean nothing to the reader; labels do.
-    if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
+    if _has_labels(frame):
         names = ["" if name is None else name for name in frame.index.names]
         frame = frame.reset_index(names=names, allow_duplicates=True)
     header = [
@@ -68,3 +67,13 @@ def _frame_grid(frame: Any) -> Grid:
     ]
     cells = frame.astype(object).where(frame.notna(), None)
     return Grid(header, [plain(list(row)) for row in cells.itertuples(index=False, name=None)])
+
+
+def _has_labels(frame: Any) -> bool:
+    """Row numbers left over from a filter or a sort mean nothing to the reader; labels do."""
+    index = frame.index
+    if index.names != [None] or index.dtype.kind not in "iu":
+        return True
+    # Beside a lone column of numbers they may be years, say, and nothing else tells its rows apart.
+    is_lone = len(frame.columns) == 1 and frame.dtypes.iloc[0].kind in "iuf"
+    return bool(is_lone and len(index) and index.max() >= len(index))

@@ -20,7 +20,7 @@ def check_template(template: str) -> None:
     """Refuse a template that no value could fill, before any work is spent on the value."""
     try:
         fields = [part for part in string.Formatter().parse(template) if part[1] is not None]
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise UsageError(f"The template is broken: {error}. {_EXAMPLE}") from None
     if not fields:
         raise UsageError(f"The template has no place for the value. {_EXAMPLE}")
@@ -38,7 +38,7 @@ def fill_template(template: str, value: Any) -> str:
         UsageError: The template is broken, or does not fit this value.
     """
     check_template(template)
-    value = plain(value.model_dump() if hasattr(value, "model_dump") else value)
+    value = plain(value)
     pieces = []
     for literal, field, spec, _ in string.Formatter().parse(template):
         pieces.append(literal)

@@ -6,10 +6,12 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series, plain, to_digits
-from workings.formats.grid import as_grid
+from workings.formats.grid import Grid, as_grid
 
 _RELIABLE_DIGITS = 15  # any decimal of this length survives being a float
+_MOST_PADDED_PLACES = 6
 
 
 def as_text(value: Any) -> str:
@@ -23,6 +25,39 @@ def as_text(value: Any) -> str:
 def cell_text(value: Any) -> str:
     """Write one cell of a table, in which a missing value is blank."""
     return "" if value is None else as_text(value)
+
+
+def column_texts(cells: list[Any]) -> list[str]:
+    """Write a column for a reader, with the same decimal places throughout: 7.50 under 1.25."""
+    texts = [cell_text(cell) for cell in cells]
+    figures = {
+        number: text.partition(".")
+        for number, (cell, text) in enumerate(zip(cells, texts, strict=True))
+        if isinstance(cell, float | Decimal) and text.lstrip("-").replace(".", "").isdigit()
+    }
+    places = max((len(decimals) for _, _, decimals in figures.values()), default=0)
+    if 0 < places <= _MOST_PADDED_PLACES:
+        for number, (whole, _, decimals) in figures.items():
+            texts[number] = f"{whole}.{decimals.ljust(places, '0')}"
+    return texts
+
+
+def row_texts(grid: Grid, most_rows: int | None = None) -> list[tuple[str, ...]]:
+    """The first rows of a table, as `column_texts` writes their cells."""
+    shown = Grid(grid.header, grid.rows[:most_rows])
+    return list(zip(*map(column_texts, shown.columns()), strict=True))
+
+
+def brief(value: Any, limit: int = 100) -> str:
+    """A value on one line, with text in quotes."""
+    text = " ".join(as_text([value])[1:-1][: 10 * limit].split())
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def call_text(call: ToolCall) -> str:
+    """A tool call as the program wrote it."""
+    named = (f"{name}={brief(value)}" for name, value in call.kwargs.items())
+    return f"{call.name}({', '.join((*map(brief, call.args), *named))})"
 
 
 def is_number(value: Any) -> bool:
@@ -74,7 +109,7 @@ def _written(value: Any) -> str:
             return f"{{{', '.join(f'{_written(k)}: {_written(v)}' for k, v in value.items())}}}"
     if is_frame(value) or is_series(value):
         return _written(as_grid(value).records())
-    return _written(plain(value.model_dump())) if hasattr(value, "model_dump") else str(value)
+    return str(value)
 
 
 def in_order(items: set[Any] | frozenset[Any]) -> list[Any]:
@@ -96,7 +131,7 @@ def _aligned(table: Any) -> str:
     grid = as_grid(table)
     columns = []
     for name, cells in zip(grid.header, grid.columns(), strict=True):
-        texts = [cell_text(name), *map(cell_text, cells)]
+        texts = [cell_text(name), *column_texts(cells)]
         pad = str.rjust if any(map(is_number, cells)) else str.ljust
         width = min(max(map(len, texts)), 80)
         columns.append([pad(text, width) for text in texts])

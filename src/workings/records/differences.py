@@ -11,7 +11,7 @@ from workings.core.steps import Execution
 from workings.core.values import identical, is_frame, is_series
 from workings.formats.data import as_data
 from workings.formats.grid import as_grid
-from workings.records.outline import brief
+from workings.formats.text import brief
 from workings.records.record import Record
 from workings.records.versions import versions_for
 

@@ -9,8 +9,7 @@ from workings.core.answers import Answer, Input
 from workings.core.runs import Artifact
 from workings.core.steps import Execution, Note, Reply, Step
 from workings.core.text import excerpt, printable
-from workings.core.tools import ToolCall
-from workings.formats.text import as_text
+from workings.formats.text import as_text, brief, call_text
 from workings.records.record import Record
 
 _MOST_OUTPUT_CHARACTERS = 4000
@@ -101,18 +100,6 @@ def verdict(answer: Answer) -> str:
         return f"No answer. {answer.error or ''}".strip()
     origin = "Computed by a program." if answer.computed else "Not computed: the model stated it."
     return " ".join((origin, f"Confidence: {answer.confidence}.", *answer.evidence))
-
-
-def brief(value: Any, limit: int = 100) -> str:
-    """A value on one line, with text in quotes."""
-    text = " ".join(as_text([value])[1:-1][: 10 * limit].split())
-    return text if len(text) <= limit else f"{text[:limit]}…"
-
-
-def call_text(call: ToolCall) -> str:
-    """A tool call as the program wrote it."""
-    named = (f"{name}={brief(value)}" for name, value in call.kwargs.items())
-    return f"{call.name}({', '.join((*map(brief, call.args), *named))})"
 
 
 def _identity(execution: Execution) -> tuple[Any, ...]:

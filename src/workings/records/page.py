@@ -8,7 +8,7 @@ from workings.core.answers import Answer
 from workings.core.runs import Artifact
 from workings.core.text import excerpt, printable
 from workings.formats.grid import as_grid, is_tabular
-from workings.formats.text import as_text, cell_text, is_number
+from workings.formats.text import as_text, cell_text, is_number, row_texts
 from workings.records import outline
 from workings.records.record import Record
 
@@ -46,7 +46,7 @@ def _table(value: Any, most_rows: int) -> dict[str, Any]:
     return {
         "header": [cell_text(name) for name in grid.header],
         "numeric": [any(map(is_number, cells)) for cells in grid.columns()],
-        "rows": [[cell_text(cell) for cell in row] for row in grid.rows[:most_rows]],
+        "rows": row_texts(grid, most_rows),
         "count": len(grid.rows),
     }
 

@@ -14,10 +14,10 @@ from workings.core.errors import UsageError
 from workings.core.settings import Settings, load_settings
 from workings.core.steps import Execution, Program
 from workings.core.tools import Tool
+from workings.formats.text import call_text
 from workings.records import differences, drift
 from workings.records.calls import RecordedTools
 from workings.records.finding import is_server, open_inputs
-from workings.records.outline import call_text
 from workings.records.record import Record
 from workings.records.result import Attempt, Replay, result_of
 from workings.records.whatif import with_values

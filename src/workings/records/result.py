@@ -13,9 +13,8 @@ from workings.core.runs import Run
 from workings.core.steps import Execution, Finding, Note
 from workings.core.values import identical
 from workings.formats.templates import fill_template
-from workings.formats.text import as_text
+from workings.formats.text import as_text, brief
 from workings.records import differences
-from workings.records.outline import brief
 from workings.records.record import Record
 from workings.strategies.runner import parts_of
 

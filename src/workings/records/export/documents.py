@@ -9,7 +9,7 @@ from workings.core.syntax import parse_python
 from workings.core.text import excerpt, printable
 from workings.formats.documents import as_markdown as markdown_table
 from workings.formats.grid import is_tabular
-from workings.formats.text import as_text
+from workings.formats.text import as_text, brief
 from workings.records import outline
 from workings.records.export.cells import ALREADY_PRINTED, Cell
 from workings.records.export.source import comment
@@ -38,7 +38,7 @@ def as_script(record: Record, cells: Sequence[Cell]) -> str:
     header = (
         f"Exported from a Workings record.\n\nWARNING: {_WARNING}\n\n"
         f"Question: {excerpt(answer.question, 4000)}\n"
-        f"Recorded value: {outline.brief(answer.candidate, 300)}\n{_made_with(record)}"
+        f"Recorded value: {brief(answer.candidate, 300)}\n{_made_with(record)}"
     )
     pieces = [comment(header), *[_FUTURE] * _needs_future(record)]
     pieces += [_FIXED_HASHES] * _has_sets(record)
@@ -54,7 +54,7 @@ def as_notebook(record: Record, cells: Sequence[Cell]) -> str:
     opening = [
         _title(answer.question),
         f"**Warning.** {_WARNING}",
-        f"Recorded value: {_words(outline.brief(answer.candidate, 300))}",
+        f"Recorded value: {_words(brief(answer.candidate, 300))}",
         _words(_made_with(record)),
     ]
     if _has_sets(record):

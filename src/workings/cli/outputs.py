@@ -1,0 +1,67 @@
+"""The files that a command writes: a record, a value, and what a program made."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from workings.cli.reading import split_name
+from workings.cli.terminal import say
+from workings.core.answers import Answer
+from workings.core.errors import UsageError
+from workings.core.files import check_writable, write_atomically
+from workings.core.runs import Artifact
+from workings.formats.documents import FORMATS, as_workbook
+
+_ENDINGS = {".txt": "text", ".json": "json", ".yaml": "yaml", ".yml": "yaml", ".xml": "xml"}
+_ENDINGS |= {".csv": "csv", ".md": "markdown", ".xlsx": "xlsx"}
+
+
+def check_outputs(*, save: str | None, out: str | None, inputs: Iterable[str | None] = ()) -> None:
+    """Refuse a `--save` or `--out` that would fail or do harm, before there is an answer to lose.
+
+    Args:
+        inputs: What the command reads, each as PATH or NAME=PATH.
+    """
+    if out and Path(out).suffix.lower() not in _ENDINGS:
+        raise UsageError(f"Can't tell what to write to {out}. End it in {', '.join(_ENDINGS)}.")
+    if save and out and os.path.realpath(save) == os.path.realpath(out):
+        raise UsageError(f"--save and --out both name {out}. Give each a file of its own.")
+    read = {os.path.realpath(split_name(each)[1]) for each in inputs if each}
+    for path in filter(None, (save, out)):
+        check_writable(path)
+        if os.path.isfile(path) and os.path.realpath(path) in read:
+            raise UsageError(f"Writing {path} would replace an input. Choose another name.")
+
+
+def write_outputs(answer: Answer, *, save: str | None, out: str | None) -> None:
+    """Write the record, and the value if there is one, to those of the files that are named."""
+    if save:
+        answer.save(save)
+    if out and answer.status == "answered":
+        _write_value(answer.value, out)
+
+
+def save_artifacts(artifacts: Iterable[Artifact]) -> list[str]:
+    """Write a program's charts and files to `workings-output/`, never over another file."""
+    paths = []
+    for artifact in artifacts:
+        wanted = Path("workings-output", Path(artifact.name).name.lstrip(".") or "file")
+        others = (wanted.with_stem(f"{wanted.stem}-{n}") for n in itertools.count(2))
+        path = next(p for p in itertools.chain([wanted], others) if not os.path.lexists(p))
+        write_atomically(path, artifact.data)
+        say(f"Saved {path}")
+        paths.append(str(path))
+    return paths
+
+
+def _write_value(value: Any, path: str) -> None:
+    form = _ENDINGS[Path(path).suffix.lower()]
+    if form == "xlsx":
+        write_atomically(path, as_workbook(value))
+    else:
+        text = FORMATS[form](value)
+        mark = "\ufeff" if form == "csv" and not text.isascii() else ""  # Excel needs it for UTF-8
+        write_atomically(path, f"{mark}{text}\n")
+    say(f"Saved {path}")
