@@ -1,11 +1,13 @@
 """Answers in the form that was asked for."""
 
+import dataclasses
+import enum
 import json
 from typing import Literal
 
 import pydantic
 import pytest
-from helpers import ScriptedModel
+from helpers import ScriptedModel, fenced
 
 import workings
 
@@ -136,3 +138,48 @@ def test_a_template_that_does_not_fit_keeps_the_value(ask):
 def test_an_explanation_takes_its_numbers_from_the_execution(ask, draft, shown):
     answer, _ = ask("fees = 11.46\nanswer = 2267600 + fees", draft, explain=True)
     assert (answer.explanation, answer.text) == (shown, "2267611.46")
+
+
+def test_a_price_is_a_multiple_of_a_cent(ask):
+    schema = {"type": "number", "multipleOf": 0.01}
+    answer, told = ask("answer = 19 + 0.995", "answer = 19 + 0.99", schema=schema)
+    assert answer.text == "19.99"
+    assert "19.995 is not a multiple" in told
+
+
+class Size(enum.Enum):
+    SMALL = "S"
+
+
+@dataclasses.dataclass
+class Box:
+    size: Size
+
+
+def test_a_dataclass_is_written_as_its_data(ask):
+    answer, _ = ask("answer = {'size': 's'.upper()}", schema=Box)
+    assert (answer.value, answer.text) == (Box(Size.SMALL), "{'size': 'S'}")
+
+
+@pytest.mark.parametrize("sentence", ["The total is -150.", "The total is 150 million."])
+def test_an_explanation_can_not_add_a_sign_or_a_scale(ask, sentence):
+    answer, _ = ask("answer = 50 * 3", sentence, explain=True)
+    assert answer.explanation == "The answer is 150."
+
+
+def test_the_last_stage_of_a_chain_can_be_tested(ask):
+    scale = "def scaled(n):\n    return n * previous\nanswer = scaled(1)"
+    answer, _ = ask("answer = 2 + 3", scale, stages=["a", "b"], tests=["scaled(2) == 10"])
+    assert answer.value == 5
+
+
+def test_a_step_on_the_way_is_no_answer_when_the_last_cell_failed(ask):
+    cells = fenced("rows = 6 * 7\nprint(rows)"), fenced("print(rows / 0)")
+    answer, _ = ask(*cells, "I could not finish.", strategy="interleave")
+    assert (answer.status, answer.failure) == ("failed", "runtime_error")
+
+
+@pytest.mark.parametrize("option", [{"tests": [3]}, {"stages": [3]}, {"template": 3}])
+def test_an_option_of_the_wrong_type_gets_a_message(ask, option):
+    with pytest.raises(workings.UsageError):
+        ask("answer = 1 + 1", **option)

@@ -2,7 +2,7 @@
 
 import os
 import string
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from workings.core.answers import Confidence
@@ -114,9 +114,11 @@ def check_question(question: str, options: QuestionOptions) -> None:
             )
         if text.encode(errors="ignore").decode() != text:
             raise UsageError(f"The {what} is not valid Unicode. Save or type it as UTF-8.")
-    if any(isinstance(options.get(name), str) for name in ("choices", "stages")):
+    choices, stages = options.get("choices") or (), options.get("stages") or ()
+    are_lists = all(isinstance(x, Collection) and not isinstance(x, str) for x in (choices, stages))
+    if not (are_lists and all(isinstance(stage, str) for stage in stages)):
         raise UsageError("choices= and stages= each take a list of texts.")
-    if len(options.get("choices") or ()) > len(string.ascii_uppercase):
+    if len(choices) > len(string.ascii_uppercase):
         raise UsageError("A question can have 26 choices at most. Put more in its context.")
     if (template := options.get("template")) is not None:
         check_template(template)

@@ -15,6 +15,8 @@ from workings.strategies.prompting import builtin_prompt
 from workings.strategies.work import Work
 
 _PLACEHOLDER = re.compile(r"(\{answer[^{}]*\})")
+_NEGATIVE = re.compile(r"(?<![\w)])[-−][$€£¥]?\d")
+_SCALE = re.compile(r"(?<=\d) (thousand|million|billion|trillion)\b", re.IGNORECASE)
 
 
 async def explain(work: Work, outcome: Outcome) -> str:
@@ -65,7 +67,15 @@ def _filled(work: Work, outcome: Outcome, draft: str) -> str | None:
         for n, piece in enumerate(pieces)
     )
     lost_sign = text.startswith("-") and not re.search(r"[-−]\W?\d", sentence)
-    return sentence if gives_result and not (unfounded or lost_sign) else None
+    is_altered = lost_sign or _gains_a_sign_or_scale(sentence, f"{work.task.question} {text}")
+    return sentence if gives_result and not (unfounded or is_altered) else None
+
+
+def _gains_a_sign_or_scale(sentence: str, source: str) -> bool:
+    """Such as -150, or 150 million, where the question and the value have only 150."""
+    if _NEGATIVE.search(sentence) and not _NEGATIVE.search(source):
+        return True
+    return any(scale.lower() not in source.lower() for scale in _SCALE.findall(sentence))
 
 
 def _rounds_to(exact: str, written: str) -> bool:

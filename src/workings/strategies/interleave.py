@@ -93,7 +93,9 @@ async def _conclude(work: Work, cells: tuple[Execution, ...], reply: str) -> Out
 
     stated = stated_outcome(reply)
     valued = [n for n, cell in enumerate(cells, 1) if cell.run.has_value][::-1]
-    if valued and _settles_it(work, cells[valued[0] - 1], reply, stated):
+    if valued and _settles_it(work, last := cells[valued[0] - 1], reply, stated):
+        if (failed := _ended_on_a_failure(work)) and not _is_named(last, stated):
+            return await review(work, (failed,))  # the last value was only a step on the way
         return await review(work, cells[: valued[0]])
     if stated.failure:
         return stated
@@ -109,8 +111,19 @@ def _settles_it(work: Work, cell: Execution, reply: str, stated: Outcome) -> boo
     """Whether the last value of the session stands, whatever the closing words say."""
     names_an_answer = re.search(r"\d|\\boxed|answer is\b", reply, re.IGNORECASE)
     return (
-        cell.run.value_source == "variable"
+        _is_named(cell, stated)
         or work.settings.hide_values  # the model has seen no value to state
         or not names_an_answer
-        or is_miscopy(as_text(stated.value), as_text(cell.run.value))
     )
+
+
+def _is_named(cell: Execution, stated: Outcome) -> bool:
+    """Whether a cell calls its value the answer, or the closing words miscopy that value."""
+    is_answer = cell.run.value_source == "variable"
+    return is_answer or is_miscopy(as_text(stated.value), as_text(cell.run.value))
+
+
+def _ended_on_a_failure(work: Work) -> Execution | None:
+    ran = (step for step in reversed(work.journal.steps) if isinstance(step, Execution))
+    last = next((each for each in ran if each.sample == work.sample), None)
+    return last if last and last.run.status != "ok" else None

@@ -4,8 +4,9 @@ import ast
 import inspect
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from workings.core.errors import UsageError
@@ -94,9 +95,9 @@ def requirements_from(
 
 
 def _case(test: str | tuple[str, Any]) -> Case:
-    if not isinstance(test, str):
+    if isinstance(test, tuple | list) and len(test) == 2 and isinstance(test[0], str):
         return Case(*test)
-    match (parse_python(test.strip().removeprefix("assert ")) or ast.Module([], [])).body:
+    match (parse_python(str(test).strip().removeprefix("assert ")) or ast.Module([], [])).body:
         case [ast.Expr(value=ast.Compare(left=call, ops=[ast.Eq()], comparators=[expected]))]:
             try:
                 return Case(ast.unparse(call), ast.literal_eval(expected))
@@ -128,6 +129,7 @@ def _by_schema(schema: Mapping[str, Any]) -> tuple[Mapping[str, Any], Callable[[
         kind.check_schema(dict(schema))
     except jsonschema.SchemaError as error:
         raise UsageError(f"That is not a JSON Schema: {error.message}. Mend it.") from None
+    kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})
     # An empty registry, because the default one fetches the addresses that a schema names.
     validator = kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
 
@@ -144,6 +146,14 @@ def _by_schema(schema: Mapping[str, Any]) -> tuple[Mapping[str, Any], Callable[[
         return value
 
     return schema, conform
+
+
+def _multiple_of(validator: Any, step: Any, number: Any, _schema: Any) -> Iterator[Exception]:
+    """As decimals. In floats, 19.99 is no multiple of 0.01."""
+    import jsonschema
+
+    if validator.is_type(number, "number") and Fraction(str(number)) % Fraction(str(step)):
+        yield jsonschema.ValidationError(f"{number} is not a multiple of {step}")
 
 
 def _by_type(kind: Any) -> tuple[Mapping[str, Any], Callable[[Any], Any]]:

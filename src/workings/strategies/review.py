@@ -90,9 +90,12 @@ async def _run_case(work: Work, outcome: Outcome, case: Case) -> None:
 
     if not outcome.computed:
         raise RejectedError("there is no program to test")
-    cells = [cell.program.code for cell in work.runner.cells] or [outcome.code]
+    *before, last = outcome.derivation
+    cells = [cell.program.code for cell in work.runner.cells] or [last.program.code]
     code = "\n".join((*cells, f"answer = [{case.call}]"))  # in a list, so that None is a value
-    run = (await work.runner.run(Program(code=code), seed=work.settings.seed)).run
+    program = Program(code=code, input_name=last.program.input_name)
+    previous = before[-1].run.value if before else None
+    run = (await work.runner.run(program, previous=previous, seed=work.settings.seed)).run
     if not (run.has_value and isinstance(run.value, list) and len(run.value) == 1):
         raise RejectedError(f"the test `{case.call}` failed: {run.error}")
     found, expected = plain(run.value[0]), case.expected
