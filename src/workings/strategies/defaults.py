@@ -1,10 +1,31 @@
 """The strategy for a question whose caller named none."""
 
+from workings.strategies.families import family_of
 from workings.strategies.work import Work
+
+# Models that were measured to plan better in words than in code: see docs/benchmarks.md.
+_BETTER_IN_WORDS = ("local:HuggingFaceTB/SmolLM2-1.7B-Instruct",)
 
 
 def default_strategy(work: Work) -> str:
     """Return the name of the strategy that suits this question and model."""
     if work.task.stages:
         return "chain"
-    return "agent" if work.task.tools else "pal"
+    if work.task.tools:
+        return "agent"
+    return "calculator" if work.model.name in _BETTER_IN_WORDS and _is_word_problem(work) else "pal"
+
+
+def _is_word_problem(work: Work) -> bool:
+    task = work.task
+    wants_a_program = (
+        work.language != "python"
+        or work.settings.zero_shot
+        or task.prompt
+        or task.examples is not None
+        or task.context
+        or task.sources.inputs
+        or task.requirements
+    )
+    family = task.family or ("choice" if task.choices else family_of(task.question))
+    return family == "arithmetic" and not wants_a_program
