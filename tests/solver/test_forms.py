@@ -183,3 +183,25 @@ def test_a_step_on_the_way_is_no_answer_when_the_last_cell_failed(ask):
 def test_an_option_of_the_wrong_type_gets_a_message(ask, option):
     with pytest.raises(workings.UsageError):
         ask("answer = 1 + 1", **option)
+
+
+@pytest.mark.parametrize("cell", ["totals", "pd.Series(totals)"])
+def test_words_that_go_through_a_table_leave_it_whole(ask, cell):
+    code = fenced(f"totals = dict(north=100 + 7.5, south=13441)\n{cell}")
+    answer, _ = ask(code, "North has 107.50, and south has 13,441.", strategy="interleave")
+    assert answer.computed
+    assert dict(answer.value) == {"north": 107.5, "south": 13441}
+
+
+def test_sql_is_told_how_to_reach_the_stage_before(ask):
+    query = fenced("SELECT $previous * 2", "sql")
+    answer, told = ask("answer = 2 + 3", query, stages=["add", "sql: double"])
+    assert answer.value == 10
+    assert "`$previous`" in told
+
+
+def test_test_cases_in_other_languages(ask):
+    code = fenced("function next(n) { return n + 1 }\nanswer = next(5)", "javascript")
+    assert ask(code, language="javascript", tests=["next(1) == 2"])[0].value == 6
+    with pytest.raises(workings.UsageError, match="Python or JavaScript"):
+        ask(fenced("SELECT 1 + 1", "sql"), language="sql", tests=["next(1) == 2"])

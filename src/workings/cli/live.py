@@ -117,7 +117,9 @@ def show_trace(program: Program, run: Run) -> None:
         if (found := traced.get(number)) and found.values:
             values = ", ".join(f"{name} = {text}" for name, text in found.values.items())
             times = f"  (last of {found.count:,})" if found.count > 1 else ""
-            row += safe(f"{' ' * (width - len(line))}  → {values}{times}", "green")
+            gap, said = " " * (width - len(line)), f"  → {values}{times}"
+            is_too_wide = err.is_terminal and len(row) + len(gap) + len(said) > err.width
+            row += safe(f"\n     {said}" if is_too_wide else f"{gap}{said}", "green")
         err.print(row, soft_wrap=True)
 
 

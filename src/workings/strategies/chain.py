@@ -50,8 +50,11 @@ def _work_for(work: Work, stage: str, previous: Outcome | None, *, is_last: bool
     context = [task.context, f"The whole question, of which this is one stage: {task.question}"]
     if previous:
         kind = "DataFrame" if is_frame(previous.value) else type(previous.value).__name__
+        place = "the variable `previous`"
+        if (language.lower() or work.language) == "sql":
+            place = "the table `previous`" if is_frame(previous.value) else "`$previous`"
         context.append(
-            f"The stage before left its result, a {kind}, in the variable `previous`. "
+            f"The stage before left its result, a {kind}, in {place}. "
             f"Use that variable; don't retype it:\n{feedback.shown(work, previous.value)}"
         )
     family = family_of(f"{task.question} {instruction}")

@@ -3,13 +3,18 @@
 import dataclasses
 import json
 import re
+from decimal import Decimal
+from typing import Any
 
 from workings.core.chat import Completion, Function, FunctionCall
 from workings.core.errors import UsageError
 from workings.core.steps import Execution
+from workings.core.values import plain
+from workings.formats.grid import is_tabular
 from workings.formats.text import as_text
-from workings.replies.figures import is_miscopy
+from workings.replies.figures import FIGURE, is_miscopy
 from workings.replies.programs import first_cell, has_whole_program
+from workings.replies.stated import marked_answer
 from workings.strategies import feedback
 from workings.strategies.dialogue import Dialogue, dialogue_for
 from workings.strategies.outcome import Outcome
@@ -114,7 +119,23 @@ def _settles_it(work: Work, cell: Execution, reply: str, stated: Outcome) -> boo
         _is_named(cell, stated)
         or work.settings.hide_values  # the model has seen no value to state
         or not names_an_answer
+        or _describes(reply, cell.run.value)
     )
+
+
+def _describes(reply: str, value: Any) -> bool:
+    """Whether the closing words go through a table or a collection, and pick no one part of it."""
+    if marked_answer(reply) is not None:
+        return False
+    if is_tabular(value):
+        return True
+    if not isinstance(plain(value), dict | list | tuple):
+        return False
+    return len(_figures(reply) & _figures(as_text(value))) > 1
+
+
+def _figures(text: str) -> set[Decimal]:
+    return {Decimal(figure.replace(",", "")) for figure in FIGURE.findall(text)}
 
 
 def _is_named(cell: Execution, stated: Outcome) -> bool:

@@ -129,7 +129,7 @@ def _by_schema(schema: Mapping[str, Any]) -> tuple[Mapping[str, Any], Callable[[
         kind.check_schema(dict(schema))
     except jsonschema.SchemaError as error:
         raise UsageError(f"That is not a JSON Schema: {error.message}. Mend it.") from None
-    kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})
+    kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
     # An empty registry, because the default one fetches the addresses that a schema names.
     validator = kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
 

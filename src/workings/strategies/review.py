@@ -3,7 +3,8 @@
 import dataclasses
 
 from workings.checks import check
-from workings.core.steps import Execution, Finding, Program
+from workings.core.errors import UsageError
+from workings.core.steps import Execution, Finding
 from workings.core.text import excerpt
 from workings.core.values import plain
 from workings.formats.text import as_text
@@ -91,9 +92,11 @@ async def _run_case(work: Work, outcome: Outcome, case: Case) -> None:
     if not outcome.computed:
         raise RejectedError("there is no program to test")
     *before, last = outcome.derivation
+    if last.program.language not in ("python", "javascript"):
+        raise UsageError("Test cases need a program in Python or JavaScript. Use one of those.")
     cells = [cell.program.code for cell in work.runner.cells] or [last.program.code]
     code = "\n".join((*cells, f"answer = [{case.call}]"))  # in a list, so that None is a value
-    program = Program(code=code, input_name=last.program.input_name)
+    program = dataclasses.replace(last.program, code=code, in_session=False)
     previous = before[-1].run.value if before else None
     run = (await work.runner.run(program, previous=previous, seed=work.settings.seed)).run
     if not (run.has_value and isinstance(run.value, list) and len(run.value) == 1):
