@@ -73,6 +73,12 @@ def test_a_follow_up_replays_the_conversation(sandbox, tmp_path):
     assert workings.replay(tmp_path / "r.json", set={"price": 5}).value == 15
 
 
+def test_a_repaired_stage_of_a_follow_up_replays(sandbox):
+    model = ScriptedModel(*map(fenced, ("answer = 3 * 2", "x = previous", "answer = previous * 2")))
+    with workings.Solver(model, sandbox=sandbox).chat() as chat:
+        assert workings.replay(chat.ask("Twice?", stages=["find", "double"])).identical
+
+
 async def test_an_answer_replays_without_a_file(record):
     record("answer = 6 * 7")
     assert (await replay_async(record.answer)).identical
@@ -241,6 +247,22 @@ def test_a_new_code_stops_and_a_larger_amount_does_not(record):
     path = record("answer = t[(t.status == 1) & (t.n > 0)].n.sum()", tables=table(1, 3))
     assert "has 3, which" in workings.replay(path, tables=table(3, 3)).error
     assert workings.replay(path, tables=table(1, 900)).value == 901
+
+
+@pytest.mark.parametrize(
+    ("rows", "stops"),
+    [
+        ("t.day.dt.month == 11", True),
+        ("t.day.between('2026-11-01', '2026-11-30')", True),
+        ("t.day.dt.year == 2026", False),
+    ],
+)
+def test_a_program_that_names_the_old_month_stops(record, rows, stops):
+    def table(day):
+        return {"t": pd.DataFrame({"day": pd.to_datetime([day]), "n": [5]})}
+
+    path = record(f"answer = t[{rows}].n.sum()", tables=table("2026-11-03"))
+    assert (workings.replay(path, tables=table("2026-12-03")).failure == "changed_input") == stops
 
 
 def test_a_database(record, tmp_path):

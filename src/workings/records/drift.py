@@ -28,6 +28,8 @@ _TESTS_CODES = (
     rf"{_AFTER_NAME}(?:[=!]=|<>|\.(?:isin|map|eq|ne)\(|\b(?:not +)?in *[(\[{{]|\bwhen +\d)"
 )
 _TESTS_TEXT = rf"{_AFTER_NAME}(?:\.str\.|\.replace\(|\.(?:starts|ends)with\(|\b(?:not +)?i?like\b)"
+_A_MONTH = re.compile(r"\b(\d{4})(?:-|, ?)(\d\d?)\b")
+_TESTS_MONTH = re.compile(r"(?i)\bmonth(?:\([^()]*\)| from [^()]*\))? *==? *(\d\d?)\b")
 _KINDS = {"integer": "numbers", "decimal": "numbers", "date": "dates", "boolean": "truth values"}
 _SQL_KINDS = {"bool": "boolean", "date|time": "date", "int|dec|num|real|floa|doub": "decimal"}
 
@@ -152,6 +154,8 @@ class _Comparison:
             (self._stop if is_category else self._note)(old, blanks)
         if old.kind == new.kind == "integer" and for_codes:
             self._compare_codes(old, new)
+        if old.kind == new.kind == "date":
+            self._compare_months(old, new)
         if new.kind != "text" or not (is_category or old.categories is None):
             return
         values: Any = new.categories
@@ -182,6 +186,22 @@ class _Comparison:
                 old,
                 f"has {unseen}, which the program has not seen. It tests this column, "
                 f"which ran from {low} to {high}.",
+            )
+
+    def _compare_months(self, old: "ColumnProfile", new: "ColumnProfile") -> None:
+        """A program that picks November by name would give zero for December's file."""
+        days = (old.low, old.high, new.low, new.high)
+        first, last, start, end = (str(day)[:7] for day in days)
+        if not all(days) or (start <= last and first <= end):
+            return
+        written = {f"{year}-{int(month):02}" for year, month in _A_MONTH.findall(self._code)}
+        numbers = {int(month) for month in _TESTS_MONTH.findall(self._code)}
+        by_number = first[5:] != start[5:] and any(f"{n:02}" == first[5:] for n in numbers)
+        if by_number or any(first <= month <= last for month in written):
+            self._stop(
+                old,
+                f"runs from {new.low} to {new.high}, and the program names a month of the old "
+                f"data, which ran from {old.low} to {old.high}.",
             )
 
     def _compare_spelling(self, old: "ColumnProfile", values: Sequence[str]) -> None:

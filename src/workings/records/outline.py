@@ -103,7 +103,7 @@ def verdict(answer: Answer) -> str:
 
 
 def _identity(execution: Execution) -> tuple[Any, ...]:
-    return execution.program, execution.sample, execution.run.seed, execution.run.seconds
+    return execution.program.code, execution.sample, execution.run.seed, execution.run.seconds
 
 
 def _of_steps(steps: list[Step], used: set[tuple[Any, ...]], prompts: bool) -> Iterator[Entry]:

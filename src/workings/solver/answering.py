@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from workings.core.answers import CONFIDENCE_LEVELS, Answer
 from workings.core.errors import UsageError
 from workings.core.settings import Settings
+from workings.core.steps import Execution
 from workings.formats.templates import fill_template
 from workings.formats.text import as_text
 from workings.solver.options import QuestionOptions
@@ -43,12 +44,8 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
     answered = not (outcome.failure or withheld)
     explanation = await _wording(work, outcome, options) if answered else None
     if work.runner.conversing and outcome.derivation:
-        # Every cell before the last left its mark on the session, even one that was rejected.
-        cells = work.runner.cells
-        first = next(n for n, cell in enumerate(cells) if cell is outcome.derivation[0])
-        last = next(n for n, cell in enumerate(cells) if cell is outcome.derivation[-1])
-        earlier = tuple(cells[:first])
-        outcome = dataclasses.replace(outcome, derivation=tuple(cells[first : last + 1]))
+        earlier, derivation = _in_conversation(work.runner.cells, outcome.derivation)
+        outcome = dataclasses.replace(outcome, derivation=derivation)
     return Answer(
         question=work.task.question,
         status="answered" if answered else "abstained" if withheld else "failed",
@@ -71,6 +68,19 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         part=outcome.part,
         seconds=time.perf_counter() - started,
     )
+
+
+def _in_conversation(
+    cells: list[Execution], used: tuple[Execution, ...]
+) -> tuple[tuple[Execution, ...], tuple[Execution, ...]]:
+    """The earlier cells, and this answer's. Even a rejected one left its mark on the session."""
+    places = [n for n, cell in enumerate(cells) if any(cell is each for each in used)]
+    own = cells[places[0] : places[-1] + 1]
+    for n in range(1, len(own)):
+        if places[0] + n - 1 not in places:  # a stage's second try has the first one's `previous`
+            program = dataclasses.replace(own[n].program, input_name=None)
+            own[n] = dataclasses.replace(own[n], program=program)
+    return tuple(cells[: places[0]]), tuple(own)
 
 
 def _too_doubtful(settings: Settings, outcome: Outcome) -> str | None:
