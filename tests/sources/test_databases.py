@@ -182,3 +182,20 @@ answer = [list(none), *map(str, odd.iloc[0])]"""
         runner = Runner(sandbox, open_sources(like=answer.inputs), tools)
         again = await runner.run(Program(code=PAID, language="sql"))
         assert again.run.value == answer.value == Decimal("14.75")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("sql", "SELECT state, sum(amount) FROM orders GROUP BY 1 ORDER BY 1"),
+        ("python", "answer = query('SELECT amount FROM orders').amount.sum()"),
+    ],
+)
+def test_a_record_replays_without_the_server(ask, postgres, tmp_path, language, code):
+    answer, _ = ask(code, language=language, db=postgres("clerk"))
+    answer.save(tmp_path / "record.json")
+    assert answer.computed
+    assert "s3cret" not in (tmp_path / "record.json").read_text()
+    assert workings.replay(tmp_path / "record.json").identical
+    assert workings.replay(tmp_path / "record.json", db=postgres("clerk")).text == answer.text
