@@ -73,7 +73,7 @@ _HOMES = {
     }.items()
     for name in names
 }
-_MODULES = ("extend", "tools")
+_MODULES = ("extend", "integrations", "tools", "training")
 
 
 def __getattr__(name: str) -> Any:

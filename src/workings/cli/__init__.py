@@ -21,6 +21,9 @@ _COMMANDS = {
     "replay": "Run a record again, without the model.",
     "export": "Turn a record into a script, notebook or page.",
     "eval": "Score strategies on a set of problems.",
+    "train": "Teach a model to write better programs.",
+    "serve": "Start the HTTP service and its web page.",
+    "mcp": "Offer Workings as tools to an MCP client.",
     "doctor": "See what works on this machine.",
 }
 _INTERRUPTED = 130
