@@ -8,8 +8,9 @@ import threading
 import weakref
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
-from typing import Any, Self, Unpack
+from typing import Any, Unpack
 
+from workings.core.closing import Closing
 from workings.core.errors import UsageError, WorkingsError
 from workings.core.loop import background_loop, in_background, run_sync
 from workings.core.runs import Isolation, Limits, Run
@@ -25,7 +26,7 @@ from workings.tools import Tools
 _DEFAULTS = Limits()
 
 
-class Sandbox:
+class Sandbox(Closing):
     """Runs untrusted programs, each in a fresh state, with no network and none of the host's files.
 
     It starts on first use, and works from any thread or event loop, and after a fork.
@@ -194,29 +195,11 @@ class Sandbox:
         ):
             self._warm(code, language=options.get("language", "python"), tables=True)
 
-    def close(self) -> None:
+    async def close_async(self) -> None:
         """End every program and session."""
         self._closed = True
         if engine := self._engines.get(os.getpid()):
-            run_sync(engine.close())
-
-    async def close_async(self) -> None:
-        """The same as `close`."""
-        self._closed = True
-        if engine := self._engines.get(os.getpid()):
             await in_background(engine.close())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self.close_async()
 
     def _engine(self) -> Engine:
         if self._closed:

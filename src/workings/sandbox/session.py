@@ -5,8 +5,9 @@ import dataclasses
 import os
 import weakref
 from datetime import date, datetime
-from typing import Self, Unpack
+from typing import Unpack
 
+from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import background_loop, in_background, run_sync
 from workings.core.runs import Run
@@ -20,7 +21,7 @@ from workings.sandbox.toolcalls import on_loop
 _CLOSED = "This session is closed. Begin a new one."
 
 
-class Session:
+class Session(Closing):
     """Runs cells one at a time. One that fails in any way is undone, apart from its files.
 
     Get one from `Sandbox.session`.
@@ -60,27 +61,10 @@ class Session:
         job = self._job(code, options, on_loop(self._template.tools, asyncio.get_running_loop()))
         return await in_background(self._state.run(job, seeded=options.get("seed") is not None))
 
-    def close(self) -> None:
+    async def close_async(self) -> None:
         """Drop its variables and files."""
         if self._state.is_ours():
-            run_sync(self._state.end(_CLOSED))
-
-    async def close_async(self) -> None:
-        """The same as `close`."""
-        if self._state.is_ours():
             await in_background(self._state.end(_CLOSED))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self.close_async()
 
     def _job(self, code: str, options: CellOptions, tools: tuple[Tool, ...]) -> Job:
         if not self._state.is_ours():

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Awaitable, Callable
-from typing import Self, Unpack
+from typing import Unpack
 
 from workings.core.answers import Answer, Input
 from workings.core.chat import Message
+from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.core.text import excerpt
@@ -15,7 +16,7 @@ from workings.strategies.runner import Runner
 _MOST_REMEMBERED_CHARACTERS = 4000
 
 
-class Chat:
+class Chat(Closing):
     """Follow-up questions, which see earlier variables and answers. Made by `Solver.chat`."""
 
     def __init__(self, runner: Runner, answer: Callable[..., Awaitable[Answer]]) -> None:
@@ -46,25 +47,9 @@ class Chat:
             self._history.append(_remembered(answer))
         return answer
 
-    def close(self) -> None:
-        """End the session."""
-        run_sync(self.close_async())
-
     async def close_async(self) -> None:
-        """The same as `close`."""
+        """End the session."""
         await self._runner.aclose()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self.close_async()
 
 
 def _remembered(answer: Answer) -> tuple[Message, ...]:

@@ -2,10 +2,11 @@
 
 import asyncio
 import dataclasses
-from typing import Any, Self, Unpack
+from typing import Any, Unpack
 
 from workings.core.answers import Answer
 from workings.core.chat import Model
+from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.core.settings import load_settings
@@ -32,7 +33,7 @@ from workings.strategies.work import Journal, Work
 from workings.tools import as_tools
 
 
-class Solver:
+class Solver(Closing):
     """Answers questions. One solver may serve many threads and tasks at once.
 
     Args:
@@ -97,28 +98,12 @@ class Solver:
             raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
         return Chat(self._runner(data, conversing=True), self._answer)
 
-    def close(self) -> None:
-        """Release the sandbox and the connections that this solver made."""
-        run_sync(self.close_async())
-
     async def close_async(self) -> None:
-        """The same as `close`."""
+        """Release the sandbox and the connections that this solver made."""
         for model in self._loaded:
             await model.aclose()
         if self._owns_sandbox:
             await self._sandbox.close_async()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self.close_async()
 
     async def _ask(self, question: str, options: AskOptions, **task: Any) -> Answer:
         """Answer, with fields of `Task` that only Workings itself sets, such as the family."""
