@@ -70,6 +70,16 @@ def test_each_table_of_an_answer_gets_a_sheet():
     }
 
 
+def test_each_table_of_an_answer_gets_a_block():
+    value = {"total": 3, "=top": pd.DataFrame({"n": [1, 2]})}
+    assert FORMATS["csv"](value) == "total\n3\n\n'=top\nn\n1\n2"
+    assert FORMATS["markdown"](value).split("\n\n") == [
+        "| total |\n| ---: |\n| 3 |",
+        "**=top**",
+        "| n |\n| ---: |\n| 1 |\n| 2 |",
+    ]
+
+
 def test_structured_documents_read_back():
     data = [{"name": "=1+1", "due": -2.5}, {"name": "a|<b>\x00", "due": 0.3}]
     assert json.loads(FORMATS["json"](ROWS)) == data

@@ -66,9 +66,11 @@ def as_csv(value: Any) -> str:
         is_figure = is_number(item) or re.fullmatch(r"-\d+(\.\d+)?", text)
         return f"'{text}" if acts and not is_figure else text
 
-    grid, output = as_grid(value), io.StringIO()
-    rows = ([cell(item) for item in row] for row in (grid.header, *grid.rows))
-    for row in rows:
+    blocks: list[Sequence[Any]] = []
+    for name, grid in _parts(value):
+        blocks += [[], *([[name]] if name else []), grid.header, *grid.rows]
+    output = io.StringIO()
+    for row in ([cell(item) for item in row] for row in blocks[1:]):
         quoting: Any = csv.QUOTE_ALL if any("\r" in item for item in row) else csv.QUOTE_MINIMAL
         csv.writer(output, lineterminator="\n", quoting=quoting).writerow(row)
     return output.getvalue().removesuffix("\n")
@@ -77,13 +79,17 @@ def as_csv(value: Any) -> str:
 def as_markdown(value: Any) -> str:
     """Write a Markdown table, in which text stays text."""
 
-    def line(cells: Sequence[Any]) -> str:
-        escaped = (re.sub(r"[\\|`*<>\[\]&~]|\b_|_\b", r"\\\g<0>", cell_text(c)) for c in cells)
-        return f"| {' | '.join(' '.join(cell.splitlines()) for cell in escaped)} |"
+    def escaped(cell: Any) -> str:
+        text = re.sub(r"[\\|`*<>\[\]&~]|\b_|_\b", r"\\\g<0>", cell_text(cell))
+        return " ".join(text.splitlines())
 
-    grid = as_grid(value)
-    rule = ["---:" if any(map(is_number, cells)) else "---" for cells in grid.columns()]
-    return "\n".join([line(grid.header), f"| {' | '.join(rule)} |", *map(line, row_texts(grid))])
+    def table(name: str, grid: Grid) -> str:
+        rule = ["---:" if any(map(is_number, cells)) else "---" for cells in grid.columns()]
+        rows = (map(escaped, grid.header), rule, *(map(escaped, row) for row in row_texts(grid)))
+        title = f"**{escaped(name)}**\n\n" if name else ""
+        return title + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+    return "\n\n".join(table(name, grid) for name, grid in _parts(value))
 
 
 def as_workbook(value: Any) -> bytes:
@@ -92,23 +98,22 @@ def as_workbook(value: Any) -> bytes:
 
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
-        for name, part in _sheets(value).items():
-            _write_sheet(book, book.add_worksheet(name), as_grid(part))
+        taken = {"history"}  # Excel keeps that name
+        for number, (key, grid) in enumerate(_parts(value), 1):
+            name = " ".join(re.findall(r"\w+", key))[:25] or ("Table" if key else "Answer")
+            name = f"{name} ({number})" if name.lower() in taken else name
+            taken.add(name.lower())
+            _write_sheet(book, book.add_worksheet(name), grid)
     return output.getvalue()
 
 
-def _sheets(value: Any) -> dict[str, Any]:
-    """Of an answer in several parts, such as a total and a table, each table gets a sheet."""
+def _parts(value: Any) -> list[tuple[str, Grid]]:
+    """Of an answer such as a total and two tables: the total with no name, then each table."""
     if not (isinstance(value, dict) and any(map(is_tabular, value.values()))):
-        return {"Answer": value}
-    rest = {name: part for name, part in value.items() if not is_tabular(part)}
-    sheets: dict[str, Any] = {"Answer": rest} if rest else {}
-    for number, (key, part) in enumerate(value.items(), 1):
-        name = " ".join(re.findall(r"\w+", as_text(key)))[:25] or "Table"
-        if key not in rest:
-            is_taken = name.lower() in ("history", *map(str.lower, sheets))  # Excel keeps one
-            sheets[f"{name} ({number})" if is_taken else name] = part
-    return sheets
+        return [("", as_grid(value))]
+    rest = {key: part for key, part in value.items() if not is_tabular(part)}
+    tables = [(as_text(key), as_grid(part)) for key, part in value.items() if key not in rest]
+    return [("", as_grid(rest)), *tables] if rest else tables
 
 
 def _write_sheet(book: Any, sheet: Any, grid: Grid) -> None:

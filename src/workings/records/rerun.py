@@ -52,7 +52,9 @@ async def rerun(
     attempt = Attempt(record, executions_of(answer), time.perf_counter(), answer.inputs)
     if not attempt.old:
         why = answer.error or "The model only stated its value."
-        return result_of(attempt.stopped("no_code", f"The record has no program to run. {why}"))
+        return result_of(
+            attempt.stopped("no_code", f"The record has no computed value to repeat. {why}")
+        )
     programs, attempt.changes = with_values([each.program for each in attempt.old], changes.values)
     if answer.inputs:
         sandbox._warm(tables=any(each.kind != "file" for each in answer.inputs))
