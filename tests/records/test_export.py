@@ -23,7 +23,7 @@ from workings.records.export import export
 from workings.records.record import opened
 from workings.sources import POSTGRES_TOOL, open_sources
 from workings.strategies.runner import Runner
-from workings.tools import as_tools
+from workings.tools.functions import as_tools
 
 # Runs a script where Workings can't be imported, then brings it in to write the value exactly.
 HARNESS = """

@@ -7,7 +7,7 @@ import pytest
 
 import workings
 from workings.sandbox import toolcalls
-from workings.tools import as_tools
+from workings.tools.functions import as_tools
 
 
 def price(item: str, count: int = 1, *, on: datetime.date | None = None) -> Decimal:

@@ -13,7 +13,7 @@ from workings.core.steps import Program
 from workings.sources import POSTGRES_TOOL, open_sources
 from workings.sources import postgres as limits
 from workings.strategies.runner import Runner
-from workings.tools import as_tools
+from workings.tools.functions import as_tools
 
 PAID = "SELECT sum(amount) AS total FROM orders WHERE state = 'paid'"
 ONCE = {"settings": {"repairs": 0}, "language": "sql"}

@@ -9,7 +9,7 @@ from typing import Any
 from workings.core.steps import Execution
 from workings.core.tools import Tool, ToolCall
 from workings.core.values import encode
-from workings.tools import ToolError
+from workings.tools.functions import ToolError
 
 
 class RecordedTools:

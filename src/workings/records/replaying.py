@@ -18,7 +18,7 @@ from workings.records.rerun import Changes, executions_of, rerun
 from workings.records.result import Replay
 from workings.records.whatif import named_inputs
 from workings.sandbox import Sandbox
-from workings.tools import Tools, as_tools
+from workings.tools.functions import Tools, as_tools
 
 RecordLike: TypeAlias = str | os.PathLike[str] | Answer
 log = logging.getLogger("workings")

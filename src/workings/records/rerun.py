@@ -25,7 +25,7 @@ from workings.sandbox import Sandbox, shared_sandbox
 from workings.sandbox.inputs import check_now
 from workings.sources import POSTGRES_TOOL, Sources
 from workings.strategies.runner import Runner
-from workings.tools import as_tools
+from workings.tools.functions import as_tools
 
 MAX_PROGRAMS = 1000
 

@@ -21,7 +21,7 @@ from workings.sandbox.jobs import RunOptions, job_maker, job_maker_async
 from workings.sandbox.languages import Language
 from workings.sandbox.protocols import Backend, Settings
 from workings.sandbox.session import Session
-from workings.tools import Tools
+from workings.tools.functions import Tools
 
 _DEFAULTS = Limits()
 

@@ -14,7 +14,7 @@ from workings.formats.templates import check_template
 from workings.sandbox import Sandbox
 from workings.strategies.prompting import ExamplesLike
 from workings.strategies.work import Strategy
-from workings.tools import Tools
+from workings.tools.functions import Tools
 
 MAX_QUESTION_CHARACTERS = 100_000
 MAX_CONTEXT_CHARACTERS = 1_000_000

@@ -30,7 +30,7 @@ from workings.strategies.requirements import requirements_from
 from workings.strategies.runner import Runner
 from workings.strategies.task import Task
 from workings.strategies.work import Journal, Work
-from workings.tools import as_tools
+from workings.tools.functions import as_tools
 
 
 class Solver(Closing):

@@ -18,7 +18,7 @@ from workings.core.loop import run_sync
 from workings.core.tools import Tool
 from workings.sources.preludes import POSTGRES_TOOL
 from workings.sources.schema import QueryError, Relation, read_schema
-from workings.tools import ToolError
+from workings.tools.functions import ToolError
 
 MAX_ROWS = 100_000
 MAX_MB = 32
