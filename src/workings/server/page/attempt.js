@@ -1,0 +1,54 @@
+// One piece of the server's work, from its first step to its answer or its failure.
+
+import { answerCard, spoken } from "./answer.js";
+import { announce, fill, h, icon } from "./dom.js";
+import { notice, wasStopped } from "./problems.js";
+import { Steps } from "./steps.js";
+
+const PATIENT_SECONDS = 3;
+
+/**
+ * Draw `work(watcher)` into `place` as it goes on. Resolves to the answer, or to null.
+ * `onRetry`, if given, is offered after a failure or a stop.
+ */
+export async function attempt(place, work, { activity, titles, onEdit, onRetry }) {
+  const status = statusLine(activity);
+  const steps = new Steps(titles.program, status.say);
+  fill(place, steps.element, status.element);
+  try {
+    const answer = await work(steps);
+    const lines = steps.conclude(answer);
+    place.append(answerCard(answer, { title: titles.answer, lines, onEdit: () => onEdit(answer) }));
+    announce(spoken(answer));
+    return answer;
+  } catch (error) {
+    const retry = onRetry && h("button", { type: "button", onclick: onRetry }, "Try again");
+    if (wasStopped(error)) {
+      place.append(h("div.row", h("p.remark", icon("stop"), h("span", "Stopped.")), retry));
+      announce("Stopped.");
+    } else {
+      place.append(notice(error, retry));
+    }
+    return null;
+  } finally {
+    status.end();
+  }
+}
+
+function statusLine(activity) {
+  const [words, clock] = [h("span"), h("span", { "aria-hidden": "true" })];
+  const element = h("p.status", words, clock);
+  const started = performance.now();
+  const ticking = setInterval(() => {
+    const seconds = Math.round((performance.now() - started) / 1000);
+    if (seconds >= PATIENT_SECONDS) fill(clock, `${seconds} s`);
+  }, 1000);
+  const say = (text) => fill(words, `${text}…`);
+  say(activity);
+  announce(activity);
+  const end = () => {
+    clearInterval(ticking);
+    element.remove();
+  };
+  return { element, say, end };
+}

@@ -1,0 +1,80 @@
+// The options that settle how a file is read, as a form and inside the reader's messages.
+
+import { h } from "./dom.js";
+
+// `flag` is what the reader's messages call an option. A list's items are parted by commas.
+const OPTIONS = [
+  { name: "date_order", label: "Date order", choices: { dmy: "Day first", mdy: "Month first", ymd: "Year first" } },
+  { name: "decimal", label: "Decimal mark", choices: { point: "Point: 1,234.5", comma: "Comma: 1.234,5" } },
+  { name: "separator", label: "Separator", choices: { comma: "Comma", semicolon: "Semicolon", tab: "Tab", pipe: "Pipe", space: "Space" } },
+  { name: "header", label: "Header line", example: "3, 3-4, or 0 for none" },
+  { name: "last_row", label: "Last row", example: "A line number" },
+  { name: "keep_totals", label: "Rows of totals", unset: "Set aside", choices: { true: "Keep" } },
+  { name: "sheet", label: "Sheet", example: "A name or number" },
+  { name: "encoding", label: "Encoding", example: "utf-8, cp1252" },
+  { name: "missing", label: "Missing values", example: "n/a, unknown", isList: true },
+  { name: "types", label: "Column types", example: "zip=text, due=date", isList: true, flag: "--type" },
+].map((option) => ({ flag: `--${option.name.replace("_", "-")}`, ...option }));
+
+const MENTION = new RegExp(`(${OPTIONS.map(({ flag }) => flag).join("|")})\\b(?: \\(\\w+= in Python\\))?`);
+const byFlag = (flag) => OPTIONS.find((option) => option.flag === flag);
+
+export class ReadingOptions {
+  #form;
+  #onChange;
+
+  constructor(onChange) {
+    const onsubmit = (event) => {
+      event.preventDefault();
+      onChange();
+    };
+    this.#onChange = onChange;
+    this.#form = h("form.options", { onsubmit }, OPTIONS.map(field), h("button", "Read again"));
+    this.element = h("details", h("summary", "Reading options"), this.#form);
+  }
+
+  /** What has been chosen, as pairs of a name and a text. */
+  chosen() {
+    return OPTIONS.flatMap(({ name, isList }) => {
+      const { value } = this.#form.elements[name];
+      const values = (isList ? value.split(",") : [value]).map((each) => each.trim());
+      return values.filter(Boolean).map((each) => [name, each]);
+    });
+  }
+
+  /** A message, with each option that it names turned into a way to that option's field. */
+  linked(message) {
+    return message.split(MENTION).map((piece, place) => {
+      if (place % 2 === 0) return piece;
+      const { name, label } = byFlag(piece);
+      const onclick = () => {
+        this.element.open = true;
+        this.#form.elements[name].focus();
+      };
+      return h("button.link", { type: "button", onclick }, label);
+    });
+  }
+
+  /** A button for each reading, where a message asks which of a few is right. */
+  answersTo(message) {
+    const option = byFlag(message.split(MENTION).at(-2));
+    if (!["date_order", "decimal"].includes(option?.name)) return [];
+    const all = Object.entries(option.choices);
+    const named = all.filter(([value]) => message.includes(`(${value})`));
+    return (named.length ? named : all).map(([value, label]) => {
+      const onclick = () => {
+        this.#form.elements[option.name].value = value;
+        this.#onChange();
+      };
+      return h("button", { type: "button", onclick }, label);
+    });
+  }
+}
+
+function field({ name, label, choices, example, unset = "Detect" }) {
+  const choice = ([value, words]) => h("option", { value }, words);
+  const control = choices
+    ? h("select", { name }, [["", unset], ...Object.entries(choices)].map(choice))
+    : h("input", { name, placeholder: example, autocomplete: "off", autocapitalize: "off" });
+  return h("label", h("span", label), control);
+}

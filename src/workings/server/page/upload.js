@@ -1,0 +1,130 @@
+// One file: sending it, and showing how it was read.
+
+import * as api from "./api.js";
+import { announce, fill, h, icon } from "./dom.js";
+import { ReadingOptions } from "./options.js";
+import { Problem, notice, wasStopped } from "./problems.js";
+import { table } from "./values.js";
+import { count, grouped, size } from "./words.js";
+
+export class Upload {
+  /** Resolves, when the latest sending ends, to the server's id, or to null if it failed. */
+  sent;
+  #file;
+  #id = null;
+  #sending = null;
+  #summary = h("span");
+  #body = h("div.reading");
+  #details;
+  #options;
+
+  constructor(file, { onChange, onRemove }) {
+    this.#file = file;
+    this.name = file.name;
+    this.#options = new ReadingOptions(() => {
+      this.#details.firstChild.focus({ preventScroll: true }); // the button may be about to go
+      this.send();
+      onChange();
+    });
+    const heading = h("summary", h("span", h("strong.name", file.name), this.#summary));
+    this.#details = h("details", { open: true }, heading, this.#body);
+    const remove = { type: "button", "aria-label": `Remove ${file.name}`, onclick: onRemove };
+    this.element = h("article.file", this.#details, h("button.bare.remove", remove, icon("close")));
+    this.send();
+  }
+
+  send() {
+    this.release();
+    this.#sending = new AbortController();
+    this.sent = this.#send(this.#sending.signal);
+  }
+
+  release() {
+    this.#sending?.abort();
+    if (this.#id) api.release("uploads", this.#id);
+    this.#id = null;
+  }
+
+  fold() {
+    if (this.#id) this.#details.open = false;
+  }
+
+  async #send(signal) {
+    fill(this.#summary, h("span.status", "Reading…"));
+    try {
+      await this.#check();
+      const read = await api.upload(this.#file, this.#options.chosen(), signal);
+      this.#id = read.id;
+      this.#show(read);
+      return read.id;
+    } catch (error) {
+      if (!wasStopped(error)) this.#showFailure(error);
+      return null;
+    }
+  }
+
+  // Either fault would otherwise look like a lost connection.
+  async #check() {
+    const most = (await api.aboutServer()).max_body_mb * 2 ** 20;
+    if (this.#file.size > most) {
+      throw new Problem("too_large", `It has ${size(this.#file.size)}, and this server takes up to ${size(most)}.`);
+    }
+    await this.#file.slice(0, 1).arrayBuffer().catch(() => {
+      throw new Problem("unread", "It is a folder, or it has changed since it was added. Add the file again.");
+    });
+  }
+
+  #show({ kind, bytes, tables }) {
+    const whole = tables.length ? count(tables.length, "table") : `A ${kind} of ${size(bytes)}`;
+    const summary = tables.length === 1 ? tables[0].summary : whole;
+    fill(this.#summary, summary);
+    fill(this.#body,
+      tables.map((each) => this.#reading(each, tables.length > 1)),
+      kind === "file" && h("p.quiet", "It is not read as a table. The program gets it as it is."),
+      kind === "database" && h("p.quiet", "The program can query it, and cannot change it."),
+      kind === "table" && this.#options.element,
+    );
+    announce(`${this.name}: ${summary}`);
+  }
+
+  #reading({ name, summary, notes, warnings, rows, columns, first_rows }, isOneOfSeveral) {
+    const shown = columns.slice(0, first_rows[0]?.length);
+    const note = (text) => {
+      const warns = warnings.includes(text);
+      return h(warns ? "li.remark.warn" : "li.remark", icon(warns ? "alert" : "info"),
+        h("span", warns && h("span.unseen", "Warning: "), this.#options.linked(text)));
+    };
+    return [
+      isOneOfSeveral && h("p", h("strong", name), `: ${summary}`),
+      h("ul.notes", notes.map(note)),
+      table({
+        header: shown.map((column) => column.name),
+        details: shown.map(({ kind, missing }) => (missing ? `${kind}, ${grouped(missing)} missing` : kind)),
+        numeric: shown.map(({ kind }) => ["integer", "decimal"].includes(kind)),
+        rows: first_rows,
+        count: rows,
+      }, `The first rows of ${name}`),
+      columns.length > shown.length && h("p.quiet", `The first ${shown.length} of ${count(columns.length, "column")}.`),
+    ];
+  }
+
+  #showFailure(error) {
+    this.#details.open = true;
+    if (error.type !== "invalid_request") {
+      const retry = h("button", { type: "button", onclick: () => this.send() }, "Try again");
+      fill(this.#summary, "Not read");
+      fill(this.#body, notice(error, !["too_large", "unread"].includes(error.type) && retry));
+      return;
+    }
+    const answers = this.#options.answersTo(error.message);
+    fill(this.#summary, answers.length ? "Waiting for your choice" : "Not read");
+    fill(this.#body,
+      h(`div.notice.${answers.length ? "warn" : "bad"}`, { role: "alert" },
+        h("strong", answers.length ? "This file can be read in more than one way" : "This file could not be read"),
+        h("p", this.#options.linked(error.message)),
+        answers.length > 0 && h("div.row", answers),
+      ),
+      this.#options.element,
+    );
+  }
+}

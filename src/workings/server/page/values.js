@@ -1,0 +1,37 @@
+// Tables, figures and files. Values are only ever the server's text, so every digit survives.
+
+import { h, icon, save, scroller } from "./dom.js";
+import { count, grouped, size } from "./words.js";
+
+const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"];
+const LONGEST_UNWRAPPED_CELL = 40;
+
+/** A table with its first `rows` of `count`. `details` go beneath the columns' names. */
+export function table({ name, header, numeric, rows, count: all, details = [] }, label) {
+  const head = (title, column) =>
+    h(numeric[column] ? "th.figures" : "th", { scope: "col" }, title,
+      details[column] && h("small", details[column]));
+  const cell = (text, column) =>
+    h(text.length > LONGEST_UNWRAPPED_CELL ? "td.wordy" : numeric[column] ? "td.figures" : "td", text);
+  return h("div",
+    name && h("p", h("strong", name)),
+    scroller("div.grid", name ?? label,
+      h("table",
+        h("thead", h("tr", header.map(head))),
+        h("tbody", rows.map((row) => h("tr", row.map(cell)))),
+      ),
+    ),
+    all > rows.length && h("p.quiet", `The first ${grouped(rows.length)} of ${count(all, "row")}.`),
+    all === 0 && h("p.quiet", "There are no rows."),
+  );
+}
+
+/** What a program made. Inside `<img>`, even an SVG can run and load nothing. */
+export function artifact({ name, media_type, data }) {
+  const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
+  const button = h("button.bare", { type: "button", onclick: () => save(bytes, name) },
+    icon("download"), h("span.unseen", "Download "), `${name}, ${size(bytes.length)}`);
+  const picture = PICTURES.includes(media_type) &&
+    h("img", { src: `data:${media_type};base64,${data}`, alt: `${name}, drawn by the program` });
+  return h("div.chart", picture, button);
+}
