@@ -1,0 +1,112 @@
+"""The folders that the user allowed, which hold the only files that a client may name."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from workings.core.errors import UsageError
+
+MAX_MB = 1024  # of files for one call
+_MOST_LISTED = 60
+_LOG_ENDINGS = ("-wal", ".wal")  # a database's latest changes lie beside it, under these
+
+
+class Folders:
+    """Copies named files out, so that no link that is changed after the check can lead elsewhere.
+
+    Raises:
+        UsageError: One of `paths` is not a folder.
+    """
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self.roots = tuple(Path(os.path.realpath(os.path.expanduser(path))) for path in paths)
+        for path, root in zip(paths, self.roots, strict=True):
+            if not (path and os.path.isdir(root)):
+                raise UsageError(f"--allow-folder takes a folder, and '{path}' is not one.")
+
+    def copy(self, names: Sequence[str], into: Path) -> list[Path]:
+        """Copy each file into an empty folder, under the last part of its name.
+
+        Raises:
+            UsageError: One is not allowed, can't be read, or is too large.
+        """
+        copies, room = [], MAX_MB * 2**20
+        for name in dict.fromkeys(names):
+            root, parts = self._find(name)
+            target = into / Path(name).name
+            try:
+                room -= _copy(root, parts, target, room)
+                for ending in _LOG_ENDINGS:
+                    with contextlib.suppress(FileNotFoundError):
+                        log = (*parts[:-1], parts[-1] + ending)
+                        room -= _copy(root, log, Path(f"{target}{ending}"), room)
+            except FileExistsError:
+                raise UsageError(f"Two files are named {target.name}. Pass one of them.") from None
+            except OSError as error:
+                nearby = _listing(root, parts[:-1])
+                raise UsageError(f"Can't read {name}: {error.strerror}. {nearby}") from None
+            copies.append(target)
+        return copies
+
+    def _find(self, name: str) -> tuple[Path, tuple[str, ...]]:
+        """The allowed folder, and the steps from it, with every link followed."""
+        if not self.roots:
+            raise UsageError("No file may be read. The user can allow some, with --allow-folder.")
+        if not name.isprintable():
+            raise UsageError(f"{name!r} is not a file's name.")
+        places = [Path(os.path.realpath(root / name)) for root in self.roots]
+        allowed = [
+            (root, place.relative_to(root).parts)
+            for place in sorted(places, key=lambda place: not os.path.exists(place))
+            for root in self.roots
+            if place.is_relative_to(root)
+            and not any(part.startswith(".") for part in place.relative_to(root).parts)
+        ]
+        if not allowed:  # the same words whether or not there is such a file
+            raise UsageError(
+                f"{name} is hidden, or is outside the folders that the user allowed: "
+                f"{', '.join(map(str, self.roots))}."
+            )
+        root, parts = allowed[0]
+        if os.path.isdir(root.joinpath(*parts)):
+            raise UsageError(f"'{name}' is a folder. Name each file. {_listing(root, parts)}")
+        return root, parts
+
+
+@contextlib.contextmanager
+def _opened(root: Path, parts: Sequence[str]) -> Iterator[int]:
+    """Open a path a step at a time, following no link, and waiting for no pipe."""
+    with contextlib.ExitStack() as stack:
+        descriptor = None
+        for part in (root, *parts):
+            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+            descriptor = os.open(part, flags, dir_fd=descriptor)
+            stack.callback(os.close, descriptor)
+        assert descriptor is not None
+        yield descriptor
+
+
+def _copy(root: Path, parts: Sequence[str], target: Path, room: int) -> int:
+    with _opened(root, parts) as source:
+        facts = os.fstat(source)
+        if not stat.S_ISREG(facts.st_mode):
+            raise UsageError(f"{target.name} is not a plain file.")
+        if (left := facts.st_size) > room:
+            raise UsageError(f"The files have over {MAX_MB:,} MB in all. Pass fewer, or smaller.")
+        with target.open("xb") as copy:
+            while left and (block := os.read(source, min(left, 2**20))):
+                left -= copy.write(block)
+    return facts.st_size
+
+
+def _listing(root: Path, parts: Sequence[str]) -> str:
+    try:
+        with _opened(root, parts) as folder, os.scandir(folder) as entries:
+            shown = (entry for entry in entries if not entry.name.startswith("."))
+            names = sorted(e.name + "/" * e.is_dir(follow_symlinks=False) for e in shown)
+    except OSError:
+        return "Check the path."
+    more = f", and {len(names) - _MOST_LISTED:,} more" if names[_MOST_LISTED:] else ""
+    return f"{root.joinpath(*parts)} holds: {', '.join(names[:_MOST_LISTED]) or 'nothing'}{more}."
