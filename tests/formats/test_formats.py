@@ -80,6 +80,11 @@ def test_each_table_of_an_answer_gets_a_block():
     ]
 
 
+def test_an_index_may_have_any_name():
+    frame = pd.DataFrame({"n": [1]}, index=pd.Index(["a"], name="\ud800"))
+    assert FORMATS["markdown"](frame).endswith("| a | 1 |")
+
+
 def test_structured_documents_read_back():
     data = [{"name": "=1+1", "due": -2.5}, {"name": "a|<b>\x00", "due": 0.3}]
     assert json.loads(FORMATS["json"](ROWS)) == data

@@ -58,12 +58,13 @@ def as_grid(value: Any) -> Grid:
 
 
 def _frame_grid(frame: Any) -> Grid:
+    names = frame.columns.tolist()
     if _has_labels(frame):
-        names = ["" if name is None else name for name in frame.index.names]
-        frame = frame.reset_index(names=names, allow_duplicates=True)
+        names[:0] = ["" if name is None else name for name in frame.index.names]
+        frame = frame.reset_index(names=[""] * frame.index.nlevels, allow_duplicates=True)
     header = [
         " ".join(str(part) for part in name if part != "") if isinstance(name, tuple) else name
-        for name in frame.columns.tolist()
+        for name in names
     ]
     cells = frame.astype(object).where(frame.notna(), None)
     return Grid(header, [plain(list(row)) for row in cells.itertuples(index=False, name=None)])
