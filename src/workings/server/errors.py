@@ -1,0 +1,67 @@
+"""Every refusal and failure in one JSON shape, which OpenAI's clients also read."""
+
+from typing import Any, Literal, TypeAlias
+
+from workings.core.errors import (
+    ModelUnavailableError,
+    UnavailableError,
+    UsageError,
+    WorkingsError,
+)
+
+ErrorType: TypeAlias = Literal[
+    "invalid_request",
+    "unauthorized",
+    "forbidden",
+    "not_found",
+    "conflict",
+    "too_large",
+    "busy",
+    "internal",
+    "model_unavailable",
+    "sandbox_unavailable",
+    "shutting_down",
+]
+_STATUSES: dict[ErrorType, int] = {
+    "invalid_request": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "too_large": 413,
+    "busy": 429,
+    "internal": 500,
+    "model_unavailable": 503,
+    "sandbox_unavailable": 503,
+    "shutting_down": 503,
+}
+
+
+class RequestError(WorkingsError):
+    """A request that can't be served. Its message names the cause and the mend."""
+
+    def __init__(self, type: ErrorType, message: str, *, status: int | None = None) -> None:
+        super().__init__(message)
+        self.type = type
+        self.status = status or _STATUSES[type]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"error": {"type": self.type, "message": str(self)}}
+
+
+def as_request_error(error: BaseException) -> RequestError:
+    """What a client is told. A fault of ours is described only in the log."""
+    match error:
+        case RequestError():
+            return error
+        case UsageError():
+            return RequestError("invalid_request", str(error))
+        case ModelUnavailableError():
+            return RequestError("model_unavailable", str(error))
+        case UnavailableError():
+            return RequestError("sandbox_unavailable", str(error))
+    return RequestError("internal", "The server failed. Its log says why.")
+
+
+def shutting_down() -> RequestError:
+    return RequestError("shutting_down", "The server is stopping. Try again when it is back.")

@@ -1,0 +1,45 @@
+"""What the server is, and how it is doing."""
+
+import dataclasses
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from workings import __version__
+from workings.sandbox import LANGUAGES
+from workings.server.replies import Health, ServerReply
+from workings.server.replying import json_reply
+from workings.server.service import TheService
+
+router = APIRouter(tags=["The server"])
+
+
+@router.get("/health", response_model=Health, openapi_extra={"security": []})
+async def health(service: TheService) -> Response:
+    """Whether the server is up. It listens only once its sandbox has started."""
+    needs_token = service.options.token is not None
+    return json_reply({"status": "ok", "version": __version__, "needs_token": needs_token})
+
+
+@router.get("/v1/server", response_model=ServerReply)
+async def describe_the_server(service: TheService) -> Response:
+    """Its model, its isolation and its limits."""
+    settings = service.settings
+    return json_reply(
+        {
+            "version": __version__,
+            "model": service.solver._model.name,
+            "chats": not (settings.samples > 1 or settings.verify or settings.verify_model),
+            "languages": list(LANGUAGES),
+            "isolation": dataclasses.asdict(service.sandboxes.isolation),
+            "limits": dataclasses.asdict(service.sandboxes.limits),
+            "max_body_mb": service.options.max_body_mb,
+            "idle_timeout": service.options.idle_timeout,
+        }
+    )
+
+
+@router.get("/metrics", response_class=Response)
+async def metrics(service: TheService) -> Response:
+    """Metrics, in Prometheus's text format."""
+    return Response(generate_latest(service.monitor.registry), media_type=CONTENT_TYPE_LATEST)

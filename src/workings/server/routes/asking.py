@@ -1,0 +1,153 @@
+"""Questions, alone and in a chat."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+from pydantic import AfterValidator, Field
+
+from workings.server.bodies import Body, UploadIds
+from workings.server.errors import RequestError
+from workings.server.replies import STREAMS, AnswerReply, Created
+from workings.server.replying import Events, json_reply, reply
+from workings.server.service import TheService
+from workings.solver import Chat
+from workings.solver.editing import editable
+from workings.solver.options import QuestionOptions
+
+router = APIRouter(tags=["Questions"])
+
+MOST_QUESTIONS = 200  # in one chat, which keeps every cell's result
+
+
+def _without_patterns(schema: Any) -> Any:
+    """A regular expression can run for ever, and a schema is checked outside the sandbox."""
+    parts = [schema]
+    while parts:
+        match part := parts.pop():
+            case {"pattern": str()} | {"patternProperties": dict()}:
+                raise ValueError("a schema sent to the server can't have a pattern. Leave it out")
+            case dict() | list():
+                parts.extend(part.values() if isinstance(part, dict) else part)
+    return schema
+
+
+Schema = Annotated[dict[str, Any], AfterValidator(_without_patterns)]
+
+
+class Question(Body):
+    question: str
+    stream: bool = False
+    """Send the events `text`, `step` and then `answer` or `error`, as they happen."""
+    context: str | None = None
+    """Text that the model should know."""
+    choices: list[str] | None = None
+    """The options of a multiple-choice question."""
+    stages: list[str] | None = Field(None, max_length=100)
+    """The stages of a chain."""
+    value_schema: Schema | None = Field(None, alias="schema")
+    """A JSON Schema that the value must fit. It can't have patterns."""
+    tests: list[str] | None = Field(None, max_length=100)
+    """Test cases, such as `area(3, 4) == 12`."""
+    template: str | None = Field(None, max_length=10_000)
+    """A sentence for the value, such as `It is {answer:,.2f}`."""
+    explain: bool = False
+    """Have the model put the value in a sentence."""
+    trace: bool = False
+    """Keep the values that each line produced."""
+
+    def options(self, events: Events | None) -> QuestionOptions:
+        return {
+            "context": self.context,
+            "choices": self.choices,
+            "stages": self.stages,
+            "schema": self.value_schema,
+            "tests": self.tests,
+            "template": self.template,
+            "explain": self.explain,
+            "trace": self.trace,
+            "on_step": events.on_step if events else None,
+            "on_text": events.on_text if events else None,
+        }
+
+
+class NewChat(Body):
+    uploads: UploadIds = Field([])
+    strategy: str | None = Field(None, min_length=1)
+    """In place of the server's: pal, calculator, interleave, chain, agent, auto, cot or direct."""
+    language: str | None = Field(None, min_length=1)
+    """In place of the server's: python, sql, javascript or bash."""
+
+
+class Ask(NewChat, Question):
+    pass
+
+
+@dataclass(slots=True, kw_only=True)
+class HeldChat:
+    chat: Chat
+    ids: dict[str, str]
+    uploads: contextlib.ExitStack
+    asked: int = 0
+    is_answering: bool = False
+
+    async def close_async(self) -> None:
+        with self.uploads:
+            await self.chat.close_async()
+
+
+@router.post("/v1/ask", response_model=AnswerReply, responses=STREAMS)
+async def ask(body: Ask, service: TheService) -> Response:
+    """Answer a question with a program. One that finds no answer is still a 200."""
+    solver = service.solver_for(body.strategy, body.language)
+
+    async def work(events: Events | None) -> dict[str, Any]:
+        with service.data(body.uploads) as data:
+            answer = await solver.ask_async(body.question, **data.arguments | body.options(events))
+        program = editable(answer, earlier=(), context=body.context or "")
+        return await service.report(answer, data.ids, program)
+
+    return await reply(work, stream=body.stream, last="answer")
+
+
+@router.post("/v1/chats", status_code=201, response_model=Created)
+async def begin_a_chat(service: TheService, body: NewChat = NewChat()) -> Response:  # noqa: B008
+    """Begin a conversation, in which a question sees the variables of those before it."""
+    solver = service.solver_for(body.strategy, body.language)
+    with contextlib.ExitStack() as held:
+        data = held.enter_context(service.data(body.uploads))
+        chat = await asyncio.to_thread(solver.chat, **data.arguments)
+        id = service.chats.add(HeldChat(chat=chat, ids=data.ids, uploads=held.pop_all()))
+    return json_reply({"id": id}, 201)
+
+
+@router.post("/v1/chats/{id}/ask", response_model=AnswerReply, responses=STREAMS)
+async def ask_in_a_chat(id: str, body: Question, service: TheService) -> Response:
+    """Answer a question in the light of those before it, one at a time."""
+
+    async def work(events: Events | None) -> dict[str, Any]:
+        with service.chats.using(id) as held:
+            if held.is_answering:
+                raise RequestError("conflict", "This chat is still answering. Wait for that.")
+            if held.asked >= MOST_QUESTIONS:
+                raise RequestError(
+                    "too_large", f"A chat can have {MOST_QUESTIONS} questions. Begin another."
+                )
+            earlier, held.is_answering = tuple(held.chat._runner.cells), True
+            try:
+                answer = await held.chat.ask_async(body.question, **body.options(events))
+            finally:
+                held.is_answering = False
+            held.asked += 1
+        program = editable(answer, earlier=earlier, context=body.context or "")
+        return await service.report(answer, held.ids, program)
+
+    return await reply(work, stream=body.stream, last="answer")
+
+
+@router.delete("/v1/chats/{id}", status_code=204)
+async def end_a_chat(id: str, service: TheService) -> None:
+    """Drop its variables. Its records stay."""
+    service.chats.remove(id)

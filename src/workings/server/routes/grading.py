@@ -1,0 +1,38 @@
+"""Grading."""
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from workings.grading import grade_async
+from workings.server.bodies import Body, ExactValue
+from workings.server.replies import VerdictReply
+from workings.server.replying import json_reply
+from workings.server.service import TheService
+
+router = APIRouter(tags=["Grading"])
+
+
+class Pair(Body):
+    prediction: ExactValue
+    """A value, or text: an answer, or a whole reply that ends in one."""
+    gold: ExactValue
+    """The right answer."""
+    tolerance: float | None = None
+    """The relative difference allowed."""
+    choices: list[ExactValue] | dict[str, ExactValue] | None = None
+    """A question's options. Either side may then be a letter."""
+    timeout: float | None = Field(None, gt=0)
+    """Seconds. It can only lower the server's limit."""
+
+
+@router.post("/v1/grade", response_model=VerdictReply)
+async def grade(body: Pair, service: TheService) -> Response:
+    """Say whether two answers are the same."""
+    verdict = await grade_async(
+        body.prediction,
+        body.gold,
+        tolerance=body.tolerance,
+        choices=body.choices,
+        timeout=service.sandboxes.timeout(body.timeout),
+    )
+    return json_reply({"equal": bool(verdict), "status": verdict.status, "reason": verdict.reason})

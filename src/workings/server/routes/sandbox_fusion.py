@@ -1,0 +1,148 @@
+"""SandboxFusion's `POST /run_code`, which verl and other trainers call."""
+
+import base64
+import json
+import posixpath
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from workings.core.errors import UnavailableError, UsageError
+from workings.core.runs import Run
+from workings.formats.text import as_text
+from workings.server.bodies import bytes_in
+from workings.server.replies import Reply
+from workings.server.sandboxes import Wanted
+from workings.server.service import Service, TheService
+
+PATH = "/run_code"
+router = APIRouter(tags=["Other services' protocols"])
+
+_LANGUAGES = {"nodejs": "javascript"}
+_LEAST_MEMORY_MB, _LEAST_SECONDS = 16, 0.001
+_USUAL = Wanted()
+
+
+class RunCode(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, use_attribute_docstrings=True)
+
+    code: str
+    language: str
+    """python, bash, nodejs or sql."""
+    stdin: str | None = None
+    compile_timeout: float = 10
+    """Not used: no language here is compiled."""
+    run_timeout: float = Field(10, gt=0)
+    """Seconds, up to the server's limit."""
+    memory_limit_MB: int = -1
+    """Up to the server's limit, which -1 stands for."""
+    files: dict[str, str | None] | None = None
+    """Relative paths, each with its content in Base64. They are read-only."""
+    fetch_files: list[str] | None = None
+    """Files to send back."""
+
+
+class CommandResult(Reply):
+    status: Literal["Finished", "Error", "TimeLimitExceeded"]
+    execution_time: float
+    return_code: int | None
+    stdout: str
+    stderr: str
+
+
+class RunCodeReply(Reply):
+    status: Literal["Success", "Failed", "SandboxError"]
+    message: str
+    compile_result: None
+    run_result: CommandResult | None
+    executor_pod_name: None
+    files: dict[str, str]
+
+
+@router.post(PATH, response_model=RunCodeReply)
+async def run_code(body: RunCode, service: TheService) -> Response:
+    """SandboxFusion's route. A server that is too busy answers 504, which verl retries."""
+    return Response(await reply_to(body, service), media_type="application/json")
+
+
+def parsed(body: bytes) -> RunCode | None:
+    try:
+        return RunCode.model_validate_json(body)
+    except ValidationError:
+        return None
+
+
+async def reply_to(request: RunCode, service: Service) -> bytes:
+    """The reply's body. A sandbox that is down is a `SandboxError`, never a failed program."""
+    sandboxes, files = service.sandboxes, _files(request)
+    memory_mb = request.memory_limit_MB
+    wanted = Wanted(memory_mb=max(memory_mb, _LEAST_MEMORY_MB)) if memory_mb > 0 else _USUAL
+    try:
+        with sandboxes.using(wanted) as sandbox:
+            async with sandboxes.turn(sandbox):
+                run = await sandbox.run_async(
+                    request.code,
+                    language=_LANGUAGES.get(request.language, request.language),
+                    stdin=request.stdin,
+                    files=files,
+                    timeout=sandboxes.timeout(max(request.run_timeout, _LEAST_SECONDS)),
+                    # As a script: a `solution()` that the program doesn't call is not called.
+                    value_from=None if request.language == "sql" else "stdout",
+                )
+    except UnavailableError as error:
+        return _body("SandboxError", str(error), None, {})
+    service.monitor.run(run)
+    status = "Success" if run.status == "ok" else "Failed"
+    return _body(status, "", _result(run, request), _fetched(request, files, run))
+
+
+def _files(request: RunCode) -> dict[str, bytes]:
+    try:
+        given = (request.files or {}).items()
+        return {
+            posixpath.normpath(name): bytes_in(text) for name, text in given if text is not None
+        }
+    except ValueError as error:
+        raise UsageError(f"One of the files can't be read: {error}.") from None
+
+
+def _result(run: Run, request: RunCode) -> dict[str, Any]:
+    is_late = run.status == "timeout"
+    stdout, stderr = run.stdout, run.stderr
+    if request.language == "sql" and run.has_value:
+        stdout = f"{as_text(run.value)}\n"
+    if (run.error and request.language != "bash") or run.status not in ("ok", "runtime_error"):
+        stderr += f"{run.error}\n"  # where an interpreter would have put its traceback
+    return {
+        "status": "TimeLimitExceeded" if is_late else "Finished",
+        "execution_time": run.seconds,
+        "return_code": None if is_late else run.exit_code,
+        "stdout": stdout,
+        "stderr": stderr,
+    }
+
+
+def _fetched(request: RunCode, given: dict[str, bytes], run: Run) -> dict[str, str]:
+    if not request.fetch_files:
+        return {}
+    present = given | {artifact.name: artifact.data for artifact in run.artifacts}
+    # Each file once, however many ways it is spelled.
+    names = {posixpath.normpath(name): name for name in request.fetch_files}
+    return {
+        spelled: base64.b64encode(present[name]).decode()
+        for name, spelled in names.items()
+        if name in present
+    }
+
+
+def _body(status: str, message: str, result: dict[str, Any] | None, files: dict[str, str]) -> bytes:
+    reply = {
+        "status": status,
+        "message": message,
+        "compile_result": None,
+        "run_result": result,
+        "executor_pod_name": None,
+        "files": files,
+    }
+    return json.dumps(reply).encode()

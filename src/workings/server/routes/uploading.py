@@ -1,0 +1,93 @@
+"""Uploads."""
+
+import asyncio
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Response, UploadFile
+from pydantic import Field
+
+from workings.core.errors import UsageError
+from workings.server.bodies import Body
+from workings.server.replies import UploadReply
+from workings.server.replying import json_reply
+from workings.server.service import Service, TheService
+from workings.server.uploads import receive
+
+router = APIRouter(tags=["Uploads"])
+
+_UNPACKED = 5  # how many times the largest body a workbook or Parquet file may come to
+
+
+class UploadForm(Body):
+    file: UploadFile
+    name: str | None = None
+    """What programs call the table. By default, from the file's name."""
+    encoding: str | None = None
+    separator: str | None = None
+    """A character, or comma, semicolon, tab, pipe or space."""
+    decimal: str | None = None
+    """The decimal mark: point or comma."""
+    date_order: str | None = None
+    """dmy, mdy or ymd."""
+    header: str | None = Field(None, pattern=r"^[0-9]{1,9}(-[0-9]{1,9})?$")
+    """The line of the columns' names, such as 3 or 3-4; 0 if there are none."""
+    last_row: int | None = None
+    sheet: str | None = None
+    missing: list[str] = Field([], max_length=100)
+    """More spellings of no value."""
+    types: list[str] = Field([])
+    """Each as COLUMN=TYPE, where the type is text, integer, decimal or date."""
+    keep_totals: bool | None = None
+
+    def reading(self) -> dict[str, Any]:
+        """The options of `read_table`."""
+        if not all("=" in pair for pair in self.types):
+            raise UsageError("Give each of the types as COLUMN=TYPE, such as zip=text.")
+        options = self.model_dump(exclude={"file"}) | {
+            "header": self.header and [int(line) for line in self.header.split("-")],
+            "types": dict(pair.rsplit("=", 1) for pair in self.types),
+        }
+        return {name: value for name, value in options.items() if value}
+
+
+@router.post("/v1/uploads", status_code=201, response_model=UploadReply)
+async def upload_a_file(
+    form: Annotated[UploadForm, Form(media_type="multipart/form-data")], service: TheService
+) -> Response:
+    """Keep a file for questions and programs, and say how it was read.
+
+    CSV, Excel, Parquet and JSON files are tables. The other fields override guesses about them.
+    """
+    reading = form.reading() | {"max_mb": _UNPACKED * service.options.max_body_mb}
+    await service.reading.acquire()
+    keeping = asyncio.create_task(_keep(form.file, reading, service))
+    try:
+        return json_reply(await asyncio.shield(keeping), 201)
+    except asyncio.CancelledError:
+        # A thread can't be stopped, so the file is dropped when its reading ends.
+        for kept in await asyncio.gather(keeping, return_exceptions=True):
+            if isinstance(kept, dict):
+                service.uploads.remove(kept["id"])
+        raise
+
+
+@router.get("/v1/uploads/{id}", response_model=UploadReply)
+async def describe_an_upload(id: str, service: TheService) -> Response:
+    """How it was read. This also puts off its expiry."""
+    with service.uploads.using(id) as upload:
+        return json_reply({"id": id, **upload.about})
+
+
+@router.delete("/v1/uploads/{id}", status_code=204)
+async def delete_an_upload(id: str, service: TheService) -> None:
+    """A chat or session that has it keeps it until that ends."""
+    service.uploads.remove(id)
+
+
+async def _keep(file: UploadFile, reading: dict[str, Any], service: Service) -> dict[str, Any]:
+    try:
+        name = file.filename or ""
+        upload = await asyncio.to_thread(receive, file.file, name, service.folder, reading)
+    finally:
+        service.reading.release()
+    return {"id": service.uploads.add(upload, upload.size), **upload.about}

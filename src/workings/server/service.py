@@ -1,0 +1,178 @@
+"""All that a running server holds."""
+
+import asyncio
+import contextlib
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import Depends, Request
+
+from workings.core.answers import Answer
+from workings.core.errors import UsageError
+from workings.core.settings import Settings, load_settings
+from workings.records import record_text
+from workings.server.errors import RequestError
+from workings.server.monitoring import Monitor, log
+from workings.server.options import MB, ServerOptions
+from workings.server.sandboxes import Sandboxes
+from workings.server.shelves import Shelf, new_id
+from workings.server.shown import answer_json
+from workings.server.uploads import Upload, as_data
+from workings.solver import Solver
+from workings.solver.editing import Editable
+
+if TYPE_CHECKING:
+    from workings.server.relay import Pending
+    from workings.server.routes.asking import HeldChat
+    from workings.server.routes.running import HeldSession
+
+MOST_KEPT = 10_000  # uploads, and as many records
+_SWEEP_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Data:
+    """Some uploads as the arguments of `Solver.ask`, and the upload behind each input's name."""
+
+    arguments: dict[str, Any]
+    ids: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KeptRecord:
+    path: Path
+    ids: dict[str, str]
+    editable: Editable | None
+
+    async def close_async(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+
+class Service:
+    """Used only on the background loop, where the sandbox's sockets are.
+
+    Args:
+        solving: The arguments of `Solver`.
+    """
+
+    def __init__(self, options: ServerOptions, solving: dict[str, Any]) -> None:
+        self.options = options
+        self.is_stopping = False
+        self.monitor = Monitor(logs_requests=not options.quiet)
+        limits = {name: solving.get(name) for name in ("backend", "timeout", "memory_mb")}
+        self.sandboxes = Sandboxes(load_settings(**limits), options)
+        self.solver = Solver(**solving, sandbox=self.sandboxes.main)
+        self.settings: Settings = self.solver._settings
+        self._solving = solving
+        self._solvers: dict[tuple[str | None, str | None], Solver] = {(None, None): self.solver}
+
+        idle, room = options.idle_timeout, options.max_stored_mb * MB
+        self.uploads: Shelf[Upload] = Shelf(
+            "upload", idle_timeout=idle, most=MOST_KEPT, most_bytes=room
+        )
+        self.records: Shelf[KeptRecord] = Shelf(
+            "record", idle_timeout=idle, most=MOST_KEPT, most_bytes=room
+        )
+        self.chats: Shelf[HeldChat] = Shelf("chat", idle_timeout=idle, most=options.max_sessions)
+        self.sessions: Shelf[HeldSession] = Shelf(
+            "session", idle_timeout=idle, most=options.max_sessions, makes_room=False
+        )
+        self.calls: Pending = {}
+        self.runs_with_tools = 0
+        self.reading = asyncio.Semaphore(2)  # a file takes several times its size to read
+        # In the order of closing: the first two hold uploads.
+        self._shelves: dict[str, Shelf[Any]] = {
+            "chats": self.chats,
+            "sessions": self.sessions,
+            "records": self.records,
+            "uploads": self.uploads,
+        }
+        for name, shelf in self._shelves.items():
+            self.monitor.watch(name, f"The {name} that are kept.", shelf.__len__)
+        self.monitor.watch(
+            "stored_bytes",
+            "Of uploads and records.",
+            lambda: self.uploads.bytes + self.records.bytes,
+        )
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Start the sandbox, and afterwards leave nothing behind."""
+        self.folder = Path(tempfile.mkdtemp(prefix="workings-serve-"))
+        sweeping = asyncio.create_task(self._sweep())
+        try:
+            await self.sandboxes.start()
+            yield
+        finally:
+            sweeping.cancel()
+            try:
+                for shelf in self._shelves.values():
+                    await shelf.close_async()
+                await self.sandboxes.close_async()
+                await self.solver.close_async()
+            finally:
+                shutil.rmtree(self.folder, ignore_errors=True)
+
+    def solver_for(self, strategy: str | None, language: str | None) -> Solver:
+        """The server's model, sandbox and budgets, with a request's own way of asking."""
+        if (strategy, language) not in self._solvers:
+            own = {"strategy": strategy, "language": language}
+            shared = {
+                "model": self.solver._model,
+                "verify_model": self.solver._other_model,
+                "sandbox": self.sandboxes.main,
+            }
+            chosen = {name: value for name, value in own.items() if value is not None}
+            self._solvers[strategy, language] = Solver(**self._solving | shared | chosen)
+        return self._solvers[strategy, language]
+
+    @contextlib.contextmanager
+    def data(self, ids: Iterable[str]) -> Iterator[Data]:
+        """Hold some uploads. A message about one names the file, and not our folder."""
+        with contextlib.ExitStack() as held:
+            uploads = {id: held.enter_context(self.uploads.using(id)) for id in ids}
+            arguments, names = as_data(uploads)
+            try:
+                yield Data(arguments=arguments, ids=names)
+            except UsageError as error:
+                message = str(error)
+                for upload in uploads.values():
+                    message = message.replace(str(upload.path), upload.path.name)
+                raise UsageError(message) from None
+
+    async def report(
+        self, answer: Answer, ids: dict[str, str], editable: Editable | None
+    ) -> dict[str, Any]:
+        """An answer as JSON, with the id of its record."""
+        self.monitor.answer(answer)
+        kept = KeptRecord(path=self.folder / f"{new_id()}.json", ids=ids, editable=editable)
+        body = await asyncio.to_thread(answer_json, answer)
+        body["editable"] = editable and {"code": editable.code, "language": editable.language}
+        try:
+            text = await asyncio.to_thread(record_text, answer)
+            size = kept.path.write_bytes(text.encode()) + len(editable.context if editable else "")
+            body["record"] = self.records.add(kept, size)
+        except (UsageError, RequestError, OSError) as error:  # the answer is worth more
+            await kept.close_async()
+            log.warning("An answer has no record. %s", error)
+            body["record"] = None
+        return body
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(min(_SWEEP_SECONDS, self.options.idle_timeout))
+            for shelf in self._shelves.values():
+                shelf.sweep()
+            self.sandboxes.sweep()
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(_service)]

@@ -1,0 +1,130 @@
+"""Running a changed program in place of an answer's own, with no model."""
+
+import asyncio
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from workings.core.answers import Answer
+from workings.core.chat import Completion, Request
+from workings.core.steps import Execution, Program, Step
+from workings.solver.answering import answer
+from workings.solver.options import DataOptions
+from workings.solver.solver import Solver
+from workings.strategies.outcome import Outcome
+from workings.strategies.review import review
+from workings.strategies.runner import Runner
+from workings.strategies.task import Task
+from workings.strategies.work import Journal, Work
+
+
+@dataclass(frozen=True, slots=True)
+class _Cell:
+    program: Program
+    seed: int
+    now: datetime | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Editable:
+    """An answer's program, and what must run before it.
+
+    Attributes:
+        earlier: The cells of a conversation's earlier answers.
+        stages: A chain's stages before its last, whose value the program gets as `previous`.
+    """
+
+    question: str
+    context: str
+    model: str
+    code: str
+    language: str
+    earlier: tuple[_Cell, ...]
+    stages: tuple[_Cell, ...]
+
+
+def editable(found: Answer, *, earlier: Sequence[Execution], context: str) -> Editable | None:
+    """What can be edited in an answer, if it ran a program. A failed one doesn't know `earlier`."""
+    if found.program is None:
+        return None
+    tried = [step for step in found.steps if isinstance(step, Execution)]
+    *before, last = found.derivation or tried[-1:]
+    is_chain = last.program.input_name is not None
+    if is_chain and not found.derivation:
+        before = [each for each in tried[:-1] if each.run.has_value]
+    return Editable(
+        question=found.question,
+        context=context,
+        model=found.model,
+        code=last.program.code if is_chain else found.program,
+        language=last.program.language,
+        earlier=_cells(found.earlier if found.derivation else earlier),
+        stages=_cells(before if is_chain else ()),
+    )
+
+
+async def run_edited(
+    solver: Solver,
+    edited: Editable,
+    data: DataOptions,
+    on_step: Callable[[Step], None] | None = None,
+) -> Answer:
+    """Answer the question with this program. The free checks read it as they would a model's."""
+    runner = await asyncio.to_thread(solver._runner, data, conversing=bool(edited.earlier))
+    settings = dataclasses.replace(
+        solver._settings,
+        strategy="edited",
+        language=edited.language,
+        samples=1,
+        verify=False,
+        verify_model=None,
+        min_confidence=None,
+    )
+    work = Work(
+        task=Task(question=edited.question, context=edited.context, sources=runner.sources),
+        settings=settings,
+        model=_Absent(edited.model),
+        runner=runner,
+        journal=Journal(on_step),
+    )
+
+    async def as_written(work: Work) -> Outcome:
+        work.note("edited", "The program was edited after the model wrote it.")
+        earlier = await _run_again(runner, edited.earlier)
+        stages = await _run_again(runner, edited.stages)
+        if failed := next((each for each in earlier + stages if each.run.status != "ok"), None):
+            error = f"A program before this one now fails. {failed.run.error}"
+            return Outcome(failure=failed.run.status, error=error)
+        previous = Outcome(value=stages[-1].run.value) if stages else None
+        return await review(work, (*stages, await work.execute(edited.code, previous=previous)))
+
+    try:
+        return await answer(work, as_written, {})
+    finally:
+        await runner.aclose()
+
+
+def _cells(executions: Sequence[Execution]) -> tuple[_Cell, ...]:
+    return tuple(_Cell(each.program, each.run.seed, each.run.now) for each in executions)
+
+
+async def _run_again(runner: Runner, cells: Sequence[_Cell]) -> list[Execution]:
+    done: list[Execution] = []
+    for cell in cells:
+        previous = done[-1].run.value if done else None
+        done.append(await runner.run(cell.program, previous=previous, seed=cell.seed, now=cell.now))
+        if done[-1].run.status != "ok":
+            break
+    return done
+
+
+@dataclass(frozen=True, slots=True)
+class _Absent:
+    """Names the model that wrote the first program, so that the real one is not loaded."""
+
+    name: str
+
+    async def complete(self, request: Request, on_text: Any = None) -> Completion:
+        raise AssertionError("an edited program needs no model")
