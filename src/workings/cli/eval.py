@@ -64,7 +64,12 @@ class _WithOthers(click.Command):
 )
 @_tolerance
 @click.option(
-    "--concurrency", type=click.IntRange(1, 1024), default=8, help="Problems at once. [default: 8]"
+    "--concurrency",
+    type=click.IntRange(1, 1024),
+    help="Problems at once. [default: 8, or enough to fill the cluster]",
+)
+@click.option(
+    "--cluster", metavar="ADDRESS", help="Solve the problems on this Dask scheduler's workers."
 )
 @click.option(
     "--requests-per-minute",
@@ -82,6 +87,7 @@ def command(dataset: str, data: str | None, out: str | None, as_json: bool, **op
     Examples:
       workings eval gsm8k --strategy direct,cot,pal --limit 100 --out runs/a
       workings eval problems.csv --model ollama:qwen3 --attempts 8
+      workings eval math --model openai:NAME --cluster tcp://10.0.0.5:8786
 
     \b
     With no model:

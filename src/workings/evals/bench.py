@@ -24,6 +24,8 @@ class Bench:
         tolerance: As `workings.grade` takes it.
     """
 
+    concurrency = 8  # trials at once, unless the plan says otherwise
+
     def __init__(
         self,
         solving: Mapping[str, Any],
@@ -33,7 +35,7 @@ class Bench:
     ) -> None:
         self._solving, self._tolerance = dict(solving), tolerance
         self._owner = Solver(**solving)
-        self._pacer = Pacer(requests_per_minute)
+        self.pacer = Pacer(requests_per_minute)
         self._solvers: dict[tuple[str, int], Solver] = {}
 
     @property
@@ -54,7 +56,7 @@ class Bench:
             UnavailableError: The model or the sandbox is down, so the trial is still to do.
         """
         problem, solver = trial.problem, self._solver(trial.strategy, trial.attempt)
-        await self._pacer.reserve()
+        await self.pacer.reserve()
         try:
             answer = await solver._ask(
                 problem.question,
@@ -81,8 +83,8 @@ class Bench:
             first = attempt * (settings.samples + _SAMPLES_FOR_VERIFYING * bool(settings.verify))
             other = owner._other_model
             own: dict[str, Any] = {
-                "model": PacedModel(owner._model, self._pacer, first),
-                "verify_model": other and PacedModel(other, self._pacer, first),
+                "model": PacedModel(owner._model, self.pacer, first),
+                "verify_model": other and PacedModel(other, self.pacer, first),
                 "sandbox": owner._sandbox,
                 "strategy": strategy,
                 "seed": ((settings.seed or 0) + attempt * _SEEDS_APART) % 2**63,

@@ -16,7 +16,7 @@ class Pacer:
     """Spaces requests evenly."""
 
     def __init__(self, requests_per_minute: float | None) -> None:
-        self._gap = 60 / requests_per_minute if requests_per_minute else 0.0
+        self.requests_per_minute = requests_per_minute
         self._next = 0.0
 
     async def reserve(self) -> None:
@@ -34,7 +34,7 @@ class Pacer:
     async def _take_turn(self) -> None:
         now = time.monotonic()
         turn = max(now, self._next)
-        self._next = turn + self._gap
+        self._next = turn + (60 / self.requests_per_minute if self.requests_per_minute else 0.0)
         await asyncio.sleep(turn - now)
 
 

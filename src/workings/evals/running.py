@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from workings.core.errors import UsageError
-from workings.core.settings import load_settings
+from workings.core.settings import Settings, load_settings
 from workings.evals.bench import Bench
+from workings.evals.cluster import ClusterBench
 from workings.evals.data import ProblemSet
 from workings.evals.log import Log, writing
 from workings.evals.manifest import Manifest, prompt_marks
@@ -33,6 +34,8 @@ class Plan:
     Attributes:
         solving: The arguments of `Solver`, but for the strategy.
         limit: How many problems to draw; None takes all.
+        concurrency: How many trials at once; None suits it to this machine or the cluster.
+        cluster: The address of a Dask scheduler whose workers are to do the trials.
     """
 
     strategies: Sequence[str] = ("pal",)
@@ -40,8 +43,9 @@ class Plan:
     limit: int | None = None
     attempts: int = 1
     tolerance: float | None = None
-    concurrency: int = 8
+    concurrency: int | None = None
     requests_per_minute: float | None = None
+    cluster: str | None = None
 
     def __post_init__(self) -> None:
         if not self.strategies:
@@ -76,10 +80,10 @@ async def evaluate(
         UnavailableError: The model or the sandbox is down. What was finished is in the log.
     """
     watcher, solving = watcher or Watcher(), _with_defaults(plan)
-    pace = plan.requests_per_minute
-    async with Bench(solving, tolerance=plan.tolerance, requests_per_minute=pace) as bench:
+    async with _bench(plan, solving) as bench:
         chosen = problems.sample(plan.limit, solving["seed"])
-        with writing(folder, _manifest(problems, plan, bench, len(chosen))) as (run, append):
+        manifest = _manifest(problems, plan, bench.settings, len(chosen))
+        with writing(folder, manifest) as (run, append):
             todo = _Todo(problems, chosen, plan)
             for result in run:
                 todo.cross_off(result)
@@ -93,7 +97,7 @@ async def evaluate(
                 append(result)
                 watcher.on_result(result)
 
-            await work_through(todo, bench.run, finished, plan.concurrency)
+            await work_through(todo, bench.run, finished, plan.concurrency or bench.concurrency)
     return run
 
 
@@ -131,6 +135,13 @@ class _Todo:
                         yield Trial(problem=problem, strategy=strategy, attempt=attempt)
 
 
+def _bench(plan: Plan, solving: Mapping[str, Any]) -> Bench | ClusterBench:
+    options = {"tolerance": plan.tolerance, "requests_per_minute": plan.requests_per_minute}
+    if plan.cluster is None:
+        return Bench(solving, **options)
+    return ClusterBench(plan.cluster, solving, **options)
+
+
 def _with_defaults(plan: Plan) -> dict[str, Any]:
     solving = dict(plan.solving)
     settings = load_settings(seed=solving.get("seed"), temperature=solving.get("temperature"))
@@ -140,8 +151,8 @@ def _with_defaults(plan: Plan) -> dict[str, Any]:
     return solving
 
 
-def _manifest(problems: ProblemSet, plan: Plan, bench: Bench, size: int) -> Manifest:
-    settings = _without_secrets(bench.settings)
+def _manifest(problems: ProblemSet, plan: Plan, in_force: Settings, size: int) -> Manifest:
+    settings = _without_secrets(in_force)
     del settings["strategy"]
     prompted = [*plan.strategies, *(["verify"] if settings["verify"] else [])]
     return Manifest(
