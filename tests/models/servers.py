@@ -32,11 +32,13 @@ class Seen:
 
 
 class Server:
-    def __init__(self):
+    def __init__(self, protocol="HTTP/1.0"):  # 1.1 keeps connections open
         self.seen = []
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = protocol
+
             def serve(self):
                 data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 seen = Seen(self.command, self.path, self.headers, json.loads(data or "null"))

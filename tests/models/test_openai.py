@@ -1,9 +1,10 @@
 import asyncio
 import logging
+import multiprocessing
 import traceback
 
 import pytest
-from models.servers import ClosedPort, Reply, asking, stream
+from models.servers import ClosedPort, Provider, Reply, asking, stream
 
 from workings.core.chat import Function, FunctionCall, Message, Request, Usage
 from workings.core.errors import ContextOverflowError, ModelUnavailableError, UsageError
@@ -78,6 +79,7 @@ async def test_reasoning_is_set_apart_before_the_stop_string_applies(provider, m
         (says(None, "length", reasoning="hm"), "", "length"),
         (says(None, refusal="I can't."), "I can't.", "refusal"),
         (says(None, "content_filter"), "", "refusal"),
+        (says("answer = 2", "content_filter: RECITATION"), "answer = 2", "refusal"),
         (Reply({"error": {"code": "content_filter", "message": "No."}}, 400), "", "refusal"),
     ],
 )
@@ -145,6 +147,8 @@ async def test_a_model_that_reasons_gets_room_for_it(provider, model):
         {"choices": None, "error": {"code": 502, "message": "Upstream failed"}},
         {"choices": None},
         says("answer = 2", "error"),
+        says("answer = 2", "insufficient_system_resource"),
+        stream({"choices": []}, "[DONE]"),
         stream(piece("answer = 2")),
         stream(piece("answer = 2"), {"error": {"message": "Overloaded"}}),
         Reply(says("answer = 2"), send_only=20),
@@ -163,7 +167,7 @@ async def test_a_passing_failure_is_retried_and_a_lasting_one_raised(provider, m
         (fails(401, "Bad key"), "OPENAI_API_KEY"),
         (fails(404, "No such model"), "model's name"),
         (Reply({"error": {"code": "insufficient_quota", "message": "Pay"}}, 429), "quota"),
-        ({"error": {"code": 402, "message": "Out of credit"}}, "Out of credit"),
+        ({"error": {"code": 402, "message": "Out of credit"}}, "Out of credit.*billing"),
         (Reply(b"<html>Welcome</html>"), "not in the API's form"),
         (Reply(b"", 307, {"Location": "/elsewhere"}), "HTTP 307"),
     ],
@@ -194,7 +198,14 @@ async def test_a_missing_key_is_named(name):
         await load_model(f"{name}:x").prepare()
 
 
-@pytest.mark.parametrize("options", [{"base_url": "localhost:80"}, {"api_key": f"{KEY}\n{KEY}"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"base_url": "localhost:80"},
+        {"base_url": "http://127.0.0.999"},
+        {"api_key": f"{KEY}\n{KEY}"},
+    ],
+)
 def test_a_wrong_address_or_key(options):
     with pytest.raises(UsageError) as error:
         load_model("openai:x", **options)
@@ -254,6 +265,47 @@ async def test_function_calls_go_both_ways(provider, model, reply):
     )
 
 
+SIGNED = {"type": "reasoning.text", "index": 0, "text": "ab", "signature": "signed"}
+SEALED = {"type": "reasoning.encrypted", "index": 0, "data": "sealed"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "echo"),
+    [
+        (says(None, tool_calls=[CALL], reasoning_content="a b "), {"reasoning_content": "a b "}),
+        (
+            stream(*(piece(reasoning_content=s) for s in "ab"), piece(tool_calls=[CALL]), "[DONE]"),
+            {"reasoning_content": "ab"},
+        ),
+        (
+            says(None, tool_calls=[CALL], reasoning="ab", reasoning_details=[SIGNED, SIGNED]),
+            {"reasoning_details": [SIGNED, SIGNED]},
+        ),
+        (
+            stream(
+                piece(reasoning_details=[SIGNED | {"text": "a", "signature": None}]),
+                piece(reasoning_details=[SIGNED | {"text": "b", "signature": ""}]),
+                piece(reasoning_details=[SIGNED | {"text": None}, SEALED], tool_calls=[CALL]),
+                "[DONE]",
+            ),
+            {"reasoning_details": [SIGNED, SEALED]},
+        ),
+        (
+            says(None, tool_calls=[CALL | {"extra_content": {"google": "signed"}}]),
+            {"tool_calls": [CALL | {"extra_content": {"google": "signed"}}]},
+        ),
+    ],
+)
+async def test_reasoning_goes_back_with_its_function_call(provider, model, reply, echo):
+    other = CALL | {"function": {"name": "python", "arguments": "{}"}}  # some servers reuse ids
+    provider.will(reply, says(None, tool_calls=[other], reasoning_content="another chat's"))
+    got = await model.complete(asking(functions=(PYTHON,)))
+    await model.complete(asking(functions=(PYTHON,)))
+    await model.complete(Request(messages=(Message("assistant", "", got.function_calls),)))
+    (sent,) = provider.seen[2].body["messages"]
+    assert sent == {"role": "assistant", "content": "", "tool_calls": [CALL]} | echo
+
+
 async def test_a_server_without_function_calls(provider, model):
     provider.will(fails(400, "x does not support tools"), says("ok"))
     assert model.calls_functions
@@ -267,4 +319,22 @@ def test_serves_one_loop_after_another(provider):
     for _ in range(2):
         assert asyncio.run(model.complete(asking())).text == "ok"
         assert asyncio.run(model.complete(asking())).text == "ok"
+        asyncio.run(model.aclose())
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_does_not_use_its_parents_connections():
+    with Provider("HTTP/1.1") as provider:
+        provider.will(says("ok"))
+        model = load_model("openai:x", base_url=provider.url)
+
+        def ask():
+            assert asyncio.run(asyncio.wait_for(model.complete(asking()), 20)).text == "ok"
+
+        ask()
+        child = multiprocessing.get_context("fork").Process(target=ask)
+        child.start()
+        child.join()
+        ask()
+        assert (child.exitcode, len(provider.seen)) == (0, 3)
         asyncio.run(model.aclose())

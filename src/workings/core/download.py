@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from workings.core.errors import UnavailableError
+from workings.core.web import http_client
 
 if TYPE_CHECKING:
     import httpx2
@@ -161,7 +162,8 @@ async def web_client(url: str, label: str) -> AsyncIterator["httpx2.AsyncClient"
     import httpx2
 
     try:
-        async with httpx2.AsyncClient(
+        async with http_client(
+            httpx2.AsyncClient,
             follow_redirects=True,  # it drops the Authorization header when the host changes
             timeout=httpx2.Timeout(300, connect=15),
             headers={"Accept-Encoding": "identity", "User-Agent": "workings"},

@@ -34,6 +34,8 @@ class Address:
         Raises:
             UsageError: One of them can't be right.
         """
+        import httpx2
+
         key = (key or "").strip() or None
         if key and not re.fullmatch("[ -~]+", key):
             raise UsageError(
@@ -42,7 +44,8 @@ class Address:
         try:
             parts = urlsplit(url.strip())
             valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
+            httpx2.URL(url.strip())  # which is stricter about hosts
+        except (ValueError, httpx2.InvalidURL):
             valid = False
         if not valid or re.search(r"[\x00-\x20\x7f]", url.strip()):
             raise UsageError("The base URL is not valid. Write it like http://localhost:8000/v1.")
@@ -66,10 +69,6 @@ class Address:
     @property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
-
-    @property
-    def is_loopback(self) -> bool:
-        return bool(re.fullmatch(r"localhost|127\.[\d.]+|::1|0\.0\.0\.0", self.host))
 
     def scrub(self, text: str) -> str:
         """Blank out every secret in what a server or a library said."""

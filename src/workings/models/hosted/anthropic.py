@@ -40,8 +40,8 @@ class AnthropicModel(HostedModel):
     def _connect(self, sdk: Any, **options: Any) -> Any:
         return sdk.AsyncAnthropic(**options)
 
-    def _endpoint(self) -> Any:
-        return self._client.messages
+    def _endpoint(self, client: Any) -> Any:
+        return client.messages
 
     def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
         system: list[dict[str, Any]] = []
@@ -81,7 +81,7 @@ class AnthropicModel(HostedModel):
             return [{"type": "tool_result", "tool_use_id": message.call_id, "content": text}]
         if not message.function_calls:
             return [{"type": "text", "text": text}]
-        blocks = list(self._carried.get(message.function_calls[0].id, ()))
+        blocks = list(self._carried.get(message.function_calls[0], ()))
         if message.content.strip():
             blocks.append({"type": "text", "text": text})
         return blocks + [
@@ -126,7 +126,7 @@ class AnthropicModel(HostedModel):
         thinking = [block for block in blocks if block["type"].endswith("thinking")]
         self._reasons |= bool(thinking)  # its text may be withheld
         if calls and thinking:
-            self._carry(calls[0].id, thinking)
+            self._carry(calls[0], thinking)
         return calls
 
 

@@ -5,14 +5,21 @@ import asyncio
 import contextlib
 import importlib
 import logging
+import os
 from collections.abc import AsyncIterator
 from typing import Any, ClassVar
 
 import httpx2
 
-from workings.core.chat import Completion, Request
-from workings.core.errors import ContextOverflowError, ModelUnavailableError, WorkingsError
+from workings.core.chat import Completion, FunctionCall, Request
+from workings.core.errors import (
+    ContextOverflowError,
+    ModelUnavailableError,
+    UnavailableError,
+    WorkingsError,
+)
 from workings.core.text import printable
+from workings.core.web import http_client, is_loopback
 from workings.models.base import BuiltInModel, OnText
 from workings.models.draft import Draft
 from workings.models.events import json_events
@@ -39,10 +46,10 @@ class HostedModel(BuiltInModel):
     def __init__(self, model: str, address: Address) -> None:
         self._model = model
         self._address = address
-        self._client: Any = None
+        self._clients: dict[int, Any] = {}  # by process: a fork must not use its parent's sockets
         self._omitted: set[str] = set()
         self._reasons = False
-        self._carried: dict[str, Any] = {}
+        self._carried: dict[FunctionCall, Any] = {}  # not by id, which some servers reuse
 
     @property
     def name(self) -> str:
@@ -57,7 +64,7 @@ class HostedModel(BuiltInModel):
         """The request's parameters. The caller drops those that are None or `unwanted`."""
 
     @abc.abstractmethod
-    def _endpoint(self) -> Any:
+    def _endpoint(self, client: Any) -> Any:
         """The client's resource whose `create` takes the body."""
 
     @abc.abstractmethod
@@ -65,30 +72,38 @@ class HostedModel(BuiltInModel):
         """Gather a reply from its events, or from its one document."""
 
     async def _prepare(self) -> None:
-        address = self._address
-        if not address.key and address.host == self.official_host:
+        if not self._address.key and self._address.host == self.official_host:
             raise ModelUnavailableError(
                 f"{self.name} needs an API key. Set {self.key_variable}, or give the base URL of "
                 "your own server."
             )
-        if self._client is None:
+        if os.getpid() not in self._clients:
             sdk = await asyncio.to_thread(importlib.import_module, self.sdk)
-            self._client = self._client or self._connect(
-                sdk,
-                api_key=address.key or "none",  # never None, which would search the environment
-                base_url=address.url,
-                default_query=address.query,
-                max_retries=0,  # retried here, where errors inside a reply are seen too
-                timeout=httpx2.Timeout(600, connect=10),
-                # A redirect could take the key elsewhere, and a proxy a local prompt.
-                http_client=sdk.DefaultAsyncHttpxClient(
-                    follow_redirects=False, trust_env=not address.is_loopback
-                ),
+            self._clients[os.getpid()] = self._clients.get(os.getpid()) or self._new_client(sdk)
+
+    def _new_client(self, sdk: Any) -> Any:
+        address = self._address
+        try:
+            # A redirect could take the key elsewhere, and a proxy a local prompt.
+            client = http_client(
+                sdk.DefaultAsyncHttpxClient,
+                follow_redirects=False,
+                proxied=not is_loopback(address.host),
             )
+        except UnavailableError as error:
+            raise ModelUnavailableError(str(error)) from None
+        return self._connect(
+            sdk,
+            api_key=address.key or "none",  # never None, which would search the environment
+            base_url=address.url,
+            default_query=address.query,
+            max_retries=0,  # retried here, where errors inside a reply are seen too
+            timeout=httpx2.Timeout(600, connect=10),
+            http_client=client,
+        )
 
     async def _close(self) -> None:
-        client, self._client = self._client, None
-        if client:
+        if client := self._clients.pop(os.getpid(), None):
             await client.close()
 
     async def _complete(self, request: Request, on_text: OnText | None) -> Completion:
@@ -119,7 +134,7 @@ class HostedModel(BuiltInModel):
     async def _try(self, body: dict[str, Any], draft: Draft) -> Completion | ProviderError:
         await self._prepare()
         sdk = importlib.import_module(self.sdk)
-        create = self._endpoint().with_streaming_response.create
+        create = self._endpoint(self._clients[os.getpid()]).with_streaming_response.create
         try:
             async with (
                 create(**body, extra_headers=self._address.headers) as reply,
@@ -157,15 +172,17 @@ class HostedModel(BuiltInModel):
         self.calls_functions = "tools" not in self._omitted
         self._reasons |= bool(completion.reasoning or completion.usage.reasoning_tokens)
 
-    def _carry(self, call_id: str, signed: Any) -> None:
-        """Keep the signed reasoning that a provider wants back beside this function call."""
-        self._carried[call_id] = signed
+    def _carry(self, call: FunctionCall, reasoning: Any) -> None:
+        """Keep the reasoning that a provider wants back in the turn that opens with this call."""
+        self._carried[call] = reasoning
         if len(self._carried) > _MOST_CARRIED:
             del self._carried[next(iter(self._carried))]
 
     def _mend(self, status: int) -> str:
         if status in (401, 403):
             return f"Check the key in {self.key_variable}."
+        if status == 402:
+            return "Check the account's billing."
         if status == 429:
             return "Check your quota, or send fewer requests at once."
         if status == 0:

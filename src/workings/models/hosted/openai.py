@@ -24,6 +24,7 @@ _FINISHES: dict[str, Finish] = {
     "model_length": "length",
     "content_filter": "refusal",
 }
+_BROKEN_OFF = ("error", "abort", "aborted", "insufficient_system_resource")
 
 
 class OpenAIModel(HostedModel):
@@ -57,14 +58,17 @@ class OpenAIModel(HostedModel):
     def _connect(self, sdk: Any, **options: Any) -> Any:
         return sdk.AsyncOpenAI(**options)
 
-    def _endpoint(self) -> Any:
-        return self._client.chat.completions
+    def _endpoint(self, client: Any) -> Any:
+        return client.chat.completions
 
     def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
         messages = chat_messages(request.messages)
-        for call in (call for message in messages for call in message.get("tool_calls", ())):
-            if call["id"] in self._carried:
-                call["extra_content"] = self._carried[call["id"]]
+        for message, written in zip(request.messages, messages, strict=True):
+            if message.function_calls and message.function_calls[0] in self._carried:
+                reasoning, signatures = self._carried[message.function_calls[0]]
+                written |= reasoning
+                for call, signature in zip(written["tool_calls"], signatures, strict=False):
+                    call |= {"extra_content": signature} if signature else {}
         room = REASONING_ROOM if self._reasons else 0
         return {
             "model": self._model,
@@ -78,33 +82,33 @@ class OpenAIModel(HostedModel):
 
     async def _read(self, events: AsyncIterator[Any], draft: Draft) -> Completion:
         calls: list[dict[str, Any]] = []
-        reason, usage, refused, ended = None, None, False, False
+        reasoning: dict[str, Any] = {}
+        reason, usage, refused, began, ended = "", None, False, False, False
         async for event in events:
             if event == DONE:
-                ended = True
+                ended = began
                 continue
             usage = event.get("usage") or usage
             choice = (event.get("choices") or [{}])[0]
-            if (error := event.get("error") or choice.get("error")) or event.get(
-                "object"
-            ) == "error":
+            error = event.get("error") or choice.get("error")
+            if error or event.get("object") == "error":
                 raise ProviderError.inside_reply(error or event)
             part = choice.get("delta") or choice.get("message") or {}
             _add_text(draft, part)
             _add_calls(calls, part)
+            _add_reasoning(reasoning, part, is_piece="delta" in choice)
             refused = refused or bool(part.get("refusal"))
-            reason = choice.get("finish_reason") or reason
+            reason = str(choice.get("finish_reason") or reason)
+            began = began or bool(choice)
             ended = ended or bool(reason or choice.get("message"))
-        if not ended or reason in ("error", "abort"):  # half a program must never run
+        if not ended or reason in _BROKEN_OFF:  # half a program must never run
             raise ProviderError(502, "the reply was missing, or broke off")
-        finish = "refusal" if refused else _FINISHES.get(str(reason), "stop")
-        return draft.finish(finish, _usage(usage), tuple(map(self._function_call, calls)))
-
-    def _function_call(self, call: dict[str, Any]) -> FunctionCall:
-        call_id = str(call["id"] or f"call_{secrets.token_hex(8)}")
-        if call["extra_content"]:  # Gemini's signature of its reasoning
-            self._carry(call_id, call["extra_content"])
-        return FunctionCall(id=call_id, name=call["name"], arguments=call["arguments"])
+        finish = "refusal" if refused else _FINISHES.get(reason.partition(":")[0], "stop")
+        made = tuple(map(_function_call, calls))
+        signatures = [call["extra_content"] for call in calls]  # Gemini's, of its reasoning
+        if made and (reasoning or any(signatures)):
+            self._carry(made[0], (reasoning, signatures))
+        return draft.finish(finish, _usage(usage), made)
 
 
 class OllamaModel(OpenAIModel):
@@ -157,6 +161,21 @@ def _add_text(draft: Draft, part: dict[str, Any]) -> None:
     draft.add(content, part.get("reasoning_content") or part.get("reasoning") or "")
 
 
+def _add_reasoning(kept: dict[str, Any], part: dict[str, Any], *, is_piece: bool) -> None:
+    """Join the fields without which DeepSeek, Kimi and OpenRouter refuse a function's result."""
+    if isinstance(text := part.get("reasoning_content"), str):
+        kept["reasoning_content"] = kept.get("reasoning_content", "") + text
+    for piece in part.get("reasoning_details") or ():
+        details = kept.setdefault("reasoning_details", [])
+        last = details[-1] if details and is_piece and "data" not in piece else {}
+        if not last or any(last.get(key) != piece.get(key) for key in ("type", "index")):
+            details.append(piece)
+            continue
+        for key, value in piece.items():  # a signature holds only for the whole text
+            if value:
+                last[key] = (last.get(key) or "") + value if key in ("text", "summary") else value
+
+
 def _add_calls(calls: list[dict[str, Any]], part: dict[str, Any]) -> None:
     """Join the pieces of function calls. Some servers number them all 0, and some not at all."""
     older = [{"function": part["function_call"]}] if part.get("function_call") else []
@@ -173,6 +192,11 @@ def _add_calls(calls: list[dict[str, Any]], part: dict[str, Any]) -> None:
             json.dumps(arguments) if isinstance(arguments, dict) else arguments or ""
         )
         call["extra_content"] = piece.get("extra_content") or call.get("extra_content")
+
+
+def _function_call(call: dict[str, Any]) -> FunctionCall:
+    call_id = str(call["id"] or f"call_{secrets.token_hex(8)}")
+    return FunctionCall(id=call_id, name=call["name"], arguments=call["arguments"])
 
 
 def _usage(usage: Any) -> Usage:
