@@ -1,3 +1,4 @@
+import gzip
 import json
 import threading
 import time
@@ -5,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 import pytest
+from models.servers import Provider, Reply
 
 import workings
 from workings.tools import http_tool
@@ -89,3 +91,14 @@ def test_limits(sandbox, servers, route, limits, says):
 def test_hosts_must_be_named_exactly(hosts):
     with pytest.raises(workings.UsageError):
         http_tool(hosts)
+
+
+async def test_a_compressed_response_is_unpacked_up_to_the_limit():
+    bodies = ('\ufeff{"rate": 2}'.encode(), bytes(3 * 2**20))
+    with Provider() as api:
+        api.will(*(Reply(gzip.compress(b), headers={"Content-Encoding": "gzip"}) for b in bodies))
+        tool = http_tool([api.url])
+        assert await tool.call((api.url, {"all": True, "id": [1, 2]}), {}) == {"rate": 2}
+        assert api.seen[0].path == "/?all=true&id=1&id=2"
+        with pytest.raises(Exception, match="over 2,097,152 bytes"):
+            await tool.call((api.url,), {})

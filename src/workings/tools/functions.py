@@ -62,12 +62,19 @@ def _as_tool(name: str | None, given: Tool | Callable[..., Any]) -> Tool:
 class _CheckedFunction:
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self.name, self._function = name, function
-        self.signature = _signature(function)
-        self._checkers = {
-            parameter.name: _checker(parameter)
-            for parameter in self.signature.parameters.values()
-            if parameter.annotation is not parameter.empty
-        }
+        try:
+            self.signature = _signature(function)
+            self._checkers = {
+                parameter.name: _checker(parameter)
+                for parameter in self.signature.parameters.values()
+                if parameter.annotation is not parameter.empty
+            }
+        except Exception as error:  # an annotation is the user's code, and Pydantic's errors vary
+            why = str(error).partition("\n\n")[0].rstrip(".")
+            raise UsageError(
+                f"The annotations of the tool {name} can't be used: {why}. "
+                "Use types that Pydantic knows, imported or defined at the top of its module."
+            ) from error
 
     async def call(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         bound = self._check(args, kwargs)
@@ -104,11 +111,6 @@ class _CheckedFunction:
 def _signature(function: Callable[..., Any]) -> inspect.Signature:
     try:
         return inspect.signature(function, eval_str=True)
-    except NameError as error:
-        raise UsageError(
-            f"The annotations of the tool {function!r} can't be read: {error}. "
-            "Import or define that type at the top of its module."
-        ) from error
     except ValueError:  # some built-in functions don't describe themselves
         return inspect.signature(lambda *args, **kwargs: None)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from workings.core.errors import UsageError
 from workings.core.tools import Tool
+from workings.core.web import http_client, is_loopback
 from workings.tools.functions import ToolError, as_tools
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_REDIRECTS = 5
 _LONGEST_URL = 8000
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_Plain = bool | int | float | str
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ def http_tool(
     sites = [_site(host, (headers or {}).get(host, {})) for host in listed]
     secrets = [word for site in sites for value in site.headers.values() for word in value.split()]
 
-    async def http_get(url: str, params: dict[str, str | int | float] | None = None) -> Any:
+    async def http_get(url: str, params: dict[str, _Plain | list[_Plain]] | None = None) -> Any:
         try:
             async with asyncio.timeout(timeout):
                 status, text = await _fetch(url, params, sites, int(max_mb * 2**20))
@@ -84,7 +85,7 @@ def _site(host: str, headers: Mapping[str, str]) -> _Site:
     bare = url.host and url.raw_path == b"/" and not url.userinfo and "*" not in host
     if not (bare and url.scheme in ("http", "https")):
         raise UsageError("Name a host like api.example.com or http://intranet:8080, with no path.")
-    either = "://" not in host and url.host in _LOOPBACK
+    either = "://" not in host and is_loopback(url.host)
     return _Site(("http", "https") if either else (url.scheme,), url.host, url.port, headers)
 
 
@@ -100,11 +101,11 @@ async def _fetch(
             site = next((site for site in sites if site.serves(url)), None)
             if site is None or url.userinfo or len(str(url)) > _LONGEST_URL:
                 raise ToolError(f"{url.scheme}://{url.netloc.decode()[:200]} is not allowed.")
-            # A client for each hop, so that no cookie travels. Compression could hide any size.
-            headers = {**site.headers, "Accept-Encoding": "identity"}
+            # A client for each hop, so that no cookie travels.
+            proxied = not is_loopback(url.host)
             async with (
-                httpx2.AsyncClient(timeout=None, follow_redirects=False) as client,
-                client.stream("GET", url, headers=headers) as response,
+                http_client(httpx2.AsyncClient, proxied=proxied, timeout=None) as client,
+                client.stream("GET", url, headers=site.headers, follow_redirects=False) as response,
             ):
                 if not response.has_redirect_location:
                     return response.status_code, await _text(response, most_bytes)
@@ -115,11 +116,9 @@ async def _fetch(
 
 
 async def _text(response: "httpx2.Response", most_bytes: int) -> str:
-    if response.headers.get("content-encoding", "identity") != "identity":
-        raise ToolError("The server compressed its response, though it was asked not to.")
     body = bytearray()
-    async for chunk in response.aiter_raw():
+    async for chunk in response.aiter_bytes():  # it unpacks a megabyte at a time
         body += chunk
         if len(body) > most_bytes:
             raise ToolError(f"The response is over {most_bytes:,} bytes. Ask for less.")
-    return body.decode(response.encoding or "utf-8", errors="replace")
+    return body.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")

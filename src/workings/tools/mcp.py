@@ -1,6 +1,7 @@
 """Tools from an MCP server."""
 
 import asyncio
+import itertools
 import json
 import keyword
 import re
@@ -15,23 +16,28 @@ from workings.formats.data import as_data
 from workings.tools.functions import ToolError
 
 _SECONDS = 60.0
+_SETTING = re.compile(r"\w+=")
 _TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
-_TYPES |= {"array": "list", "object": "dict"}
+_TYPES |= {"array": "list", "object": "dict", "null": "None"}
 
 
 def mcp_tools(server: Any) -> "McpTools":
     """Connect to an MCP server for the length of a `with` or `async with`, and give its tools.
 
     Args:
-        server: A command line that starts it, its URL, or anything that `mcp.Client` takes.
+        server: A command line that starts it, its URL, or anything that `mcp.Client` takes. A
+            command gets only such basic variables as `PATH`, and any `NAME=value` before it.
     """
     mcp = import_extra("mcp", extra="mcp", purpose="Taking tools from an MCP server")
     if isinstance(server, str) and not server.startswith(("http://", "https://")):
         try:
-            command, *arguments = shlex.split(server)
+            words = shlex.split(server)
+            settings = list(itertools.takewhile(_SETTING.match, words))
+            command, *arguments = words[len(settings) :]
         except ValueError:
             raise UsageError("Give the MCP server as a command line, or as a URL.") from None
-        server = mcp.StdioServerParameters(command=command, args=arguments)
+        variables = dict(setting.split("=", 1) for setting in settings)
+        server = mcp.StdioServerParameters(command=command, args=arguments, env=variables)
     return McpTools(mcp.Client(server, read_timeout_seconds=_SECONDS))
 
 
@@ -86,8 +92,8 @@ class McpTools:
                 ready.set_exception(UnavailableError(message))
 
     def _tool(self, listed: Any) -> Tool:
-        properties = listed.input_schema.get("properties", {})
-        required = listed.input_schema.get("required", ())
+        properties = listed.input_schema.get("properties") or {}
+        required = listed.input_schema.get("required") or ()
         order = sorted(properties, key=lambda name: name not in required)
         names = {_identifier(name): name for name in order}
 
@@ -116,17 +122,34 @@ def _identifier(name: str) -> str:
 
 
 def _type(schema: Any) -> str:
-    return _TYPES.get(str(schema.get("type")), "object") if isinstance(schema, dict) else "object"
+    match schema:
+        case {"enum": [_, *_] as values}:
+            return f"Literal[{', '.join(map(repr, values))}]"
+        case {"anyOf": [_, *_] as options}:
+            return " | ".join(map(_type, options))
+        case {"type": [_, *_] as kinds}:
+            return " | ".join(_type(schema | {"type": kind}) for kind in kinds)
+        case {"type": "array", "items": {"type": _} as items}:
+            return f"list[{_type(items)}]"
+        case {"type": str(kind)}:
+            return _TYPES.get(kind, "object")
+    return "object"
 
 
 def _value(result: Any) -> Any:
-    text = "\n".join(part.text for part in result.content if part.type == "text")
+    parts = [part.resource if part.type == "resource" else part for part in result.content]
+    texts = [part.text for part in parts if hasattr(part, "text")]
     if result.is_error:
-        raise ToolError(text or "The tool failed.")
+        raise ToolError("\n".join(texts) or "The tool failed.")
     if (data := result.structured_content) is not None:
         # Servers wrap whatever is not an object, since structured content had to be one.
         return data["result"] if isinstance(data, dict) and list(data) == ["result"] else data
+    if not texts:
+        if parts:
+            raise ToolError(f"The tool gave {result.content[0].type} content, and no text or data.")
+        return None
     try:
-        return json.loads(text)
+        items = [json.loads(text) for text in texts]  # a list comes as a part for each item
     except (ValueError, RecursionError):
-        return text
+        return "\n".join(texts)
+    return items if len(items) > 1 else items[0]
