@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,15 @@ SMALL_FILES = (
     "chat_template.jinja",
     "model.safetensors.index.json",
 )
+CONVERTIBLE = ("llama", "mistral")
+PROMPT_FILE = "workings-prompt.txt"  # what `workings train` taught the model to expect
+
+
+def trained_prompt(model_name: str) -> Path | None:
+    """The file of the prompt that `local:FOLDER` was trained on, if it has one."""
+    provider, _, where = model_name.partition(":")
+    file = Path(os.path.expanduser(where), PROMPT_FILE)
+    return file if provider == "local" and where and os.path.isfile(file) else None
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -38,7 +48,7 @@ def read_config(folder: Path, label: str) -> dict[str, Any]:
         raise UsageError(f"{label} holds only an adapter. Merge it into its base model first.")
     if not config:
         raise UsageError(f"{label} has neither a GGUF file nor a config.json. Check the name.")
-    if config.get("model_type") not in ("llama", "mistral"):
+    if config.get("model_type") not in CONVERTIBLE:
         raise UsageError(
             f"{label} is a '{config.get('model_type')}' model, and only Llama-type safetensors "
             "can be converted. Use a GGUF file or repository of it, which may be of any type."

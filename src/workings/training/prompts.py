@@ -1,0 +1,42 @@
+"""The prompt that a model is trained on. Its folder keeps it, so that `ask` sends the same."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from workings.core.chat import Message
+from workings.core.files import read_text
+from workings.evals import Problem
+from workings.models.embedded.folders import trained_prompt
+from workings.strategies.prompting import Prompt, parse_prompt
+from workings.strategies.task import Task
+
+Chat: TypeAlias = list[dict[str, str]]
+
+
+def template_for(system: str) -> str:
+    """A template, as `docs/prompts.md` describes them, of a system message and the question."""
+    opening = f"--- system\n{system}\n" if system else ""
+    return f"version: 1\n{opening}--- user\n{{question}}\n"
+
+
+# Training teaches the style, and every word here is paid for in every example.
+TEMPLATE = template_for("Answer with a Python program.")
+PROMPT = parse_prompt(TEMPLATE, "training")
+
+
+def asking(problem: Problem, prompt: Prompt = PROMPT) -> Chat:
+    """The messages by which `ask` would put a problem to the model."""
+    options = Task(question=problem.question, choices=problem.choices).options
+    question = "\n".join(filter(None, (problem.question.strip(), options)))
+    return as_chat((*prompt.opening(), prompt.ask(question, problem.context)))
+
+
+def as_chat(messages: Iterable[Message]) -> Chat:
+    """Messages as TRL has them."""
+    return [{"role": message.role, "content": message.content} for message in messages]
+
+
+def template_in(file: str | None, model: str) -> str:
+    """The user's template; or else the one that the model was trained on, or else ours."""
+    source = file or trained_prompt(f"local:{model}")
+    return read_text(source, what="the prompt", max_mb=1) if source else TEMPLATE

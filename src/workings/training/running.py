@@ -1,0 +1,68 @@
+"""A run from start to end: claim its folder, resume, watch the trainer, and save the model."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from workings.core.errors import UnavailableError, UsageError
+from workings.training import stack
+from workings.training.folder import RunFolder
+from workings.training.plan import Plan, Watcher
+from workings.training.reward import Reward
+
+log = logging.getLogger("workings")
+
+
+def train(
+    make_trainer: Callable[[], Any],
+    plan: Plan,
+    folder: RunFolder,
+    *,
+    settings: Mapping[str, Any],
+    template: str | None,
+    reward: Reward,
+    watcher: Watcher,
+) -> None:
+    """Take the steps that the run in `folder` lacks.
+
+    Args:
+        settings: The trainer's own, which a resumed run must share.
+        template: The prompt that the model is being trained on.
+
+    Raises:
+        UsageError: The folder holds something else, or the model can't be trained so.
+        UnavailableError: The model, the sandbox, memory or the disk gave out.
+    """
+    fixed = {**settings, **plan.fixed(), "processes": stack.process_count()}
+    with folder.claimed(fixed) if stack.is_main_process() else contextlib.nullcontext():
+        if folder.is_finished:
+            log.info("The run in %s is finished already.", folder.path)
+            return
+        stack.import_stack()
+        import torch
+        import transformers
+
+        from workings.training.watching import Watching
+
+        trainer = make_trainer()
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.add_callback(Watching(folder, plan.dev, template, reward, watcher, trainer))
+        try:
+            checkpoint = folder.last_checkpoint()
+            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+            if not all(each.isfinite().all() for each in _learnt(trainer)):
+                raise UsageError("The weights have overflowed. Lower --learning-rate.")
+            if stack.is_main_process():
+                with folder.model_arriving() as partial:
+                    stack.save_model(trainer, template, partial)
+        except torch.OutOfMemoryError as error:
+            raise UnavailableError(
+                "The device is out of memory. Lower --batch-size, or use a smaller model."
+            ) from error
+        except OSError as error:
+            raise UnavailableError(f"Can't write to {folder.path}: {error}. Mend that.") from error
+
+
+def _learnt(trainer: Any) -> list[Any]:
+    return [weights for weights in trainer.model.parameters() if weights.requires_grad]
