@@ -6,15 +6,21 @@ To add one, add a parameter to `backend`, and its entry in `LACKS`.
 import contextlib
 import dataclasses
 import functools
+import json
+import os
+import subprocess
+import sys
 
 import pytest
 
 import workings
 from workings.core.errors import SandboxUnavailableError
+from workings.sandbox.backends.remote import RemoteBackend
 
 LACKS = {
     "container": {"python"},
     "monty": {"languages", "libraries", "preload", "processes", "python", "tables", "trace"},
+    "remote": {"preload", "python"},
 }
 # What a backend says when the machine lacks its runtime. Any other failure to start is a failure.
 _ABSENT = ("not on the PATH", "needs Linux", "has no image", "Can't reach the engine", "' extra")
@@ -42,12 +48,34 @@ class Candidate:
         return feature not in LACKS.get(self.name, ())
 
 
+@pytest.fixture(scope="package")
+def remote():
+    """The address and token of a real `workings serve` on loopback."""
+    pytest.importorskip("fastapi")
+    token = os.urandom(16).hex()
+    flags = ["--port", "0", "--timeout", "120", "--processes", "2", "--quiet"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "workings.cli", "serve", *flags],
+        stderr=subprocess.PIPE,
+        env=os.environ | {"WORKINGS_TOKEN": token},
+    ) as server:
+        try:
+            listening = next(line for line in server.stderr if b'"listening"' in line)
+            yield json.loads(listening)["url"], token
+        finally:
+            server.terminate()
+        assert b"traceback" not in (log := server.stderr.read()), log
+
+
 @pytest.fixture(
     scope="package",
-    params=["native", _slow("gvisor"), _slow("container"), "monty"],
+    params=["native", _slow("gvisor"), _slow("container"), "monty", _slow("remote")],
 )
 def backend(request):
     candidate = Candidate(request.param, lambda: request.param)
+    if request.param == "remote":
+        url, token = request.getfixturevalue("remote")
+        candidate.choose = lambda: RemoteBackend(url, token=token)
     try:
         with candidate.open() as candidate.sandbox:
             assert candidate.sandbox.isolation.backend == candidate.name

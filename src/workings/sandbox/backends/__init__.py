@@ -16,6 +16,7 @@ BACKENDS = {
     "gvisor": ("gvisor", "GvisorBackend"),
     "container": ("container", "ContainerBackend"),
     "monty": ("monty", "MontyBackend"),
+    "remote": ("remote", "RemoteBackend"),
 }
 # What "auto" tries, in order. On Linux it never falls back to an interpreter's isolation alone.
 _ON_LINUX = ("native", "gvisor", "container")
