@@ -40,7 +40,8 @@ class Running:
         self.http = httpx2.Client(base_url=self.url, headers=headers, timeout=300, trust_env=False)
 
     def post(self, path, expect=(200, 201), **body):
-        reply = self.http.post(path, json=body)
+        headers = {"content-type": "application/json"}
+        reply = self.http.post(path, content=json.dumps(body), headers=headers)
         assert reply.status_code in (expect if isinstance(expect, tuple) else [expect]), reply.text
         return reply.json()
 
