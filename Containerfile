@@ -2,6 +2,9 @@
 #
 #     podman build -t localhost/workings -f Containerfile .
 #
+# For the service and a cluster, add: --build-arg EXTRAS=charts,server,cluster
+# docs/cluster.md says how to start each.
+#
 # BASE may be any Debian or Ubuntu image that has python3 (3.11 or later) with its venv module.
 ARG BASE=docker.io/library/python:3.13-slim
 
@@ -17,7 +20,9 @@ RUN dpkg -s libgomp1 >/dev/null 2>&1 || ( \
         apt-get update \
         && apt-get install -y --no-install-recommends libgomp1 \
         && rm -rf /var/lib/apt/lists/* )
-RUN useradd --create-home --uid 10001 --user-group workings
+# A volume that is mounted on the cache takes its owner from this folder.
+RUN useradd --create-home --uid 10001 --user-group workings \
+    && install -d -o workings -g workings /home/workings/.cache
 COPY --from=build /opt/workings /opt/workings
 ENV PATH=/opt/workings/bin:$PATH
 USER 10001:10001

@@ -16,7 +16,7 @@ class DaskSandbox(Sandbox):
     Args:
         address: The Dask scheduler's, such as "tcp://10.0.0.5:8786".
         backend, require: As for `Sandbox`, on every worker.
-        workers: How many programs are sent to the cluster at once. Others wait here.
+        workers: How many programs may be under way at once. The cluster's threads are a limit too.
         **options: The other arguments of `Sandbox`.
 
     Raises:
@@ -29,7 +29,7 @@ class DaskSandbox(Sandbox):
         *,
         backend: str = "auto",
         require: str | None = None,
-        workers: int = 512,
+        workers: int = 1024,
         **options: Any,
     ) -> None:
         on_workers = ClusterBackend(address, backend, require)

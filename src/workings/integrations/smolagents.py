@@ -48,7 +48,8 @@ class WorkingsExecutor(PythonExecutor):  # type: ignore[misc]
     def __init__(self, sandbox: Sandbox | None = None, **options: Any) -> None:
         self.artifacts: list[Artifact] = []
         self.state = {"_print_outputs": ""}  # where the agent looks for a failed step's output
-        self._sandbox, self._options = sandbox, {"idle_timeout": None, **options}
+        self._sandbox = sandbox
+        self._options: dict[str, Any] = {"idle_timeout": None, **options}
         self._closing: list[Sandbox | Session] = []
         self._session: Session | None = None
         self._tools: dict[str, Callable[..., Any]] = {}

@@ -85,6 +85,22 @@ def test_runs_equal_those_of_one_machine(spread, alone, tmp_path):
     assert spread.run("while True: pass", timeout=0.2).status == "timeout"
 
 
+async def test_quick_slow_and_cancelled_programs_never_cross(spread):
+    def start(n):
+        files = {"n.txt": str(n).encode()} if n % 50 == 7 else None
+        code = (
+            "int(open('n.txt').read())" if files else f"time.sleep(0.4); {n}" if n % 90 == 0 else n
+        )
+        return asyncio.create_task(spread.run_async(f"{code} * 2", files=files))
+
+    await spread.run_async("1")
+    runs = {n: start(n) for n in range(400)}
+    await asyncio.wait(runs.values(), return_when=asyncio.FIRST_COMPLETED)
+    for n in range(1, 400, 13):
+        runs.pop(n).cancel()
+    assert [run.value for run in await asyncio.gather(*runs.values())] == [2 * n for n in runs]
+
+
 def test_what_a_cluster_cannot_do_is_refused(cluster, spread):
     with pytest.raises(workings.UsageError, match="tools"):
         spread.run("1", tools={"magnitude": lambda n: abs(n)})
@@ -103,6 +119,12 @@ async def test_cancelling_frees_the_workers(cluster, spread):
     batch.cancel()
     await asyncio.to_thread(cluster.wait_until, lambda: not busy(cluster))
     assert (await spread.run_async("6 * 7")).value == 42
+    endless = asyncio.create_task(spread.run_async("time.sleep(10**4)", timeout=10**5))
+    await asyncio.to_thread(cluster.wait_until, lambda: busy(cluster))
+    await spread.close_async()
+    with pytest.raises(workings.UsageError, match="closed"):
+        await endless
+    await asyncio.to_thread(cluster.wait_until, lambda: not busy(cluster))
 
 
 def test_a_killed_worker_changes_no_run(cluster, spread, alone):

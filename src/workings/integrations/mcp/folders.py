@@ -80,7 +80,7 @@ def _opened(root: Path, parts: Sequence[str]) -> Iterator[int]:
     """Open a path a step at a time, following no link, and waiting for no pipe."""
     with contextlib.ExitStack() as stack:
         descriptor = None
-        for part in (root, *parts):
+        for part in (str(root), *parts):
             flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
             descriptor = os.open(part, flags, dir_fd=descriptor)
             stack.callback(os.close, descriptor)

@@ -8,17 +8,20 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-from workings.core.errors import SandboxUnavailableError, UsageError
+from workings.core.errors import SandboxUnavailableError, UsageError, WorkingsError
 from workings.core.runs import Isolation, Run
 from workings.core.stored import from_json, to_json
 from workings.core.values import decode, encode
 from workings.sandbox.backends import check_choice
+from workings.sandbox.cluster.bundles import Bundler
 from workings.sandbox.cluster.connection import Cluster, Parcel, check_address
 from workings.sandbox.engine import Engine
+from workings.sandbox.languages import LANGUAGES
 from workings.sandbox.protocols import LEVELS, BackendSession, Job, Settings
 
 MAX_DATA_MB = 256
 _SECONDS_BETWEEN_STARTS = 3
+_SECONDS_FOR_A_BUNDLE = 0.25
 
 
 class ClusterBackend:
@@ -37,6 +40,7 @@ class ClusterBackend:
             raise SandboxUnavailableError(self._outage)
         service = _Programs(self._backend, settings, self._require)
         self._cluster = Cluster(self._address, service)
+        self._bundler = Bundler(self._cluster)
         self._packed: weakref.WeakValueDictionary[tuple[int, int], _Packed]
         self._packed = weakref.WeakValueDictionary()
         try:
@@ -61,7 +65,7 @@ class ClusterBackend:
             parcel = await asyncio.shield(packed.parcel)
         variables = {name: encode(value) for name, value in job.variables.items()}
         bare = dataclasses.replace(job, files={}, tables={}, variables=variables)
-        run: Run = from_json(Run, await self._cluster.do(bare, parcel))
+        run: Run = from_json(Run, await self._bundler.do(bare, parcel))
         return run
 
     async def session(self) -> BackendSession:
@@ -70,6 +74,7 @@ class ClusterBackend:
         )
 
     async def close(self) -> None:
+        await self._bundler.close()
         await self._cluster.close()
 
 
@@ -94,6 +99,13 @@ def _pack(job: Job) -> Parcel:
     raise UsageError(f"A cluster takes {MAX_DATA_MB} MB of files and tables at most. Send less.")
 
 
+def _whole(bare: Job, data: dict[str, Any]) -> Job:
+    variables = {name: decode(value) for name, value in bare.variables.items()}
+    # Backends know a built-in language by its identity, which a copy has lost.
+    language = next((each for each in LANGUAGES.values() if each == bare.language), bare.language)
+    return dataclasses.replace(bare, variables=variables, language=language, **data)
+
+
 @dataclasses.dataclass
 class _Programs:
     """The worker's side: one sandbox."""
@@ -107,11 +119,21 @@ class _Programs:
         self._engine = Engine(self.backend, settings, self.require)
         return to_json((await self._engine.start())[1])
 
-    async def do(self, item: Job, parcel: bytes | None) -> Any:
+    async def do(self, item: list[Job], parcel: bytes | None) -> Any:
         data = await asyncio.to_thread(pickle.loads, parcel) if parcel else {}
-        variables = {name: decode(value) for name, value in item.variables.items()}
-        job = dataclasses.replace(item, variables=variables, **data)
-        return to_json(await self._engine.run(job))
+        runs: list[Any] = []
+        deadline = time.monotonic() + _SECONDS_FOR_A_BUNDLE
+        for job in item:
+            try:
+                run = await self._engine.run(_whole(job, data))
+            except WorkingsError:
+                if runs:
+                    break  # it will be the first of another bundle, and get its error there
+                raise
+            runs.append(to_json(run))
+            if time.monotonic() > deadline:
+                break
+        return runs
 
     async def close(self) -> None:
         await self._engine.close()

@@ -30,6 +30,11 @@ _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:.]+\]):(?P<port>[0-9
 _WORKERS_TO_TRY = 3
 _SECONDS_BETWEEN_COUNTS = 1.0
 _SECONDS_TO_CLOSE = 5
+_NO_SIZE_WARNING = {"distributed.admin.large-graph-warning-threshold": "1TB"}
+
+
+class ClusterLostError(SandboxUnavailableError):
+    """There is no scheduler or no worker, so no other item would do better."""
 
 
 def check_address(address: str) -> None:
@@ -107,7 +112,6 @@ class Cluster:
                 return _value_of(reply)
             except UnavailableError:
                 failed.add(reply["worker"])
-                await self._count()
                 if len(failed) >= _WORKERS_TO_TRY or not self.threads.keys() - failed:
                     raise
 
@@ -130,23 +134,23 @@ class Cluster:
         return __version__, self._name, pickle.dumps(self._service)
 
     async def _submit(self, item: Any, parcel: Parcel | None, avoiding: set[str]) -> Any:
+        import dask
+
         await self._connect()
+        await self._count()
         key = f"workings-{secrets.token_hex(16)}"
         others = list(self.threads.keys() - avoiding) if avoiding else None
-        futures = []
+        data = task = None
         try:
-            # As a task, and not scattered, so that it outlives the worker that holds it.
-            futures.append(
-                data := parcel and self._client.submit(bytes, parcel.data, key=parcel.key)
-            )
-            futures.append(
-                task := self._client.submit(
-                    worker.serve,
-                    *(*self._envelope(), key, pickle.dumps(item), data),
-                    key=key,
-                    workers=others or None,
-                    allow_other_workers=bool(others),
-                )
+            if parcel:  # a task, and not scattered, so that it outlives the worker that holds it
+                with dask.config.set(_NO_SIZE_WARNING):
+                    data = self._client.submit(bytes, parcel.data, key=parcel.key)
+            task = self._client.submit(
+                worker.serve,
+                *(*self._envelope(), key, pickle.dumps(item), data),
+                key=key,
+                workers=others or None,
+                allow_other_workers=bool(others),
             )
             return json.loads(await self._watched(task.result()))
         except WorkingsError:
@@ -154,7 +158,7 @@ class Cluster:
         except Exception as error:
             raise self._outage(error) from error
         finally:
-            for future in filter(None, futures):
+            for future in filter(None, (task, data)):
                 future.release()
 
     async def _watched(self, work: Awaitable[Any]) -> Any:
@@ -213,13 +217,13 @@ class Cluster:
         if self.threads or had_workers:
             self._last_manned = self._counted
         elif self._counted - self._last_manned > self._patience:
-            raise SandboxUnavailableError(
+            raise ClusterLostError(
                 f"The cluster at {self._address} has had no worker for {self._patience:g} seconds. "
                 f"Start one: dask worker {self._address}"
             )
 
-    def _unreachable(self, error: Exception) -> SandboxUnavailableError:
-        return SandboxUnavailableError(
+    def _unreachable(self, error: Exception) -> ClusterLostError:
+        return ClusterLostError(
             f"Can't reach a Dask scheduler at {self._address} ({_in_words(error)}). Check that it "
             "runs there, and that both sides use the same TLS settings."
         )
