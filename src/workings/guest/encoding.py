@@ -181,10 +181,15 @@ def _encode_pydantic(pydantic: Any, value: Any, depth: int) -> Any:
     return encode(value.model_dump(), depth) if is_model else NotImplemented
 
 
+def _encode_uuid(uuid: Any, value: Any, depth: int) -> Any:
+    return str(value) if isinstance(value, uuid.UUID) else NotImplemented
+
+
 _LIBRARIES = (
     ("numpy", _encode_numpy),
     ("pandas", _encode_pandas),
     ("sympy", _encode_sympy),
     ("mpmath", _encode_mpmath),
     ("pydantic.main", _encode_pydantic),
+    ("uuid", _encode_uuid),
 )

@@ -100,13 +100,16 @@ class Server:
 
     @contextlib.asynccontextmanager
     async def _transaction(self, seconds: float) -> AsyncIterator[Any]:
+        from workings.sources.postgres_times import STYLES, keep_times_exact
+
         connection = await self._connect()
         try:
+            keep_times_exact(connection)
             try:
                 await connection.set_read_only(True)
                 await connection.execute(
                     f"SET LOCAL statement_timeout = {max(int(seconds * 1000), 1)};"
-                    "SET LOCAL cursor_tuple_fraction = 1"
+                    f"SET LOCAL cursor_tuple_fraction = 1; {STYLES}"
                 )
             except self._psycopg.Error:
                 raise UnavailableError("The connection to PostgreSQL was lost.") from None
@@ -117,7 +120,10 @@ class Server:
     async def _connect(self) -> Any:
         try:
             return await self._psycopg.AsyncConnection.connect(
-                self._url, connect_timeout=_CONNECT_SECONDS, fallback_application_name="workings"
+                self._url,
+                connect_timeout=_CONNECT_SECONDS,
+                fallback_application_name="workings",
+                client_encoding="utf8",  # else a SQL_ASCII database's text would come as bytes
             )
         except (self._psycopg.Error, ValueError) as error:
             said = str(error)

@@ -6,6 +6,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import duckdb
@@ -26,25 +27,24 @@ _SETTINGS: dict[str, Any] = {
     "temp_directory": ".spill",
 }
 _RETURNS_ROWS = re.compile("SELECT|EXPLAIN|CALL|PRAGMA|EXECUTE")
+_QUOTED = re.compile(r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|((?:"[^"]*")+)""", re.DOTALL)
 _Rows = tuple[list[str], list[tuple[Any, ...]]]  # the columns' names, and the rows
 
 
 class Interpreter(BaseInterpreter):
     def open(self, tables: dict[str, Any], files: list[str], *, session: bool) -> None:
         self._variables: dict[str, Any] = {}
-        frames = {
-            name: frame.reset_index() if any(frame.index.names) else frame
-            for name, frame in tables.items()
-        }
+        frames = {name: _as_table(frame) for name, frame in tables.items()}
         lite = [name for name in files if _header(name).startswith(b"SQLite format 3")]
         duck = [name for name in files if _header(name)[8:12] == b"DUCK"]
         memory_mb = self._config["memory_mb"] // 2
         try:
             self._engine = _SQLite(lite, frames) if lite else _DuckDB(duck, frames, memory_mb)
-        except (duckdb.Error, sqlite3.Error) as error:
+        except (duckdb.Error, sqlite3.Error, pandas.errors.DatabaseError, OverflowError) as error:
             if not (given := [*lite, *duck, *frames]):
                 raise
-            raise InputError(f"SQL can't open {', '.join(given)}: {error}") from error
+            why = error.__cause__ or error  # pandas only says that it failed
+            raise InputError(f"SQL can't open {', '.join(given)}: {why}") from error
 
     def bind(self, variables: dict[str, Any], tools: dict[str, Callable[..., Any]]) -> None:
         self._variables.update(variables)
@@ -85,7 +85,11 @@ class _DuckDB:
         statements = self._connection.extract_statements(cell.code)
         self._pin(cell)
         for name, value in variables.items():
-            self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+            try:
+                self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+            except duckdb.Error:  # it has no such type
+                if re.search(rf"[$']{name}\b", cell.code):
+                    raise
         found = None
         for statement in statements:
             wanted = {
@@ -94,11 +98,11 @@ class _DuckDB:
             result = self._connection.execute(statement, wanted or None)
             # PIVOT is typed as a mixture; what changes a table gives only a count.
             names = [column[0] for column in result.description or ()]
-            if _RETURNS_ROWS.match(statement.type.name) or names not in (
-                [],
-                ["Count"],
-                ["Success"],
-            ):
+            kind, types = statement.type.name, [str(each[1]) for each in result.description or ()]
+            if kind == "SELECT" and "INTERVAL" in types:
+                result.abort()
+                found = names, _with_months(self._connection.sql(statement, params=wanted or None))
+            elif _RETURNS_ROWS.match(kind) or names not in ([], ["Count"], ["Success"]):
                 found = names, result.fetchmany(_MAX_ROWS + 1)
         return found
 
@@ -123,6 +127,7 @@ class _SQLite:
     def __init__(self, databases: list[str], frames: dict[str, Any]) -> None:
         from urllib.parse import quote
 
+        sqlite3.register_adapter(Decimal, float)  # as its own DECIMAL columns hold them
         first, *others = [f"file:{quote(name)}?mode=ro&immutable=1" for name in databases]
         # Tables go in a database in memory, so then every file is attached beside it.
         main = "file::memory:" if frames else first
@@ -137,6 +142,7 @@ class _SQLite:
         for piece in f"{cell.code}\n".split(";"):
             statement += f"{piece};"
             if sqlite3.complete_statement(statement):
+                self._check_names(statement, variables)
                 cursor, statement = self._connection.execute(statement, variables), ""
                 if cursor.description:
                     found = (
@@ -146,6 +152,52 @@ class _SQLite:
         if statement:
             self._connection.execute(statement)  # says what is wrong with it
         return found
+
+    def _check_names(self, statement: str, variables: dict[str, Any]) -> None:
+        """SQLite takes a "name" that no column has for text, so `sum("amont")` would be 0."""
+        if (strict := _QUOTED.sub(_in_backticks, statement)) == statement:
+            return
+        try:
+            self._connection.execute(f"EXPLAIN {strict}", variables).close()
+        except sqlite3.Error as error:  # the statement itself will show any other fault
+            if str(error).startswith("no such column"):
+                raise type(error)(
+                    f"{error}. Double quotes are for names, single for text"
+                ) from None
+
+
+def _in_backticks(found: re.Match[str]) -> str:
+    if not found[1]:
+        return found[0]
+    return "`" + found[1][1:-1].replace('""', '"').replace("`", "``") + "`"
+
+
+def _with_months(relation: Any) -> list[tuple[Any, ...]]:
+    """Its rows. An interval with months stays text, where DuckDB would count 30 days for each."""
+    intervals = [str(kind) == "INTERVAL" for kind in relation.types]
+    columns = [
+        f"{{'span': #{n}, 'text': if(year(#{n}) OR month(#{n}), #{n}::VARCHAR, NULL)}}"
+        if is_interval
+        else f"#{n}"
+        for n, is_interval in enumerate(intervals, 1)
+    ]
+    return [
+        tuple(
+            cell["text"] or cell["span"] if is_interval else cell
+            for cell, is_interval in zip(row, intervals, strict=True)
+        )
+        for row in relation.project(", ".join(columns)).limit(_MAX_ROWS + 1).fetchall()
+    ]
+
+
+def _as_table(frame: Any) -> Any:
+    """With any named index as columns, and as text what `to_period` and `cut` make."""
+    frame = frame.reset_index() if any(frame.index.names) else frame.copy(deep=False)
+    for n, dtype in enumerate(frame.dtypes):
+        kind = dtype.categories.dtype if isinstance(dtype, pandas.CategoricalDtype) else dtype
+        if isinstance(kind, pandas.PeriodDtype | pandas.IntervalDtype):
+            frame.isetitem(n, frame.iloc[:, n].astype(str))
+    return frame
 
 
 def _header(name: str) -> bytes:
