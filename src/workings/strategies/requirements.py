@@ -1,9 +1,11 @@
 """What the caller demands of an answer: a type or schema, a predicate, and test cases."""
 
 import ast
+import datetime
 import inspect
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,6 +20,7 @@ from workings.formats.data import as_data
 from workings.strategies.shapes import describe_schema
 
 _MOST_COMPLAINTS = 5
+_NOTES = {"$schema", "$id", "$comment", "title", "description", "default", "examples"}
 
 
 class RejectedError(Exception):
@@ -120,32 +123,62 @@ def _read_schema(source: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def _by_schema(schema: Mapping[str, Any]) -> tuple[Mapping[str, Any], Callable[[Any], Any]]:
-    import jsonschema
-    import referencing
     import referencing.exceptions
 
-    kind = jsonschema.validators.validator_for(schema)
-    try:
-        kind.check_schema(dict(schema))
-    except jsonschema.SchemaError as error:
-        raise UsageError(f"That is not a JSON Schema: {error.message}. Mend it.") from None
-    kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
-    # An empty registry, because the default one fetches the addresses that a schema names.
-    validator = kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
+    validator = _validator(schema)
 
-    def conform(value: Any) -> Any:
-        data = as_data(value)
-        if isinstance(value, str) and not validator.is_valid(data):
-            value = data = _parsed(value)
+    def complaints(data: Any) -> list[str]:
         try:
-            errors = [f"{e.json_path}: {e.message}" for e in validator.iter_errors(data)]
+            return [f"answer{e.json_path[1:]}: {e.message}" for e in validator.iter_errors(data)]
         except referencing.exceptions.Unresolvable as error:
             raise UsageError(f"The schema refers to {error.ref}. Put that inside it.") from None
+        except RecursionError:
+            raise UsageError("The schema refers to itself without end. Mend its $ref.") from None
+        except (AttributeError, TypeError, ValueError, re.error) as error:  # its own check misses
+            raise UsageError(
+                f"The schema can't be applied: {error}. Check each $ref and pattern in it."
+            ) from None
+
+    def conform(value: Any) -> Any:
+        if (errors := complaints(as_data(value))) and isinstance(value, str):
+            errors = complaints(value := _parsed(value))
         if errors:
-            raise RejectedError(_listed(errors).replace("$", "answer"))
+            raise RejectedError(_listed(errors))
         return value
 
     return schema, conform
+
+
+def _validator(schema: Mapping[str, Any]) -> Any:
+    import jsonschema
+    import referencing
+
+    # Without `$schema`, by which a `$ref` to the root would bring back the stock validator.
+    rules = {key: rule for key, rule in schema.items() if key != "$schema"}
+    kind: Any = jsonschema.Draft202012Validator
+    try:
+        if isinstance(schema.get("$schema"), str):
+            kind = jsonschema.validators.validator_for(schema, default=kind)
+        kind.check_schema(dict(schema))
+    except (jsonschema.SchemaError, ValueError) as error:
+        said = getattr(error, "message", error)
+        raise UsageError(f"That is not a JSON Schema: {said}. Mend it.") from None
+    except RecursionError:
+        raise UsageError("The schema is nested too deeply. Flatten it with $ref.") from None
+    if rules.keys() - _NOTES and rules.keys().isdisjoint(kind.VALIDATORS):
+        raise UsageError(
+            "That schema has no rule of JSON Schema, so it would accept anything. Write it like "
+            '{"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}.'
+        )
+    formats = jsonschema.FormatChecker()
+    formats.checks("date-time", ValueError)(_is_moment)  # which it skips, short of another package
+    kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+    # An empty registry, because the default one fetches the addresses that a schema names.
+    return kind(rules, registry=referencing.Registry(), format_checker=formats)
+
+
+def _is_moment(data: object) -> bool:
+    return not isinstance(data, str) or bool(datetime.datetime.fromisoformat(data))
 
 
 def _multiple_of(validator: Any, step: Any, number: Any, _schema: Any) -> Iterator[Exception]:
@@ -162,24 +195,29 @@ def _by_type(kind: Any) -> tuple[Mapping[str, Any], Callable[[Any], Any]]:
     try:
         adapter = pydantic.TypeAdapter(kind)
         described = adapter.json_schema()
-    except (pydantic.PydanticUserError, TypeError) as error:
+    except Exception as error:  # Pydantic's errors have no common base
+        why = excerpt(str(error).partition("\n\n")[0], 300).rstrip(".")
         raise UsageError(
-            f"Can't validate against {kind!r}. Use a type that Pydantic knows, or a JSON Schema."
+            f"Can't validate against {kind!r}: {why}. "
+            "Use a type that Pydantic knows, or a JSON Schema."
         ) from error
 
     def conform(value: Any) -> Any:
         tabular = is_frame(value) or is_series(value)
         data = as_data(value) if tabular else plain(value)
-        errors: list[str] = []
-        for form in (data, _parsed(data) if isinstance(data, str) else as_data(data)):
-            try:
-                return adapter.validate_python(form)
-            except pydantic.ValidationError as error:
-                errors = errors or [
-                    f"{'.'.join(map(str, ('answer', *each['loc'])))}: {each['msg']}"
-                    for each in error.errors()
-                ]
-        raise RejectedError(_listed(errors))
+        try:
+            return adapter.validate_python(data)
+        except pydantic.ValidationError as error:
+            errors = [
+                f"{'.'.join(map(str, ('answer', *each['loc'])))}: {each['msg']}"
+                for each in error.errors()
+            ]
+        # As JSON, where even a strict type takes text for a date and a list for a tuple.
+        written = json.dumps(_parsed(data) if isinstance(data, str) else as_data(data))
+        try:
+            return adapter.validate_json(written)
+        except pydantic.ValidationError:
+            raise RejectedError(_listed(errors)) from None
 
     return described, conform
 
