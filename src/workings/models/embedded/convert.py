@@ -1,4 +1,4 @@
-"""Turning a folder of Llama-type safetensors into one 8-bit GGUF file, without PyTorch."""
+"""Turning a folder of Llama or Qwen safetensors into one 8-bit GGUF file, without PyTorch."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from workings.core.download import disk_errors, progress, require_space
 from workings.core.errors import UsageError
-from workings.models.embedded.folders import read_config, weight_files
+from workings.models.embedded.folders import CONVERTIBLE, read_config, weight_files
 from workings.models.embedded.vocabulary import add_vocabulary
 
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
@@ -50,7 +50,7 @@ async def convert(folder: Path, target: Path, label: str) -> None:
     """
     config = read_config(folder, label)
     partial = target.with_name("converting.partial")
-    writer = gguf.GGUFWriter(partial, "llama")
+    writer = gguf.GGUFWriter(partial, CONVERTIBLE[config["model_type"]])
     try:
         tensors = _list_tensors(folder, config)
         await asyncio.to_thread(_describe, writer, folder, config, tensors)
@@ -85,7 +85,8 @@ async def _write(
 
 
 def _list_tensors(folder: Path, config: dict[str, Any]) -> list[_Tensor]:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    architecture = gguf.MODEL_ARCH[CONVERTIBLE[config["model_type"]].upper()]
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     tensors = []
     for file in weight_files(folder):
         start, header = _read_header(file)
@@ -95,7 +96,7 @@ def _list_tensors(folder: Path, config: dict[str, Any]) -> list[_Tensor]:
                 continue
             name = names.get_name(key, try_suffixes=(".weight", ".bias"))
             if name is None or entry["dtype"] not in _STORED_AS:
-                raise ValueError(f"{key} ({entry['dtype']}) is not a plain Llama weight")
+                raise ValueError(f"{key} ({entry['dtype']}) is not a plain Llama or Qwen weight")
             offset, shape = start + entry["data_offsets"][0], tuple(entry["shape"])
             size = math.prod(shape) * np.dtype(_STORED_AS[entry["dtype"]]).itemsize
             if offset + size > file.stat().st_size:
@@ -169,7 +170,7 @@ def _rope_factors(config: dict[str, Any]) -> NDArray[np.float32] | None:
 def _converted(tensor: _Tensor, config: dict[str, Any]) -> NDArray[Any]:
     raw = np.memmap(tensor.file, _STORED_AS[tensor.dtype], "r", tensor.offset, tensor.shape)
     weights = np.asarray(raw)
-    if re.search(r"\.attn_[qk]\.", tensor.name):
+    if CONVERTIBLE[config["model_type"]] == "llama" and re.search(r"\.attn_[qk]\.", tensor.name):
         # Transformers rotates a head's two halves, and llama.cpp its neighbouring pairs.
         halves = weights.reshape(-1, 2, _head_size(config) // 2, *tensor.shape[1:])
         weights = halves.swapaxes(1, 2).reshape(tensor.shape)

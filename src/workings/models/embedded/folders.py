@@ -17,7 +17,8 @@ SMALL_FILES = (
     "chat_template.jinja",
     "model.safetensors.index.json",
 )
-CONVERTIBLE = ("llama", "mistral")
+# Transformers' name for each type of model that can be converted, and llama.cpp's.
+CONVERTIBLE = {"llama": "llama", "mistral": "llama", "qwen2": "qwen2", "qwen3": "qwen3"}
 PROMPT_FILE = "workings-prompt.txt"  # what `workings train` taught the model to expect
 
 
@@ -46,11 +47,13 @@ def read_config(folder: Path, label: str) -> dict[str, Any]:
     config = read_json(folder / "config.json")
     if not config and (folder / "adapter_config.json").is_file():
         raise UsageError(f"{label} holds only an adapter. Merge it into its base model first.")
+    if not config and (folder / "training.json").is_file():
+        raise UsageError(f"The run in {label} is not finished. Run its command again to resume it.")
     if not config:
         raise UsageError(f"{label} has neither a GGUF file nor a config.json. Check the name.")
-    if config.get("model_type") not in CONVERTIBLE:
+    if str(config.get("model_type")) not in CONVERTIBLE:
         raise UsageError(
-            f"{label} is a '{config.get('model_type')}' model, and only Llama-type safetensors "
+            f"{label} is a '{config.get('model_type')}' model, and only Llama and Qwen safetensors "
             "can be converted. Use a GGUF file or repository of it, which may be of any type."
         )
     return config

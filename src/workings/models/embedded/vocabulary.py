@@ -67,6 +67,8 @@ def _splitting_rule(splitter: dict[str, Any]) -> str:
         return "smollm"
     if kinds == ["Split", "ByteLevel"] and r"|\p{N}{1,3}|" in steps[0]["pattern"].get("Regex", ""):
         return "llama-bpe"
+    if kinds == ["Split", "ByteLevel"] and r"\p{L}+|\p{N}|" in steps[0]["pattern"].get("Regex", ""):
+        return "qwen2"
     raise ValueError("its tokenizer splits words in a way that is not supported")
 
 
