@@ -25,6 +25,8 @@ async def problems_clear_of(name: str, data: str | None, exclude: Iterable[str])
     tests = await read_test_sets(exclude)
     with await open_for_training(name, data) as problems:
         clear = [problem for problem in problems if wording(problem) not in tests]
+        if not clear:
+            raise UsageError(f"Every problem of {name} overlaps a test set. Train on others.")
         if len(clear) < len(problems):
             log.info("Left out %d problems that overlap a test set.", len(problems) - len(clear))
     return clear
