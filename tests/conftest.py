@@ -1,9 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import workings
+
+ABOUT_THE_MACHINE = {"WORKINGS_CACHE_DIR", "WORKINGS_IMAGE", "WORKINGS_THREADS"}
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("quick")
@@ -29,12 +32,8 @@ def _no_personal_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         empty = tmp_path_factory.mktemp("settings") / "config.toml"
         empty.touch()
+        for name in set(os.environ) - ABOUT_THE_MACHINE:
+            if name.startswith(("WORKINGS_", "OPENAI_", "ANTHROPIC_")):
+                patch.delenv(name)
         patch.setenv("WORKINGS_CONFIG", str(empty))
-        for name in (
-            "OPENAI_API_KEY",
-            "OPENAI_BASE_URL",
-            "ANTHROPIC_API_KEY",
-            "ANTHROPIC_BASE_URL",
-        ):
-            patch.delenv(name, raising=False)
         yield

@@ -9,6 +9,7 @@ from workings.core.runs import Artifact, Isolation, Limits
 from workings.sandbox import Backend, BackendSession, Job, Language
 from workings.sandbox import Settings as BackendSettings
 from workings.sandbox.backends.native import NativeBackend
+from workings.sandbox.backends.remote import RemoteBackend
 from workings.strategies.outcome import Outcome
 from workings.strategies.review import review
 from workings.strategies.work import Strategy, Work
@@ -30,6 +31,7 @@ __all__ = [
     "Model",
     "NativeBackend",
     "Outcome",
+    "RemoteBackend",
     "Request",
     "Strategy",
     "Usage",
