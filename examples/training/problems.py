@@ -12,7 +12,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-SIZES = {"sft": 2400, "rl": 1200, "dev": 150, "test": 300}
+SIZES = {"sft": 800, "rl": 1200, "dev": 150, "test": 240}
 NAMES = """Ada Ben Carla Dev Elena Femi Grace Hugo Ines Jon Kira Liam Maya Nina Omar Pia Raj Sara
     Tom Uma Victor Wendy Yuki Zoe Alice Bruno Chen Dana Eric Fiona George Hana Ivan Julia"""
 THINGS = """apple marble sticker pencil book card shell stamp coin balloon cookie crayon button egg
@@ -202,6 +202,7 @@ def main(folder: Path) -> None:
         write(folder / f"{split}.jsonl", rows)
         if split == "sft":
             write(folder / "programs.jsonl", replies)
+            write(folder / "shots.jsonl", replies[: len(KINDS)])  # for the untrained model's prompt
 
 
 if __name__ == "__main__":

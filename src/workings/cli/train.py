@@ -1,13 +1,14 @@
 """`workings train`: collect examples, fine-tune on them, and reinforce by execution."""
 
 import json
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.train_collect import collect, exclude_option
+from workings.cli.train_collect import collect, exclude_option, sandbox_for
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 
@@ -36,11 +37,23 @@ def command() -> None:
 command.add_command(collect)
 
 
+def _finite(context: click.Context, option: click.Parameter, number: float) -> float:
+    if isinstance(number, float) and not math.isfinite(number):
+        raise click.BadParameter(f"{number} is not a finite number.")
+    return number
+
+
 def _number(flag: str, default: float, words: str, **bounds: Any) -> Command:
     kind = click.IntRange(**bounds) if isinstance(default, int) else click.FloatRange(**bounds)
     metavar = "N" if isinstance(default, int) else "X"
     return click.option(
-        flag, type=kind, default=default, metavar=metavar, help=words, show_default=True
+        flag,
+        type=kind,
+        default=default,
+        metavar=metavar,
+        help=words,
+        show_default=True,
+        callback=_finite,
     )
 
 
@@ -98,10 +111,13 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
         --model local:HuggingFaceTB/SmolLM2-135M-Instruct
     """
     from workings.training.examples import read_examples
+    from workings.training.reward import Reward
     from workings.training.sft import fine_tune
 
     plan, rows = _plan(**options), read_examples(Path(examples))
-    _watched(out, lambda folder, watcher: fine_tune(rows, plan, folder, watcher, epochs))
+    with sandbox_for({}) as sandbox:
+        reward = Reward(sandbox=sandbox)
+        _watched(out, lambda folder, view: fine_tune(rows, plan, folder, view, epochs, reward))
 
 
 @command.command("rl")
@@ -145,7 +161,6 @@ def _rl(problems: str, out: str, **options: Any) -> None:
       workings train rl problems.jsonl --model local:tuned --out reinforced \\
         --exclude test.jsonl --steps 200
     """
-    from workings.cli.train_collect import sandbox_for
     from workings.training.plan import trainable
     from workings.training.problems import problems_clear_of
     from workings.training.prompts import template_in
@@ -166,7 +181,7 @@ def _rl(problems: str, out: str, **options: Any) -> None:
         reward = Reward(weights, sandbox, options.pop("tolerance"))
         asked = run_sync(problems_clear_of(problems, **taken("data", "exclude")))
         plan = _plan(**options)
-        _watched(out, lambda *run: reinforce(asked, plan, *run, practice, reward))
+        _watched(out, lambda folder, view: reinforce(asked, plan, folder, view, practice, reward))
 
 
 def _plan(model: str, dev: str | None, trl: tuple[str, ...], **numbers: Any) -> "Plan":

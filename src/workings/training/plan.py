@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -33,10 +32,6 @@ class Plan:
     checkpoint_every: int
     trl: Mapping[str, Any] = field(default_factory=dict)
     dev: tuple[Problem, ...] = ()
-
-    def __post_init__(self) -> None:
-        if not math.isfinite(self.learning_rate):
-            raise UsageError("The learning rate must be a finite number, such as 2e-4.")
 
     def fixed(self) -> dict[str, Any]:
         """The settings that a resumed run must share."""

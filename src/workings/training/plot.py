@@ -26,15 +26,14 @@ def plot(rows: Rows, steps: int) -> bytes:
         have.discard("loss")  # GRPO's says nothing of progress
     names = [name for name in _PANELS if name in have] or ["loss"]
     figure = Figure(figsize=(max(5, 3.3 * len(names)), 3), dpi=130, layout="constrained")
-    legend = {}
+    legend: dict[str, Any] = {}
     for name, axes in zip(names, figure.subplots(1, len(names), squeeze=False)[0], strict=True):
         _panel(axes, rows, name, steps)
         legend |= {
             label: line for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
     if legend:
-        place = "outside lower center"
-        figure.legend(legend.values(), legend, loc=place, ncols=len(legend), frameon=False)
+        figure.legend(legend.values(), legend, loc="outside lower center", ncols=2, frameon=False)
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue()

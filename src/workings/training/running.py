@@ -40,6 +40,7 @@ def train(
             log.info("The run in %s is finished already.", folder.path)
             return
         stack.import_stack()
+        import safetensors
         import torch
         import transformers
 
@@ -60,7 +61,7 @@ def train(
             raise UnavailableError(
                 "The device is out of memory. Lower --batch-size, or use a smaller model."
             ) from error
-        except OSError as error:
+        except (OSError, safetensors.SafetensorError) as error:
             raise UnavailableError(f"Can't write to {folder.path}: {error}. Mend that.") from error
 
 

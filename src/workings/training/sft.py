@@ -16,16 +16,21 @@ log = logging.getLogger("workings")
 
 
 def fine_tune(
-    examples: list[dict[str, Chat]], plan: Plan, folder: RunFolder, watcher: Watcher, epochs: float
+    examples: list[dict[str, Chat]],
+    plan: Plan,
+    folder: RunFolder,
+    watcher: Watcher,
+    epochs: float,
+    reward: Reward,
 ) -> None:
-    """Train on the completions, and leave the model in `folder`."""
+    """Train on the completions, and leave the model in `folder`. The reward is only watched."""
     train(
         lambda: _trainer(examples, plan, folder, epochs),
         plan,
         folder,
         settings={"method": "sft", "data": digest(examples), "epochs": epochs},
         template=template_of(examples),
-        reward=Reward(),
+        reward=reward,
         watcher=watcher,
     )
 
