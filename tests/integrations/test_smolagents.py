@@ -2,6 +2,7 @@
 from decimal import Decimal
 from fractions import Fraction
 
+import pandas as pd
 import pytest
 
 import workings
@@ -53,6 +54,13 @@ def test_tools_variables_and_state_lead_to_an_exact_final_answer(agent_of):
         first, second, last = agent.memory.steps[1:]
     assert repr(total) == repr(Decimal("0.50")) and last.error is None
     assert "bolts cost 0.30" in first.observations and second.action_output == Decimal("0.20")
+
+
+def test_a_frame_goes_in_and_comes_out(agent_of):
+    sales = pd.DataFrame({"region": ["N", "S", "N"], "amount": [1, 2, 4]})
+    with agent_of("final_answer(sales.groupby('region').sum())") as agent:
+        totals = agent.run("Totals?", additional_args={"sales": sales})
+    pd.testing.assert_frame_equal(totals, sales.groupby("region").sum())
 
 
 def test_a_failed_step_is_shown_and_undone(agent_of):

@@ -62,11 +62,11 @@ class WorkingsExecutor(PythonExecutor):  # type: ignore[misc]
                 kind = type(value).__name__
                 raise UsageError(f"{name} is a {kind}, which is not data. Offer it through a tool.")
         self._variables |= variables
-        self._ready().run("", variables=variables)
+        _set_up(self._ready(), "", variables)
 
     def send_tools(self, tools: Mapping[str, Callable[..., Any]]) -> None:
         self._tools = dict(tools)
-        self._ready().run(_STUBS, variables={"_tool_names": list(tools)})
+        _set_up(self._ready(), _STUBS, {"_tool_names": list(tools)})
 
     def __call__(self, code_action: str) -> Any:
         self._final, self.state["_print_outputs"] = [], ""
@@ -93,7 +93,7 @@ class WorkingsExecutor(PythonExecutor):  # type: ignore[misc]
             sandbox = self._sandbox or Sandbox()
             session = sandbox.session(tools={"_call_tool": self._call_tool}, **self._options)
             self._closing += [session] if self._sandbox else [sandbox, session]
-            session.run(_STUBS, variables=self._variables | {"_tool_names": list(self._tools)})
+            _set_up(session, _STUBS, self._variables | {"_tool_names": list(self._tools)})
             self._session = session
         return self._session
 
@@ -103,3 +103,8 @@ class WorkingsExecutor(PythonExecutor):  # type: ignore[misc]
             return result
         self._final.append(result)
         return None
+
+
+def _set_up(session: Session, code: str, variables: Mapping[str, Any]) -> None:
+    if error := session.run(code, variables=variables, timeout=120).error:
+        raise UsageError(f"The sandbox can't take the agent's variables. {error} Pass less.")
