@@ -1,6 +1,7 @@
 """The one background event loop, which lets async code serve scripts, threads and notebooks."""
 
 import asyncio
+import contextlib
 import os
 import threading
 from collections.abc import Coroutine
@@ -20,8 +21,15 @@ def background_loop() -> asyncio.AbstractEventLoop:
     with _lock:
         if _loop is None:
             _loop = asyncio.new_event_loop()
-            threading.Thread(target=_loop.run_forever, name="workings", daemon=True).start()
+            threading.Thread(target=_serve, args=(_loop,), name="workings", daemon=True).start()
         return _loop
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        # A callback's `sys.exit()` ends `run_forever`, and must still reach whoever waits for it.
+        with contextlib.suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
