@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { announce, fill, h, icon, save, scroller } from "./dom.js";
 import { notice } from "./problems.js";
-import { briefly } from "./program.js";
+import { briefly, withoutQuote } from "./program.js";
 import { inline } from "./reply.js";
 import { artifact, table } from "./values.js";
 import { duration, excerpt } from "./words.js";
@@ -23,32 +23,26 @@ export function answerCard(answer, { title, lines, onEdit }) {
   const trouble = h("div", { hidden: true });
   return h(`section.answer.${tone}`,
     h("header.row", h("h3", isAnswered ? title : "No answer"), isAnswered && badges(answer, level)),
-    isAnswered ? value(answer) : h("p.sentence", inline(whyNot(answer))),
+    isAnswered ? value(answer) : h("p.sentence", inline(withoutQuote(answer.error))),
     answer.findings.length > 0 &&
       h("ul.findings", { "aria-label": "Findings" }, answer.findings.map((each, n) => finding(each, lines[n]))),
     answer.status !== "failed" && evidence(answer, level),
     trouble,
     h("footer.row",
       h("p.quiet", duration(answer.seconds)),
-      isAnswered && navigator.clipboard && copyButton(answer.text),
-      answer.record && answer.editable && action("edit", "Edit the program", onEdit),
-      answer.record && action("download", "Download the record", () => download(answer.record, trouble)),
+      isAnswered && !onlyNamesFiles(answer) && navigator.clipboard && copyButton(answer.text),
+      answer.record && answer.editable && action("edit", "Edit", " the program", onEdit),
+      answer.record && action("download", "Download", " the record", () => download(answer.record, trouble)),
     ),
   );
 }
 
 /** The same in a sentence, for a screen reader. */
 export function spoken(answer) {
-  if (answer.status !== "answered") return `No answer. ${whyNot(answer)}`;
+  if (answer.status !== "answered") return `No answer. ${answer.error}`;
   const origin = answer.computed ? "Computed" : "Not computed";
   const doubts = answer.findings.map(({ message }) => message).join(" ");
   return `Answer: ${excerpt(briefly(answer.shown), 300)}. ${origin}, ${answer.confidence}. ${doubts}`;
-}
-
-// A traceback is shown once, beneath its program.
-function whyNot({ error }) {
-  const lines = error.trim().split("\n");
-  return lines.length > 1 && error.startsWith("The program failed.") ? `The program failed. ${lines.at(-1)}` : error;
 }
 
 function badges({ computed }, level) {
@@ -59,11 +53,14 @@ function badges({ computed }, level) {
   );
 }
 
-function value({ shown: { text, tables }, explanation, artifacts }) {
-  // A program that only draws has the names of its files as its value.
-  const onlyNamesFiles = artifacts.length > 0 && text === artifacts.map(({ name }) => name).join(", ");
+// A program that only draws has the names of its files as its value.
+const onlyNamesFiles = ({ text, artifacts }) =>
+  artifacts.length > 0 && text === artifacts.map(({ name }) => name).join(", ");
+
+function value(answer) {
+  const { shown: { text, tables }, explanation, artifacts } = answer;
   return [
-    text !== null && !onlyNamesFiles && valueText(text, tables.length > 0),
+    text !== null && !onlyNamesFiles(answer) && valueText(text, tables.length > 0),
     tables.map((each) => table(each, "The answer’s table")),
     explanation && h("p.sentence", explanation),
     artifacts.map(artifact),
@@ -83,8 +80,8 @@ function finding({ line, message }, element) {
     element.closest("details")?.setAttribute("open", "");
     element.focus();
   };
-  const place = element ? h("button.link", { type: "button", onclick: goToLine }, `Line ${line}`) : `Line ${line}`;
-  return h("li.remark.warn", icon("alert"), h("span", line && [place, ": "], inline(message)));
+  const link = element && h("button.link", { type: "button", onclick: goToLine }, `Show line ${line}`);
+  return h("li.remark.warn", icon("alert"), h("span", inline(message), " ", link));
 }
 
 function evidence({ computed, evidence: reasons }, level) {
@@ -93,14 +90,17 @@ function evidence({ computed, evidence: reasons }, level) {
   return text && h("p.quiet", text);
 }
 
-const action = (symbol, label, onclick) => h("button.bare", { type: "button", onclick }, icon(symbol), label);
+// A narrow screen has room only for the verb.
+const action = (symbol, verb, rest, onclick) =>
+  h("button.bare", { type: "button", onclick, "aria-label": verb + rest },
+    icon(symbol), h("span", verb, rest && h("span.dispensable", rest)));
 
 function copyButton(text) {
-  const button = action("copy", "Copy", async () => {
+  const button = action("copy", "Copy", "", async () => {
     const said = await navigator.clipboard.writeText(text).then(() => "Copied", () => "Not allowed to copy");
-    button.lastChild.data = said;
+    fill(button.lastChild, said);
     announce(said);
-    setTimeout(() => (button.lastChild.data = "Copy"), 2000);
+    setTimeout(() => fill(button.lastChild, "Copy"), 2000);
   });
   return button;
 }

@@ -10,6 +10,7 @@ const disconnected = () =>
   new Problem("disconnected", "Check that `workings serve` is still running, and try again.");
 
 let about = null;
+const records = [];
 
 /** What the server is and allows. The first call asks for a token, if one is needed. */
 export function aboutServer() {
@@ -52,14 +53,21 @@ export function release(kind, id) {
   fetch(`v1/${kind}/${id}`, options).catch(() => {});
 }
 
+export function releaseRecords() {
+  for (const id of records.splice(0)) release("records", id);
+}
+
 /** Pass text and steps to the watcher as they come, and return the answer. */
 async function stream(path, body, watcher, signal) {
   const response = await request(path, posting({ ...body, stream: true }, signal));
   for await (const { name, data } of events(response.body.getReader())) {
     if (name === "text") watcher.onText(data.text);
     else if (name === "step") watcher.onStep(data.step, data.shown);
-    else if (name === "answer") return data;
     else if (name === "error") throw new Problem(data.error.type, data.error.message);
+    else if (name === "answer") {
+      if (data.record) records.push(data.record);
+      return data;
+    }
   }
   throw disconnected();
 }

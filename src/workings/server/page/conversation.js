@@ -21,6 +21,7 @@ export class Conversation {
 
   async ask(body, watcher, signal) {
     if (!(await api.aboutServer()).chats) {
+      watcher.linesSpanCells = true;
       return this.#withUploads((uploads) => api.ask({ ...body, uploads }, watcher, signal), signal);
     }
     const { edition } = this.#files;

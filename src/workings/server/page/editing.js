@@ -6,7 +6,7 @@ import { fill, h, icon } from "./dom.js";
 import { editor } from "./listing.js";
 import { languageName } from "./program.js";
 
-const TITLES = { program: "Your edit", answer: "Answer of your edit" };
+const TITLES = { program: "Your edit", answer: "New answer" };
 
 /** `exclusively(job)` runs `job(signal)` unless other work is going on. */
 export function editing(exclusively) {

@@ -60,6 +60,7 @@ function ask(question, options) {
 function startAfresh() {
   running?.abort();
   conversation.end();
+  api.releaseRecords();
   files.clear();
   fill(turns);
   refresh();

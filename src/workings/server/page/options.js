@@ -1,19 +1,19 @@
-// The options that settle how a file is read, as a form and inside the reader's messages.
+// The options that settle how a file is read, as a form and inside the server's messages.
 
 import { h } from "./dom.js";
 
-// `flag` is what the reader's messages call an option. A list's items are parted by commas.
+// `flag` is what the server's messages call an option. A list's items are parted by commas.
 const OPTIONS = [
   { name: "date_order", label: "Date order", choices: { dmy: "Day first", mdy: "Month first", ymd: "Year first" } },
   { name: "decimal", label: "Decimal mark", choices: { point: "Point: 1,234.5", comma: "Comma: 1.234,5" } },
   { name: "separator", label: "Separator", choices: { comma: "Comma", semicolon: "Semicolon", tab: "Tab", pipe: "Pipe", space: "Space" } },
-  { name: "header", label: "Header line", example: "3, 3-4, or 0 for none" },
+  { name: "header", label: "Header line", example: "3, 3-4 or 0" },
   { name: "last_row", label: "Last row", example: "A line number" },
   { name: "keep_totals", label: "Rows of totals", unset: "Set aside", choices: { true: "Keep" } },
-  { name: "sheet", label: "Sheet", example: "A name or number" },
+  { name: "sheet", label: "Sheet", example: "Name or number" },
   { name: "encoding", label: "Encoding", example: "utf-8, cp1252" },
   { name: "missing", label: "Missing values", example: "n/a, unknown", isList: true },
-  { name: "types", label: "Column types", example: "zip=text, due=date", isList: true, flag: "--type" },
+  { name: "types", label: "Column types", example: "zip=text", isList: true, flag: "--type" },
 ].map((option) => ({ flag: `--${option.name.replace("_", "-")}`, ...option }));
 
 const MENTION = new RegExp(`(${OPTIONS.map(({ flag }) => flag).join("|")})\\b(?: \\(\\w+= in Python\\))?`);
@@ -44,14 +44,15 @@ export class ReadingOptions {
 
   /** A message, with each option that it names turned into a way to that option's field. */
   linked(message) {
-    return message.split(MENTION).map((piece, place) => {
+    return message.replaceAll("give --", "set --").split(MENTION).map((piece, place) => {
       if (place % 2 === 0) return piece;
       const { name, label } = byFlag(piece);
-      const onclick = () => {
+      const onclick = (event) => {
+        event.preventDefault();
         this.element.open = true;
         this.#form.elements[name].focus();
       };
-      return h("button.link", { type: "button", onclick }, label);
+      return h("a", { href: "#", onclick }, label);
     });
   }
 

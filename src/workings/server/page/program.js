@@ -29,6 +29,9 @@ export function briefly({ text, tables }) {
   return [text, ...sizes].filter(Boolean).join("\n");
 }
 
+/** An error quotes its line, which the page marks instead. */
+export const withoutQuote = (error) => error.replace(/\n {2}line \d+: .*/, "");
+
 function outputs(run, shown) {
   const value = shown && briefly(shown);
   const printed = run.stdout.trimEnd();
@@ -38,7 +41,7 @@ function outputs(run, shown) {
     output("Called", run.tool_calls.map(({ name }) => name).join(", ")),
     printed.trim() !== value && output("Printed", printed),
     !hasFailed && output("Warned", run.stderr.trimEnd()),
-    hasFailed ? output("Failed", run.error ?? run.status, ".bad") : output("Value", value, ".value"),
+    hasFailed ? output("Failed", withoutQuote(run.error ?? run.status), ".bad") : output("Value", value, ".value"),
     output("Made", run.artifacts.map(({ name }) => name).join(", "), ".value"),
   ];
 }

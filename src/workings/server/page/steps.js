@@ -10,6 +10,8 @@ const squeezed = (text) => text.replace(/\s/g, "");
 
 export class Steps {
   element = h("div.steps");
+  /** Set where a finding counts its line through all the cells of a solution, and not the last. */
+  linesSpanCells = false;
   #title;
   #onActivity;
   #first = { element: this.element, parts: [] };
@@ -62,6 +64,7 @@ export class Steps {
       const reasoning = h("div.steps", h("p.words", completion.reasoning.trim()));
       solution.element.append(h("details", h("summary", "The model’s reasoning"), reasoning));
     }
+    solution.failed = null;
     solution.parts = replyParts(completion.text);
     solution.element.append(...solution.parts.map(({ element }) => element));
   }
@@ -80,7 +83,9 @@ export class Steps {
     if (solution.result) {
       fill(solution.result, shown ? excerpt(briefly(shown), 80) : "no value");
     }
-    this.#ran.push({ code, card, lines: new Map() });
+    solution.failed = execution.run.error && { card, error: execution.run.error };
+    const isNumberedApart = this.linesSpanCells && execution.program.in_session && this.#ran.length > 0;
+    this.#ran.push({ code, card, lines: isNumberedApart ? null : new Map() });
     this.#onActivity("Waiting for the model");
   }
 
@@ -90,16 +95,16 @@ export class Steps {
   }
 
   #addNote({ kind, message }) {
-    // A repair's message repeats the error that is shown just above it.
-    const text = kind === "repair" && message.includes("\n") ? "Asking the model again." : message;
+    if (kind === "edited") return; // the program's title says so
     const solution = kind === "repair" ? this.#current : this.#first;
-    solution.element.append(h("p.remark", icon("info"), h("span", inline(text))));
+    if (kind === "repair" && solution.failed) foldFailure(solution);
+    else solution.element.append(h("p.remark", icon("info"), h("span", inline(message))));
   }
 
   #solution(sample) {
     if (sample && !this.#others.has(sample)) {
       const solution = { element: h("div.steps"), result: h("code"), parts: [] };
-      const summary = h("summary", `Solution ${sample + 1}`, solution.result);
+      const summary = h("summary", h("span", `Solution ${sample + 1}`), solution.result);
       this.element.append(h("details", summary, solution.element));
       this.#others.set(sample, solution);
     }
@@ -108,8 +113,17 @@ export class Steps {
   }
 }
 
+// A try that is about to be made again stays on the page, but out of the way.
+function foldFailure({ element, parts, failed: { card, error } }) {
+  const pieces = [card, ...parts.map((part) => part.element)];
+  const inOrder = [...element.children].filter((child) => pieces.includes(child));
+  const summary = h("summary", h("span", "A try that failed"), h("code", error.split("\n")[0]));
+  element.append(h("details", summary, h("div.steps", inOrder)));
+}
+
 function markFinding({ card, lines }, { line, message }) {
+  if (!line || !lines) return null;
   const key = `${line} ${message}`;
-  if (line && !lines.has(key)) lines.set(key, markLine(card, line, "warn", inline(message)));
+  if (!lines.has(key)) lines.set(key, markLine(card, line, "warn", inline(message)));
   return lines.get(key);
 }

@@ -7,6 +7,8 @@ import { Problem, notice, wasStopped } from "./problems.js";
 import { table } from "./values.js";
 import { count, grouped, size } from "./words.js";
 
+const PREVIEW_ROWS = 6;
+
 export class Upload {
   /** Resolves, when the latest sending ends, to the server's id, or to null if it failed. */
   sent;
@@ -89,22 +91,21 @@ export class Upload {
 
   #reading({ name, summary, notes, warnings, rows, columns, first_rows }, isOneOfSeveral) {
     const shown = columns.slice(0, first_rows[0]?.length);
-    const note = (text) => {
-      const warns = warnings.includes(text);
-      return h(warns ? "li.remark.warn" : "li.remark", icon(warns ? "alert" : "info"),
-        h("span", warns && h("span.unseen", "Warning: "), this.#options.linked(text)));
-    };
+    const linked = (text) => this.#options.linked(text);
+    const others = notes.filter((text) => !warnings.includes(text));
     return [
       isOneOfSeveral && h("p", h("strong", name), `: ${summary}`),
-      h("ul.notes", notes.map(note)),
+      warnings.map((text) => h("p.remark.warn", icon("alert"), h("span", h("span.unseen", "Warning: "), linked(text)))),
       table({
         header: shown.map((column) => column.name),
         details: shown.map(({ kind, missing }) => (missing ? `${kind}, ${grouped(missing)} missing` : kind)),
         numeric: shown.map(({ kind }) => ["integer", "decimal"].includes(kind)),
-        rows: first_rows,
+        rows: first_rows.slice(0, PREVIEW_ROWS),
         count: rows,
       }, `The first rows of ${name}`),
       columns.length > shown.length && h("p.quiet", `The first ${shown.length} of ${count(columns.length, "column")}.`),
+      others.length > 0 && h("details", { open: !isOneOfSeveral },
+        h("summary", "How it was read"), h("ul.notes", others.map((text) => h("li", linked(text))))),
     ];
   }
 

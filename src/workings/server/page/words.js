@@ -12,7 +12,7 @@ export function size(bytes) {
 
 export function duration(seconds) {
   if (seconds < 0.9995) return `${Math.max(1, Math.round(seconds * 1000))} ms`;
-  return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  return `${seconds.toFixed(seconds < 9.95 ? 1 : 0)} s`;
 }
 
 /** The start and the end of a text that is too long to lay out. */
