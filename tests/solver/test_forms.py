@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import json
+from decimal import Decimal
 from typing import Literal
 
 import pydantic
@@ -37,6 +38,12 @@ def test_a_pydantic_type_is_validated_and_repaired(ask):
     )
     assert answer.value == Order(item="bolt", count=6)
     assert "answer.count: Input should be greater than 0" in told
+
+
+def test_a_decimal_gets_no_binary_noise(ask):
+    answer, _ = ask("answer = {'totals': [12 * 0.35]}", schema=dict[str, list[Decimal]])
+    assert answer.value == {"totals": [Decimal("4.2")]}
+    assert workings.replay(answer).identical
 
 
 def test_a_json_schema_is_validated_and_repaired(ask):

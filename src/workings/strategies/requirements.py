@@ -17,6 +17,7 @@ from workings.core.syntax import parse_python
 from workings.core.text import excerpt
 from workings.core.values import is_frame, is_series, plain
 from workings.formats.data import as_data
+from workings.formats.text import without_noise
 from workings.strategies.shapes import describe_schema
 
 _MOST_COMPLAINTS = 5
@@ -202,9 +203,12 @@ def _by_type(kind: Any) -> tuple[Mapping[str, Any], Callable[[Any], Any]]:
             "Use a type that Pydantic knows, or a JSON Schema."
         ) from error
 
+    has_decimals = "'type': 'decimal'" in repr(adapter.core_schema)
+
     def conform(value: Any) -> Any:
         tabular = is_frame(value) or is_series(value)
         data = as_data(value) if tabular else plain(value)
+        data = _as_shown(data) if has_decimals else data
         try:
             return adapter.validate_python(data)
         except pydantic.ValidationError as error:
@@ -220,6 +224,15 @@ def _by_type(kind: Any) -> tuple[Mapping[str, Any], Callable[[Any], Any]]:
             raise RejectedError(_listed(errors)) from None
 
     return described, conform
+
+
+def _as_shown(data: Any) -> Any:
+    """With floats as they are written, so that a Decimal doesn't make digits of their noise."""
+    if isinstance(data, dict):
+        return {key: _as_shown(item) for key, item in data.items()}
+    if type(data) in (list, tuple):
+        return type(data)(map(_as_shown, data))
+    return without_noise(data) if isinstance(data, float) else data
 
 
 def _parsed(text: str) -> Any:
