@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workings.cli.sections import Sectioned
 from workings.cli.solving import solver_options
 from workings.core.errors import NoValueError, UsageError
 from workings.core.loop import run_sync
@@ -25,7 +26,7 @@ exclude_option = click.option(
 )
 
 
-@click.command("collect")
+@click.command("collect", cls=Sectioned)
 @click.argument("problems", required=False)
 @click.option("--out", required=True, type=click.Path(), help="The JSON Lines file to write.")
 @click.option(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workings.core.errors import UsageError
-from workings.evals.data.rows import read_rows
+from workings.evals.data.rows import field_name, read_rows
 from workings.models.chat_format import encodable
 from workings.training.prompts import Chat, template_for
 
@@ -20,11 +20,13 @@ def read_examples(path: Path) -> list[dict[str, Chat]]:
     """
     examples = []
     for place, row in read_rows(path, ("prompt", "completion")):
-        prompt, completion = _chat(row.get("prompt"), "user"), _chat(row.get("completion"))
+        cells = {field_name(name): cell for name, cell in row.items()}
+        prompt, completion = _chat(cells.get("prompt"), "user"), _chat(cells.get("completion"))
         if not (prompt and completion):
             raise UsageError(
                 f"Can't use {place} of {path}: it needs a 'prompt' and a 'completion', each a text "
-                "or chat messages. 'workings train collect' writes such a file."
+                "or messages with a 'role' (system, user or assistant) and a 'content'. "
+                "'workings train collect' writes such a file."
             )
         examples.append({"prompt": prompt, "completion": completion})
     if not examples:
@@ -43,7 +45,7 @@ def template_of(examples: list[dict[str, Chat]]) -> str | None:
 
 
 def _chat(said: Any, role: str = "assistant") -> Chat:
-    turns = [{"role": role, "content": said}] if isinstance(said, str) and said.strip() else said
+    turns = [{"role": role, "content": said}] if isinstance(said, str) else said
     chat = []
     for turn in turns if isinstance(turns, list) else ():
         match turn:
@@ -51,4 +53,4 @@ def _chat(said: Any, role: str = "assistant") -> Chat:
                 chat.append({"role": who, "content": encodable(content)})
             case _:
                 return []
-    return chat if chat and chat[-1]["role"] == role else []
+    return chat if chat and chat[-1]["role"] == role and chat[-1]["content"].strip() else []
