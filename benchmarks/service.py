@@ -8,13 +8,13 @@ It fails if a reply is lost, crossed or wrong, or if memory grows. It needs Linu
 """
 
 import argparse
-import asyncio
 import collections
 import contextlib
 import itertools
 import json
 import os
-import statistics
+import select
+import socket
 import subprocess
 import sys
 import tempfile
@@ -22,6 +22,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 import workings
 
@@ -31,17 +32,27 @@ TYPICAL = (
     "print({n}, len(sizes))"
 )
 ARITHMETIC = "price = {n} * 4\nprint(price // 4, 100 // 2)"
+TIMEOUT = 60
 MARK = "print({n}, 50, flush=True)\n"
 # Each with its time limit, the status of its result, and what its standard error must say.
 MISBEHAVING = [
     (MARK + "while True: pass", 0.25, "TimeLimitExceeded", "limit"),
-    (MARK + "hoard = []\nwhile True: hoard.append('x' * 2**24)", 60, "Finished", "MemoryError"),
-    (MARK + "while True: print('x' * 5000)", 60, "Finished", "printed over"),
-    (MARK + "import os\nos.abort()", 60, "Finished", "crashed"),
-    (MARK + "def f(): return f()\nf()", 60, "Finished", "RecursionError"),
+    (
+        MARK + "hoard = []\nwhile True: hoard.append('x' * 2**24)",
+        TIMEOUT,
+        "Finished",
+        "MemoryError",
+    ),
+    (MARK + "while True: print('x' * 5000)", TIMEOUT, "Finished", "printed over"),
+    (MARK + "import os\nos.abort()", TIMEOUT, "Finished", "crashed"),
+    (MARK + "def f(): return f()\nf()", TIMEOUT, "Finished", "RecursionError"),
 ]
 MEMORY_MB = 256
 PATIENCE = 120  # seconds, after which a reply counts as lost
+HEAD = (
+    b"POST /run_code HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    b"Content-Length: %d\r\n\r\n"
+)
 
 
 @dataclass
@@ -54,42 +65,35 @@ class Tally:
         return 1000 * sorted(self.seconds)[int(share * (len(self.seconds) - 1))]
 
 
-class Client(asyncio.Protocol):
+class Client:
     """One connection with one request at a time. It is this bare since it shares the cores."""
 
-    def __init__(self, programs, deadline, tally, done):
-        self.programs, self.deadline, self.tally, self.done = programs, deadline, tally, done
+    def __init__(self, port):
+        self.socket = socket.create_connection(("127.0.0.1", port))
         self.received = bytearray()
 
-    def connection_made(self, transport):
-        self.transport = transport
-        self.ask()
-
-    def ask(self):
+    def ask(self, request):
+        self.n, self.trouble, body = request
         self.started = time.perf_counter()
-        if self.started > self.deadline:
-            self.done.set_result(None)
-            self.transport.close()
-            return
-        self.n, self.trouble, body = next(self.programs)
-        self.transport.write(
-            b"POST /run_code HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-            b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
-        )
+        self.socket.sendall(HEAD % len(body) + body)
 
-    def data_received(self, data):
-        self.received += data
-        if (end := self.received.find(b"\r\n\r\n")) < 0:
-            return
-        head = self.received[:end]
+    def read(self, tally):
+        """Take what has come, and say whether that completes the reply."""
+        if not (data := self.socket.recv(65536)):
+            raise ConnectionError
+        (received := self.received).extend(data)
+        if (end := received.find(b"\r\n\r\n")) < 0:
+            return False
+        head = received[:end]
         size = int(head.partition(b"content-length: ")[2].partition(b"\r")[0])
-        if len(self.received) >= end + 4 + size:
-            self.tally.seconds.append(time.perf_counter() - self.started)
-            self.tally.misbehaved += bool(self.trouble)
-            if fault := self.fault_in(head, json.loads(self.received[end + 4 :])):
-                self.tally.faults[fault] += 1
-            self.received.clear()
-            self.ask()
+        if len(received) < end + 4 + size:
+            return False
+        tally.seconds.append(time.perf_counter() - self.started)
+        tally.misbehaved += bool(self.trouble)
+        if fault := self.fault_in(head, json.loads(received[end + 4 :].decode())):
+            tally.faults[fault] += 1
+        received.clear()
+        return True
 
     def fault_in(self, head, reply):
         if not head.startswith(b"HTTP/1.1 200") or not (result := reply["run_result"]):
@@ -102,38 +106,47 @@ class Client(asyncio.Protocol):
         is_right = (reply["status"], result["status"]) == ("Failed", status)
         return None if is_right and said in result["stderr"] else "wrong"
 
-    def connection_lost(self, error):
-        if not self.done.done():
-            self.tally.faults["lost"] += 1
-            self.done.set_result(None)
-
 
 def requests(templates, *, misbehaving):
     """Each request's number, what is wrong with its program, and its body."""
-    good, bad = itertools.cycle(templates), itertools.cycle(MISBEHAVING)
+
+    def body_of(code, timeout):
+        return json.dumps({"code": code, "language": "python", "run_timeout": timeout}).encode()
+
+    good = itertools.cycle([(None, body_of(code, TIMEOUT)) for code in templates])
+    bad = itertools.cycle([(trouble, body_of(*trouble[:2])) for trouble in MISBEHAVING])
     for n in itertools.count(1):
-        trouble = next(bad) if misbehaving and n % 10 == 0 else None
-        code, timeout = trouble[:2] if trouble else (next(good), 60)
-        body = {"code": code.format(n=n), "language": "python", "run_timeout": timeout}
-        yield n, trouble, json.dumps(body).encode()
+        trouble, body = next(bad if misbehaving and n % 10 == 0 else good)
+        yield n, trouble, body.replace(b"{n}", b"%d" % n)
 
 
-async def load(port, programs, clients, seconds):
+def load(port, programs, count, seconds):
     """The tally, and the replies a second."""
-    loop, tally, started = asyncio.get_running_loop(), Tally(), time.perf_counter()
-    ends = [loop.create_future() for _ in range(clients)]
-    for done in ends:
-        client = Client(programs, started + seconds, tally, done)
-        await loop.create_connection(lambda client=client: client, "127.0.0.1", port)
-    _, waiting = await asyncio.wait(ends, timeout=seconds + PATIENCE)
-    tally.faults += collections.Counter(lost=len(waiting))
+    tally, started = Tally(), time.perf_counter()
+    clients = {each.socket.fileno(): each for each in map(Client, [port] * count)}
+    with select.epoll() as waiting:
+        for number, client in clients.items():
+            waiting.register(number, select.EPOLLIN)
+            client.ask(next(programs))
+        while clients and (ready := waiting.poll(PATIENCE)):
+            for number, _ in ready:
+                try:
+                    if not clients[number].read(tally):
+                        continue
+                    if time.perf_counter() < started + seconds:
+                        clients[number].ask(next(programs))
+                        continue
+                except ConnectionError:
+                    tally.faults["lost"] += 1
+                clients.pop(number).socket.close()
+    tally.faults += collections.Counter(lost=len(clients))
     return tally, len(tally.seconds) / (time.perf_counter() - started)
 
 
 @contextlib.contextmanager
 def serving():
     """The server's process and port. It logs each request, as it does by default."""
-    flags = ["--port", "0", "--timeout", "60", "--memory-mb", str(MEMORY_MB)]
+    flags = ["--port", "0", "--timeout", str(TIMEOUT), "--memory-mb", str(MEMORY_MB)]
     command = [sys.executable, "-m", "workings.cli", "serve", *flags]
     variables = os.environ | {"WORKINGS_TOKEN": ""}
     with (
@@ -165,19 +178,19 @@ def speed(options):
     faults = collections.Counter()
     print("| Programs | In process, a second | /run_code, a second | Ratio | p50 ms | p99 ms |")
     print("| --- | --- | --- | --- | --- | --- |")
-    with serving() as (_, port), workings.Sandbox(timeout=60, memory_mb=MEMORY_MB) as sandbox:
+    with serving() as (_, port), workings.Sandbox(timeout=TIMEOUT, memory_mb=MEMORY_MB) as sandbox:
         for name, template in (("A process each", TYPICAL), ("Plain arithmetic", ARITHMETIC)):
             programs, whole = requests([template], misbehaving=False), Tally()
             sandbox.run_many([template.format(n=1)] * 20)
-            asyncio.run(load(port, programs, options.clients, 0.2))
+            load(port, programs, options.clients, 0.2)
             ours, theirs, seconds = [], [], (options.seconds or 30) / 4 / options.rounds
             for _ in range(options.rounds):  # in turns, so that a change in the machine hits both
                 theirs.append(in_process(sandbox, template, seconds))
-                tally, rate = asyncio.run(load(port, programs, options.clients, seconds))
+                tally, rate = load(port, programs, options.clients, seconds)
                 ours.append(rate)
                 whole.seconds += tally.seconds
                 faults += tally.faults
-            inside, served = statistics.median(theirs), statistics.median(ours)
+            inside, served = median(theirs), median(ours)
             times = f"{whole.percentile(0.5):.0f} | {whole.percentile(0.99):.0f}"
             print(f"| {name} | {inside:,.0f} | {served:,.0f} | {served / inside:.2f} | {times} |")
     return dict(faults)
@@ -220,7 +233,7 @@ def soak(options):
         (watcher := threading.Thread(target=watch)).start()
         programs = requests([TYPICAL, ARITHMETIC], misbehaving=True)
         try:
-            tally, rate = asyncio.run(load(port, programs, options.clients, seconds))
+            tally, rate = load(port, programs, options.clients, seconds)
         finally:
             stop.set()
             watcher.join()
@@ -228,17 +241,19 @@ def soak(options):
         f"{len(tally.seconds):,} replies ({rate:.0f} a second), {tally.misbehaved:,} misbehaving."
     )
     print(f"p50 {tally.percentile(0.5):.0f} ms, p99 {tally.percentile(0.99):.0f} ms.\n")
-    print("| Fifth (medians) | Server, MB | With its children, MB | Processes | Descriptors |")
+    print(
+        "| Fifth | Server, MB | With its children: least, median, most | Processes | Descriptors |"
+    )
     print("| --- | --- | --- | --- | --- |")
-    size = len(samples) // 5
-    fifths = [
-        [statistics.median(column) for column in zip(*samples[n * size :][:size], strict=True)]
-        for n in range(5)
-    ]
-    for number, fifth in enumerate(fifths, 1):
-        print(f"| {number} | {' | '.join(f'{level:.0f}' for level in fifth)} |")
-    print(f"\nThe most at any sample was {max(each[1] for each in samples):.0f} MB.")
-    grew = any(last > 1.1 * first for first, last in zip(fifths[1][:2], fifths[4][:2], strict=True))
+    size, levels = len(samples) // 5, []
+    for n in range(5):
+        own, family, processes, descriptors = zip(*samples[n * size :][:size], strict=True)
+        # A program that hoards memory comes and goes. What leaks would raise the least.
+        levels.append((median(own), min(family)))
+        spread = f"{min(family):.0f}, {median(family):.0f}, {max(family):.0f}"
+        counts = f"{median(processes):.0f} | {median(descriptors):.0f}"
+        print(f"| {n + 1} | {median(own):.1f} | {spread} | {counts} |")
+    grew = any(last > 1.1 * first for first, last in zip(levels[1], levels[4], strict=True))
     return dict(tally.faults) | ({"memory grew by over a tenth": 1} if grew else {})
 
 

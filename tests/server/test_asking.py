@@ -94,6 +94,7 @@ def test_an_upload_is_read_asked_about_and_replayed_at_home(serve, tmp_path):
     changed = server.post(replay, inputs={"sales": later["id"]})
     assert changed["value"] == {"Nord": 1260.5, "Süd": 4.75} and changed["changes"]
     assert len(server.model.requests) == 1
+    server.post(replay, 400, inputs={"sales.csv": later["id"]})
 
 
 def test_reading_options_and_bad_files(server):
@@ -107,7 +108,7 @@ def test_reading_options_and_bad_files(server):
         ("cut.xlsx", b"PK\x03\x04 and no more", {}, "Can't read cut.xlsx"),
         ("..", b"x", {}, "can't name a file"),
         ("days.csv", dates, {"date_order": "backwards"}, "dmy, mdy or ymd"),
-        ("days.csv", dates, {"max_mb": "9999"}, "takes no 'max_mb'"),
+        ("days.csv", dates, {"max_file_mb": "9999"}, "takes no 'max_file_mb'"),
     ]:
         assert said in server.upload(name, content, 400, **fields)["error"]["message"]
     assert server.http.delete(f"/v1/uploads/{upload['id']}").status_code == 204

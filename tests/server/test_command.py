@@ -35,7 +35,7 @@ def serving(*flags, **variables):
         (["--host", "192.0.2.1"], {}, "Set WORKINGS_TOKEN"),  # refused before any socket is made
         ([], {"WORKINGS_TOKEN": "short"}, "at least 16"),
         (["--server-name", "https://a.example"], {}, "bare name"),
-        (["--strategy", "pall"], {}, "Did you mean 'pal'"),
+        (["--max-requests", "0"], {}, "--max-requests must be from 1"),
     ],
 )
 def test_it_refuses_to_start_unsafely_or_wrongly(flags, variables, said):

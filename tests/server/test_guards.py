@@ -16,6 +16,10 @@ from helpers import fenced
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from workings.server.access import Access
+from workings.server.errors import RequestError
+from workings.server.options import ServerOptions
+
 pytestmark = pytest.mark.slow
 
 TOKEN = "a-token-of-some-length"
@@ -69,6 +73,26 @@ def test_other_web_pages_cannot_call(serve):
     assert (
         server.http.get("/health", headers=link | {"sec-fetch-mode": "no-cors"}).status_code == 403
     )
+
+
+def test_beyond_loopback_any_address_will_do_but_not_any_name():
+    access = Access(ServerOptions(host="192.0.2.1", no_token=True))  # it opens no socket
+    for host in (b"192.0.2.7:8765", socket.gethostname().encode()):
+        access.check("POST", "/run_code", {b"host": host})
+    with pytest.raises(RequestError, match="--server-name"):
+        access.check("POST", "/run_code", {b"host": b"other.example"})
+
+
+def test_a_client_that_stops_reading_is_dropped(serve, monkeypatch):
+    monkeypatch.setattr("workings.server.connections.PATIENCE_SECONDS", 1)
+    server = serve()
+    with pending(server, "/v1/run", code="import time\ntime.sleep(1)\n'x' * 30_000_000") as client:
+        server.await_metric("workings_requests_in_hand", 0)
+        time.sleep(4)
+        with pytest.raises(ConnectionError):
+            for _ in range(1000):
+                client.sendall(b"\r\n")
+                time.sleep(0.05)
 
 
 def test_a_token_guards_every_route_but_the_pages_and_health(serve):
@@ -163,8 +187,7 @@ def test_no_field_of_any_value_is_our_fault(server, path, least):
 
 
 def test_bodies_and_heads_are_bounded(serve, monkeypatch):
-    monkeypatch.setattr("workings.server.gate.BODY_SECONDS", 2)
-    monkeypatch.setattr("workings.server.connections.HEAD_SECONDS", 2)
+    monkeypatch.setattr("workings.server.connections.PATIENCE_SECONDS", 2)
     server = serve(max_body_mb=1)
     assert server.upload("big.bin", b"x" * 2**20, 413)["error"]["type"] == "too_large"
     assert server.http.post("/run_code", content=iter([b"x" * 2**19] * 3)).status_code == 413
@@ -172,7 +195,8 @@ def test_bodies_and_heads_are_bounded(serve, monkeypatch):
     with connection(server) as silent, connection(server) as slow, connection(server) as wordy:
         slow.sendall(start + b"Content-Length: 9\r\n\r\n{")
         wordy.sendall(start + b"X: " + b"x" * 70_000)
-        assert b" 400 " in wordy.recv(20) and b" 408 " in slow.recv(20) and silent.recv(1) == b""
+        assert b" 400 " in wordy.recv(20) and slow.recv(1) == silent.recv(1) == b""
+    server.await_metric("workings_requests_in_hand", 0)
 
 
 def test_a_full_queue_turns_requests_away_in_a_form_that_verl_retries(serve):

@@ -1,29 +1,32 @@
 """`workings serve`."""
 
+import contextlib
 import os
 import signal
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
 
+from workings.cli.flags import Command
+from workings.cli.sections import Sectioned
 from workings.cli.solving import solver_options
 from workings.core.errors import import_extra
 from workings.server.options import ServerOptions
 
 _USUAL = ServerOptions()
-_COUNT = click.IntRange(1)
 
 
-def _flag(name: str, kind: Any, metavar: str, meaning: str) -> Any:
+def _flag(name: str, kind: type, metavar: str, meaning: str) -> Callable[[Command], Command]:
     default = getattr(_USUAL, name.replace("-", "_"))
-    return click.option(
-        f"--{name}", type=kind, metavar=metavar, default=default, show_default=True, help=meaning
-    )
+    meaning += "" if default is None else f" [default: {default}]"
+    return click.option(f"--{name}", type=kind, metavar=metavar, default=default, help=meaning)
 
 
-@click.command("serve")
-@_flag("host", click.STRING, "ADDRESS", "Where to listen. Beyond loopback, it needs a token.")
-@_flag("port", click.IntRange(0, 65535), "NUMBER", "The port, or 0 for a free one.")
+@click.command("serve", cls=Sectioned)
+@_flag("host", str, "ADDRESS", "Where to listen. Beyond loopback, it needs a token.")
+@_flag("port", int, "NUMBER", "The port, or 0 for a free one.")
 @click.option("--no-token", is_flag=True, help="Let anyone who can reach the server use it.")
 @click.option(
     "--server-name",
@@ -32,14 +35,14 @@ def _flag(name: str, kind: Any, metavar: str, meaning: str) -> Any:
     metavar="NAME",
     help="A host name by which clients reach the server. Repeatable.",
 )
-@_flag("workers", _COUNT, "COUNT", "Programs that run at once. [default: 2 a core]")
-@_flag("processes", click.IntRange(0), "COUNT", "Child processes that a program may have.")
-@_flag("max-requests", _COUNT, "COUNT", "Requests that may wait or work at once.")
-@_flag("max-sessions", _COUNT, "COUNT", "Sessions to keep, and as many chats.")
-@_flag("max-body-mb", _COUNT, "MB", "The largest request, and so the largest upload.")
-@_flag("max-stored-mb", _COUNT, "MB", "Room for uploads, and as much for records.")
-@_flag("idle-timeout", _COUNT, "SECONDS", "How long what is not used is kept.")
-@_flag("grace", click.IntRange(0), "SECONDS", "Time for requests to finish at shutdown.")
+@_flag("workers", int, "N", "Programs that run at once. [default: 2 a core]")
+@_flag("processes", int, "N", "Child processes that a program may have.")
+@_flag("max-requests", int, "N", "Requests that may wait or work at once.")
+@_flag("max-sessions", int, "N", "Sessions to keep, and as many chats.")
+@_flag("max-body-mb", int, "MB", "The largest request, and so the largest upload.")
+@_flag("max-stored-mb", int, "MB", "Room for uploads, and as much for records.")
+@_flag("idle-timeout", int, "SECONDS", "How long what is not used is kept.")
+@_flag("grace", int, "SECONDS", "Time for requests to finish at shutdown.")
 @click.option("--quiet", "-q", is_flag=True, help="Don't log each request.")
 @click.option("--strategy", metavar="NAME", help="For questions that name none.")
 @solver_options
@@ -65,11 +68,28 @@ def command(solving: dict[str, Any], strategy: str | None, **flags: Any) -> None
     server = Server(options, solving | {"strategy": strategy})
 
     def announce(url: str) -> None:
+        if sys.stderr.isatty():
+            click.secho(f"Open {url} in a browser. Ctrl-C stops the server.", bold=True, err=True)
         log_as_json()
         details = {"url": url, "isolation": server.service.sandboxes.isolation.level}
         log.info("Listening on %s", url, extra={"event": "listening", "details": details})
+        if options.no_token:
+            log.warning("There is no token: anyone who can reach the server can run programs.")
 
+    _allow_open_files(4 * options.max_requests + 1024)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: server.stop())
     run_sync(server.serve(announce))
     log.info("Stopped.", extra={"event": "stopped"})
+
+
+def _allow_open_files(wanted: int) -> None:
+    """The usual soft limit is too low for a full queue's connections."""
+    with contextlib.suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard)
+            )

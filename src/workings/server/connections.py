@@ -1,59 +1,113 @@
-"""uvicorn's connection, with bounds on a request's head, and a way to learn that it was lost."""
+"""uvicorn's connection, made to bound a request as it arrives, and to cancel it if it is lost."""
 
 import asyncio
-from typing import Any
+from typing import Any, cast
 
+from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 64 * 1024
-HEAD_SECONDS = 60
-WORKING = "working"  # the key, in a request's state, of the tasks to cancel if its client leaves
+PATIENCE_SECONDS = 60  # for a whole head, and for each piece of a body or a reply
 CLIENT_LEFT = "the client left"
 
 
+def connection_of(scope: Scope) -> "Connection":
+    connection: Connection = scope["state"]["connection"]
+    return connection
+
+
 class Connection(HttpToolsProtocol):
-    """In plain ASGI, each request would need a second task to watch for its client leaving."""
+    """In plain ASGI, each request would need a second task to watch for its client leaving.
+
+    Attributes:
+        working: The tasks to cancel if the client leaves.
+    """
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._working: set[asyncio.Task[Any]] = set()
-        self.app_state = {**self.app_state, WORKING: self._working}
-        self._head_bytes: int | None = 0  # None while a body is arriving
-        self._head_timer: asyncio.TimerHandle | None = None
-        self._await_head()
+        self._writer = _Joining(transport)
+        super().connection_made(cast(asyncio.Transport, self._writer))
+        self.app_state = {"connection": self}
+        self.working: set[asyncio.Task[Any]] = set()
+        self._head_bytes = 0
+        self._is_in_head, self._is_in_body = True, False
+        self._timer: asyncio.TimerHandle | None = None
+        self._start_timer()
+
+    def join_next_writes(self) -> None:
+        """Send a reply's head with its body, which saves each side a system call."""
+        self._writer.joins = True
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self._stop_timer()
-        for task in self._working:
+        for task in self.working:
             task.cancel(CLIENT_LEFT)
 
     def data_received(self, data: bytes) -> None:
-        self._began_request = False
+        if not self._is_in_body:
+            self._is_in_head = True
+            self._head_bytes += len(data)
         super().data_received(data)
-        if self._head_bytes is None or self._began_request or self.transport.is_closing():
-            return
-        self._head_bytes += len(data)
-        self._await_head()
-        if self._head_bytes > MAX_HEAD_BYTES:
+        if self._is_in_body:
+            self._stop_timer()
+        if self._is_in_head or self._is_in_body:
+            self._start_timer()
+        if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
             self.send_400_response("The request's headers are too large.")
 
     def on_headers_complete(self) -> None:
-        self._head_bytes, self._began_request = None, True
-        self._stop_timer()
+        self._is_in_head, self._is_in_body, self._head_bytes = False, True, 0
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
-        self._head_bytes, self._began_request = 0, True
+        self._is_in_body = False
+        self._stop_timer()
         if not self.pipeline:
             self.flow.resume_reading()  # a large body pauses it, and then no hang-up is seen
 
-    def _await_head(self) -> None:
-        if self._head_timer is None:
-            self._head_timer = self.loop.call_later(HEAD_SECONDS, self.transport.close)
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self.loop.call_later(PATIENCE_SECONDS, self._check_reading, self._writer.delivered())
+
+    def _check_reading(self, delivered: int) -> None:
+        """Drop a client that has stopped reading, whose reply would stay in memory for ever."""
+        if self in self.connections and self.transport.get_write_buffer_size():
+            if self._writer.delivered() == delivered:
+                self.transport.abort()
+            else:
+                self.loop.call_later(
+                    PATIENCE_SECONDS, self._check_reading, self._writer.delivered()
+                )
+
+    def _start_timer(self) -> None:
+        if self._timer is None:
+            self._timer = self.loop.call_later(PATIENCE_SECONDS, self.transport.abort)
 
     def _stop_timer(self) -> None:
-        if self._head_timer is not None:
-            self._head_timer.cancel()
-            self._head_timer = None
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+
+class _Joining:
+    """A transport that, when told to, holds one write back until the next."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._held = transport, b""
+        self.joins, self._written = False, 0
+        self.is_closing = transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        data, self._held = self._held + data, b""
+        if self.joins:
+            self._held, self.joins = data, False
+        else:
+            self._written += len(data)
+            self._transport.write(data)
+
+    def delivered(self) -> int:
+        return self._written - self._transport.get_write_buffer_size()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)

@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from workings.server.access import Access
-from workings.server.connections import CLIENT_LEFT, WORKING
+from workings.server.connections import CLIENT_LEFT, connection_of
 from workings.server.errors import RequestError, as_request_error, shutting_down
 from workings.server.monitoring import log_fault
 from workings.server.options import MB
 from workings.server.routes import sandbox_fusion
 from workings.server.service import Service
 
-BODY_SECONDS = 60  # without a byte
 _BODIES_HELD = 4  # of the largest size, or as many bytes in smaller ones
+_LONG_QUEUE, _BATCH_SECONDS = 4, 0.002  # requests for each worker, and what a reply then waits
 _LEFT = 499  # logged, as nginx does, for a client that left before its reply
 _METHODS = ("GET", "HEAD", "POST", "DELETE")
 _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
@@ -26,15 +26,17 @@ class Gate:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app, self._service = app, service
         self._access = Access(service.options)
-        self._most_bytes = int(service.options.max_body_mb * MB)
+        self._most_bytes = service.options.max_body_mb * MB
         self._in_hand = self._bytes_in_hand = 0
+        self._batch: asyncio.Event | None = None
         service.monitor.watch(
             "requests_in_hand", "Requests that are waiting or at work.", lambda: self._in_hand
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, task = time.perf_counter(), asyncio.current_task()
-        working = scope["state"][WORKING]
+        assert task is not None
+        working = connection_of(scope).working
         status = 0
 
         async def sending(message: Message) -> None:
@@ -82,7 +84,10 @@ class Gate:
             self._check_size(int(headers.get(b"content-length", 0)))
             more = method == "POST"
             while more:
-                piece, more = await _next_piece(receive)
+                message = await receive()
+                if message["type"] != "http.request":
+                    raise asyncio.CancelledError(CLIENT_LEFT)
+                piece, more = message["body"], message["more_body"]
                 pieces.append(piece)
                 held += len(piece)
                 self._bytes_in_hand += len(piece)
@@ -98,7 +103,7 @@ class Gate:
         if size > self._most_bytes:
             raise RequestError(
                 "too_large",
-                f"The request is over {self._service.options.max_body_mb:g} MB. "
+                f"The request is over {self._service.options.max_body_mb:,} MB. "
                 "Send less, or start the server with a larger --max-body-mb.",
             )
         if size and self._bytes_in_hand > _BODIES_HELD * self._most_bytes:
@@ -108,27 +113,25 @@ class Gate:
         self, scope: Scope, headers: Mapping[bytes, bytes], body: bytes, send: Send
     ) -> bool:
         """A small program takes less time than FastAPI's routing, so a trainer's calls skip it."""
-        if scope["path"] != sandbox_fusion.PATH:
+        if scope["path"] != sandbox_fusion.PATH or scope["method"] != "POST":
             return False
         if not headers.get(b"content-type", b"").startswith(b"application/json"):
             return False
         if (request := sandbox_fusion.parsed(body)) is None:
             return False  # FastAPI says what is wrong with it
-        await _send_json(200, await sandbox_fusion.reply_to(request, self._service), send)
+        reply = await sandbox_fusion.reply_to(request, self._service)
+        if self._in_hand > _LONG_QUEUE * self._service.sandboxes.workers:
+            await self._next_batch()
+        connection_of(scope).join_next_writes()
+        await _send_json(200, json.dumps(reply).encode(), send)
         return True
 
-
-async def _next_piece(receive: Receive) -> tuple[bytes, bool]:
-    try:
-        async with asyncio.timeout(BODY_SECONDS):
-            message = await receive()
-    except TimeoutError:
-        raise RequestError(
-            "invalid_request", "The request's body stopped coming. Send it again.", status=408
-        ) from None
-    if message["type"] != "http.request":
-        raise asyncio.CancelledError(CLIENT_LEFT)
-    return message.get("body", b""), message.get("more_body", False)
+    async def _next_batch(self) -> None:
+        """Replies that leave together bring requests that come together, and both cost less so."""
+        if self._batch is None or self._batch.is_set():
+            self._batch = asyncio.Event()
+            asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._batch.set)
+        await self._batch.wait()
 
 
 def _replaying(body: bytes) -> Receive:

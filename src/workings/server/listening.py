@@ -37,7 +37,7 @@ class Server:
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=int(options.grace) + _LAST_SECONDS,
+            timeout_graceful_shutdown=options.grace + _LAST_SECONDS,
         )
         self._uvicorn = uvicorn.Server(config)
         self._loop: asyncio.AbstractEventLoop | None = None

@@ -1,10 +1,13 @@
 """Prometheus metrics, and logs as lines of JSON. Neither holds an id, a token or a program."""
 
+import asyncio
+import contextlib
 import functools
 import json
 import logging
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +18,7 @@ from workings.core.runs import Run
 
 log = logging.getLogger("workings.server")
 
+_FLUSH_SECONDS = 0.05
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
 
 
@@ -22,6 +26,8 @@ class Monitor:
     def __init__(self, *, logs_requests: bool) -> None:
         self.registry = CollectorRegistry()
         self._logs_requests = logs_requests
+        self._served: list[tuple[float, str, int, float, str]] = []
+        self._ran: defaultdict[str, int] = defaultdict(int)
         ProcessCollector(registry=self.registry)
         self._requests = self._counter("requests", "Requests served.", "route", "status")
         self._runs = self._counter("runs", "Programs that clients sent.", "status")
@@ -41,18 +47,25 @@ class Monitor:
         Gauge(f"workings_{name}", meaning, registry=self.registry).set_function(read)
 
     def request(self, route: str, status: int, seconds: float, client: str) -> None:
-        self._requests(route, status).inc()
-        self._seconds(route).observe(seconds)
-        if self._logs_requests:
-            # By hand, since `logging` would cost a fifth of a small program's time.
-            sys.stderr.write(
-                f'{{"time": "{_stamp(time.time())}", "level": "info", "event": "request", '
-                f'"route": "{route}", "status": {status}, "seconds": {seconds:.4f}, '
-                f'"client": "{client}"}}\n'
-            )
+        """Note a request. They are counted and logged in batches, which takes far less time."""
+        if not self._served:
+            asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self.flush)
+        self._served.append((time.time(), route, status, seconds, client))
 
     def run(self, run: Run) -> None:
-        self._runs(run.status).inc()
+        self._ran[run.status] += 1
+
+    def flush(self) -> None:
+        served, self._served = self._served, []
+        for _, route, status, seconds, _ in served:
+            self._requests(route, status).inc()
+            self._seconds(route).observe(seconds)
+        while self._ran:
+            name, count = self._ran.popitem()
+            self._runs(name).inc(count)
+        if self._logs_requests:
+            with contextlib.suppress(OSError, ValueError):  # the log's reader has gone
+                sys.stderr.write("".join(_request_line(*each) for each in served))
 
     def answer(self, answer: Answer) -> None:
         self._answers(answer.status).inc()
@@ -89,6 +102,14 @@ def log_as_json() -> None:
 
 def log_fault(error: BaseException) -> None:
     log.error("A request failed.", exc_info=error, extra={"event": "fault"})
+
+
+def _request_line(moment: float, route: str, status: int, seconds: float, client: str) -> str:
+    """No part of it is a client's own text, so none needs escaping."""
+    return (
+        f'{{"time": "{_stamp(moment)}", "level": "info", "event": "request", "route": "{route}", '
+        f'"status": {status}, "seconds": {seconds:.4f}, "client": "{client}"}}\n'
+    )
 
 
 def _stamp(moment: float) -> str:

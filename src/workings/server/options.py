@@ -8,6 +8,8 @@ from workings.core.errors import UsageError
 
 MB = 2**20
 _SHORTEST_TOKEN = 16
+_ABOVE_ZERO = ("max_requests", "max_sessions", "max_body_mb", "max_stored_mb", "idle_timeout")
+_RANGES = {"port": (0, 65535), "grace": (0, 10**7), **dict.fromkeys(_ABOVE_ZERO, (1, 10**7))}
 _MAKE_A_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'
 
 
@@ -24,13 +26,17 @@ class ServerOptions:
     processes: int = 0
     max_requests: int = 1024
     max_sessions: int = 64
-    max_body_mb: float = 100
-    max_stored_mb: float = 2048
-    idle_timeout: float = 1800
-    grace: float = 10
+    max_body_mb: int = 100
+    max_stored_mb: int = 2048
+    idle_timeout: int = 1800
+    grace: int = 10
     quiet: bool = False
 
     def __post_init__(self) -> None:
+        for name, (least, most) in _RANGES.items():
+            if not least <= getattr(self, name) <= most:
+                flag = name.replace("_", "-")
+                raise UsageError(f"--{flag} must be from {least} to {most:,}.")
         if self.token is not None:
             if self.no_token:
                 raise UsageError("There is a token, and --no-token too. Drop one of them.")

@@ -109,6 +109,7 @@ class Service:
             yield
         finally:
             sweeping.cancel()
+            self.monitor.flush()
             try:
                 for shelf in self._shelves.values():
                     await shelf.close_async()
@@ -121,12 +122,14 @@ class Service:
         """The server's model, sandbox and budgets, with a request's own way of asking."""
         if (strategy, language) not in self._solvers:
             own = {"strategy": strategy, "language": language}
-            shared = {
+            shared: dict[str, Any] = {
                 "model": self.solver._model,
                 "verify_model": self.solver._other_model,
                 "sandbox": self.sandboxes.main,
             }
-            chosen = {name: value for name, value in own.items() if value is not None}
+            chosen: dict[str, Any] = {
+                name: value for name, value in own.items() if value is not None
+            }
             self._solvers[strategy, language] = Solver(**self._solving | shared | chosen)
         return self._solvers[strategy, language]
 

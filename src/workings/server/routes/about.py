@@ -42,4 +42,5 @@ async def describe_the_server(service: TheService) -> Response:
 @router.get("/metrics", response_class=Response)
 async def metrics(service: TheService) -> Response:
     """Metrics, in Prometheus's text format."""
+    service.monitor.flush()
     return Response(generate_latest(service.monitor.registry), media_type=CONTENT_TYPE_LATEST)

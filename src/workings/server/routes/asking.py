@@ -45,13 +45,13 @@ class Question(Body):
     """Text that the model should know."""
     choices: list[str] | None = None
     """The options of a multiple-choice question."""
-    stages: list[str] | None = Field(None, max_length=100)
+    stages: list[str] | None = Field(default=None, max_length=100)
     """The stages of a chain."""
-    value_schema: Schema | None = Field(None, alias="schema")
+    value_schema: Schema | None = Field(default=None, alias="schema")
     """A JSON Schema that the value must fit. It can't have patterns."""
-    tests: list[str] | None = Field(None, max_length=100)
+    tests: list[str] | None = Field(default=None, max_length=100)
     """Test cases, such as `area(3, 4) == 12`."""
-    template: str | None = Field(None, max_length=10_000)
+    template: str | None = Field(default=None, max_length=10_000)
     """A sentence for the value, such as `It is {answer:,.2f}`."""
     explain: bool = False
     """Have the model put the value in a sentence."""
@@ -74,10 +74,10 @@ class Question(Body):
 
 
 class NewChat(Body):
-    uploads: UploadIds = Field([])
-    strategy: str | None = Field(None, min_length=1)
+    uploads: UploadIds = Field(default=[])
+    strategy: str | None = Field(default=None, min_length=1)
     """In place of the server's: pal, calculator, interleave, chain, agent, auto, cot or direct."""
-    language: str | None = Field(None, min_length=1)
+    language: str | None = Field(default=None, min_length=1)
     """In place of the server's: python, sql, javascript or bash."""
 
 
@@ -105,7 +105,7 @@ async def ask(body: Ask, service: TheService) -> Response:
 
     async def work(events: Events | None) -> dict[str, Any]:
         with service.data(body.uploads) as data:
-            answer = await solver.ask_async(body.question, **data.arguments | body.options(events))
+            answer = await solver.ask_async(body.question, **data.arguments, **body.options(events))
         program = editable(answer, earlier=(), context=body.context or "")
         return await service.report(answer, data.ids, program)
 

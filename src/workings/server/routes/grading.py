@@ -21,7 +21,7 @@ class Pair(Body):
     """The relative difference allowed."""
     choices: list[ExactValue] | dict[str, ExactValue] | None = None
     """A question's options. Either side may then be a letter."""
-    timeout: float | None = Field(None, gt=0)
+    timeout: float | None = Field(default=None, gt=0)
     """Seconds. It can only lower the server's limit."""
 
 

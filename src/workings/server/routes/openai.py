@@ -55,7 +55,7 @@ class ChatMessage(_Lenient):
 
 
 class NamedSchema(_Lenient):
-    value_schema: Schema = Field({}, alias="schema")
+    value_schema: Schema = Field(default={}, alias="schema")
 
 
 class ResponseFormat(_Lenient):
@@ -79,7 +79,7 @@ class ChatRequest(_Lenient):
     n: Literal[1] | None = None
     tool_choice: Literal["auto", "none"] | None = None
     """The reply is never a tool call."""
-    uploads: list[str] = Field([], max_length=200)
+    uploads: list[str] = Field(default=[], max_length=200)
     """Not OpenAI's: ids from `/v1/uploads`."""
 
     @property

@@ -9,13 +9,14 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from workings.core.errors import UsageError
+from workings.core.text import did_you_mean, excerpt
 from workings.records import replay_async
 from workings.sandbox.inputs import check_code
 from workings.server.bodies import Body, ExactValue
 from workings.server.replies import STREAMS, AnswerReply, ReplayReply
 from workings.server.replying import Events, json_reply, reply
 from workings.server.service import TheService
-from workings.solver.editing import editable, run_edited
+from workings.solver.editing import run_edited
 
 router = APIRouter(tags=["Records"])
 
@@ -30,9 +31,9 @@ class Edit(Body):
 
 
 class Changes(Body):
-    inputs: dict[str, str] = Field({})
+    inputs: dict[str, str] = Field(default={})
     """Other data: the name of an input, with the id of an upload."""
-    set: dict[str, ExactValue] = Field({})
+    set: dict[str, ExactValue] = Field(default={})
     """New values for the program's named inputs."""
     force: bool = False
     """Go on though the new data is not what the program relied on."""
@@ -71,15 +72,17 @@ async def replay(id: str, service: TheService, body: Changes = Changes()) -> Res
     """Run a record's programs again without the model, and make a new record."""
     with contextlib.ExitStack() as held:
         kept = held.enter_context(service.records.using(id))
+        for name in body.inputs.keys() - kept.ids.keys():
+            hint = did_you_mean(name, kept.ids) if kept.ids else "It reads no data."
+            raise UsageError(f"The record has no input named '{excerpt(name, 80)}'. {hint}")
         ids = kept.ids | body.inputs
         held.enter_context(service.data(ids.values()))
         paths = {name: held.enter_context(service.uploads.using(ids[name])).path for name in ids}
         answer = await replay_async(
             kept.path, files=paths, set=body.set, force=body.force, sandbox=service.sandboxes.main
         )
-    program = None if body.inputs else editable(answer, earlier=(), context="")
     compared = ("identical", "changes", "differences", "notes")
-    report = await service.report(answer, ids, program)
+    report = await service.report(answer, ids, None)
     return json_reply(report | {name: getattr(answer, name) for name in compared})
 
 

@@ -14,7 +14,7 @@ from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Program
 from workings.core.values import is_frame
-from workings.sandbox import Sandbox
+from workings.sandbox import Sandbox, Session
 from workings.sandbox.languages import find_language
 from workings.server.bodies import Body, ExactValue, UploadIds, bytes_in
 from workings.server.errors import RequestError
@@ -40,19 +40,19 @@ def _a_frame(table: Any) -> Any:
 class Setup(Body):
     language: str = "python"
     """python, sql, javascript or bash."""
-    uploads: UploadIds = Field([])
-    files: dict[str, Annotated[str, AfterValidator(bytes_in)]] = Field({})
+    uploads: UploadIds = Field(default=[])
+    files: dict[str, Annotated[str, AfterValidator(bytes_in)]] = Field(default={})
     """Names in the working folder, each with its content in Base64."""
-    tables: dict[str, Annotated[ExactValue, AfterValidator(_a_frame)]] = Field({})
+    tables: dict[str, Annotated[ExactValue, AfterValidator(_a_frame)]] = Field(default={})
     """Names, each with a table in the exact form."""
-    tools: list[str] = Field([], max_length=1000)
+    tools: list[str] = Field(default=[], max_length=1000)
     """Functions that the client supplies. Each use is a `call` event, so runs need `stream`."""
     memory_mb: int | None = None
     """This and the next three can only lower the server's limits."""
     output_mb: float | None = None
     disk_mb: int | None = None
     processes: int | None = None
-    allowed_imports: list[str] | None = Field(None, max_length=1000)
+    allowed_imports: list[str] | None = Field(default=None, max_length=1000)
     """The only modules that a Python program may import."""
 
     def wanted(self) -> Wanted:
@@ -63,7 +63,7 @@ class Cell(Body):
     code: str
     stream: bool = False
     """Send the events `call` and then `run` or `error`."""
-    variables: dict[str, ExactValue] = Field({})
+    variables: dict[str, ExactValue] = Field(default={})
     """Values that the program starts with."""
     seed: int | None = None
     now: datetime | None = None
@@ -71,7 +71,7 @@ class Cell(Body):
     value_from: str | None = None
     """Where its value is: a variable's name, `name()` or `stdout`."""
     trace: bool = False
-    timeout: float | None = Field(None, gt=0)
+    timeout: float | None = Field(default=None, gt=0)
     """Seconds. It can only lower the server's limit."""
 
     def options(self, service: Service) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class CallResult(Body):
 
 @dataclass(slots=True, kw_only=True)
 class HeldSession:
-    session: DataSession
+    session: DataSession | Session
     sandbox: Sandbox
     relay: Relay
     held: contextlib.ExitStack
@@ -130,7 +130,7 @@ async def begin_a_session(service: TheService, body: Setup = Setup()) -> Respons
     with contextlib.ExitStack() as held:
         sandbox = held.enter_context(service.sandboxes.using(body.wanted()))
         data = held.enter_context(service.data(body.uploads))
-        session: DataSession
+        session: DataSession | Session
         if sources := await _sources(body, data.arguments, sandbox):
             session = await sources.session(sandbox, find_language(body.language).name, relay.tools)
         else:
@@ -178,7 +178,7 @@ async def _sources(setup: Setup, uploaded: dict[str, Any], sandbox: Sandbox) -> 
     """The uploads as a question's program would see them, or None if there are none."""
     if not uploaded:
         return None
-    given = {}
+    given: dict[str, Any] = {}
     for kind, sent in (("files", setup.files), ("tables", setup.tables)):
         for name in sent.keys() & uploaded.get(kind, {}).keys():
             raise UsageError(f"An upload and one of the {kind} are both named {name}. Rename one.")

@@ -1,7 +1,6 @@
 """SandboxFusion's `POST /run_code`, which verl and other trainers call."""
 
 import base64
-import json
 import posixpath
 from typing import Any, Literal
 
@@ -11,8 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from workings.core.errors import UnavailableError, UsageError
 from workings.core.runs import Run
 from workings.formats.text import as_text
+from workings.sandbox.jobs import RunOptions
 from workings.server.bodies import bytes_in
 from workings.server.replies import Reply
+from workings.server.replying import json_reply
 from workings.server.sandboxes import Wanted
 from workings.server.service import Service, TheService
 
@@ -21,7 +22,6 @@ router = APIRouter(tags=["Other services' protocols"])
 
 _LANGUAGES = {"nodejs": "javascript"}
 _LEAST_MEMORY_MB, _LEAST_SECONDS = 16, 0.001
-_USUAL = Wanted()
 
 
 class RunCode(BaseModel):
@@ -33,7 +33,7 @@ class RunCode(BaseModel):
     stdin: str | None = None
     compile_timeout: float = 10
     """Not used: no language here is compiled."""
-    run_timeout: float = Field(10, gt=0)
+    run_timeout: float = Field(default=10, gt=0)
     """Seconds, up to the server's limit."""
     memory_limit_MB: int = -1
     """Up to the server's limit, which -1 stands for."""
@@ -63,7 +63,7 @@ class RunCodeReply(Reply):
 @router.post(PATH, response_model=RunCodeReply)
 async def run_code(body: RunCode, service: TheService) -> Response:
     """SandboxFusion's route. A server that is too busy answers 504, which verl retries."""
-    return Response(await reply_to(body, service), media_type="application/json")
+    return json_reply(await reply_to(body, service))
 
 
 def parsed(body: bytes) -> RunCode | None:
@@ -73,23 +73,26 @@ def parsed(body: bytes) -> RunCode | None:
         return None
 
 
-async def reply_to(request: RunCode, service: Service) -> bytes:
+async def reply_to(request: RunCode, service: Service) -> dict[str, Any]:
     """The reply's body. A sandbox that is down is a `SandboxError`, never a failed program."""
-    sandboxes, files = service.sandboxes, _files(request)
-    memory_mb = request.memory_limit_MB
-    wanted = Wanted(memory_mb=max(memory_mb, _LEAST_MEMORY_MB)) if memory_mb > 0 else _USUAL
+    sandboxes, files = service.sandboxes, _files(request) if request.files else {}
+    options: RunOptions = {
+        "language": _LANGUAGES.get(request.language, request.language),
+        "stdin": request.stdin,
+        "files": files or None,
+        # As a script: a `solution()` that the program doesn't call is not called.
+        "value_from": None if request.language == "sql" else "stdout",
+    }
+    if request.run_timeout < sandboxes.limits.timeout:
+        options["timeout"] = max(request.run_timeout, _LEAST_SECONDS)
     try:
-        with sandboxes.using(wanted) as sandbox:
-            async with sandboxes.turn(sandbox):
-                run = await sandbox.run_async(
-                    request.code,
-                    language=_LANGUAGES.get(request.language, request.language),
-                    stdin=request.stdin,
-                    files=files,
-                    timeout=sandboxes.timeout(max(request.run_timeout, _LEAST_SECONDS)),
-                    # As a script: a `solution()` that the program doesn't call is not called.
-                    value_from=None if request.language == "sql" else "stdout",
-                )
+        if request.memory_limit_MB <= 0:
+            run = await sandboxes.main.run_async(request.code, **options)
+        else:
+            wanted = Wanted(memory_mb=max(request.memory_limit_MB, _LEAST_MEMORY_MB))
+            with sandboxes.using(wanted) as sandbox:
+                async with sandboxes.turn(sandbox):
+                    run = await sandbox.run_async(request.code, **options)
     except UnavailableError as error:
         return _body("SandboxError", str(error), None, {})
     service.monitor.run(run)
@@ -136,8 +139,10 @@ def _fetched(request: RunCode, given: dict[str, bytes], run: Run) -> dict[str, s
     }
 
 
-def _body(status: str, message: str, result: dict[str, Any] | None, files: dict[str, str]) -> bytes:
-    reply = {
+def _body(
+    status: str, message: str, result: dict[str, Any] | None, files: dict[str, str]
+) -> dict[str, Any]:
+    return {
         "status": status,
         "message": message,
         "compile_result": None,
@@ -145,4 +150,3 @@ def _body(status: str, message: str, result: dict[str, Any] | None, files: dict[
         "executor_pod_name": None,
         "files": files,
     }
-    return json.dumps(reply).encode()

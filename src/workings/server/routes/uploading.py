@@ -29,13 +29,13 @@ class UploadForm(Body):
     """The decimal mark: point or comma."""
     date_order: str | None = None
     """dmy, mdy or ymd."""
-    header: str | None = Field(None, pattern=r"^[0-9]{1,9}(-[0-9]{1,9})?$")
+    header: str | None = Field(default=None, pattern=r"^[0-9]{1,9}(-[0-9]{1,9})?$")
     """The line of the columns' names, such as 3 or 3-4; 0 if there are none."""
     last_row: int | None = None
     sheet: str | None = None
-    missing: list[str] = Field([], max_length=100)
+    missing: list[str] = Field(default=[], max_length=100)
     """More spellings of no value."""
-    types: list[str] = Field([])
+    types: list[str] = Field(default=[])
     """Each as COLUMN=TYPE, where the type is text, integer, decimal or date."""
     keep_totals: bool | None = None
 
@@ -58,7 +58,7 @@ async def upload_a_file(
 
     CSV, Excel, Parquet and JSON files are tables. The other fields override guesses about them.
     """
-    reading = form.reading() | {"max_mb": _UNPACKED * service.options.max_body_mb}
+    reading = form.reading() | {"max_file_mb": _UNPACKED * service.options.max_body_mb}
     await service.reading.acquire()
     keeping = asyncio.create_task(_keep(form.file, reading, service))
     try:

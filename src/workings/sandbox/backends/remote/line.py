@@ -13,6 +13,7 @@ import httpx2
 
 from workings.core.errors import SandboxUnavailableError, UsageError, WorkingsError
 from workings.core.text import excerpt, printable
+from workings.core.web import http_client, is_loopback
 
 MAX_REPLY_MB = 400  # a run at every default limit, with its output escaped, takes less
 BUSY_SECONDS = 60
@@ -37,9 +38,9 @@ class Line:
         if token and not re.fullmatch("[!-~]+", token):
             raise UsageError("The server's token has a space or an odd letter. Set it again.")
         self.url, self._token = url.rstrip("/"), token
-        is_loopback = re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or "")
         # A redirect could take the token elsewhere, and a proxy a program that is meant to stay.
-        self._http = httpx2.AsyncClient(
+        self._http = http_client(
+            httpx2.AsyncClient,
             base_url=self.url,
             headers={
                 "content-type": "application/json",
@@ -47,7 +48,7 @@ class Line:
                 **({"authorization": f"Bearer {token}"} if token else {}),
             },
             follow_redirects=False,
-            trust_env=not is_loopback,
+            proxied=not is_loopback(parts.hostname or ""),
             timeout=httpx2.Timeout(_SILENT_SECONDS, connect=10),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
         )
