@@ -40,7 +40,7 @@ def _flag(name: str, kind: type, metavar: str, meaning: str) -> Callable[[Comman
 @_flag("max-requests", int, "N", "Requests that may wait or work at once.")
 @_flag("max-sessions", int, "N", "Sessions to keep, and as many chats.")
 @_flag("max-body-mb", int, "MB", "The largest request, and so the largest upload.")
-@_flag("max-stored-mb", int, "MB", "Room for uploads, and as much for records.")
+@_flag("max-stored-mb", int, "MB", "Room for each of uploads, records and sessions' files.")
 @_flag("idle-timeout", int, "SECONDS", "How long what is not used is kept.")
 @_flag("grace", int, "SECONDS", "Time for requests to finish at shutdown.")
 @click.option("--quiet", "-q", is_flag=True, help="Don't log each request.")

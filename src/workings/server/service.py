@@ -79,7 +79,11 @@ class Service:
         )
         self.chats: Shelf[HeldChat] = Shelf("chat", idle_timeout=idle, most=options.max_sessions)
         self.sessions: Shelf[HeldSession] = Shelf(
-            "session", idle_timeout=idle, most=options.max_sessions, makes_room=False
+            "session",
+            idle_timeout=idle,
+            most=options.max_sessions,
+            most_bytes=room,
+            makes_room=False,
         )
         self.calls: Pending = {}
         self.runs_with_tools = 0

@@ -14,6 +14,7 @@ from workings.server.service import TheService
 router = APIRouter(tags=["The server"])
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health", response_model=Health, openapi_extra={"security": []})
 async def health(service: TheService) -> Response:
     """Whether the server is up. It listens only once its sandbox has started."""

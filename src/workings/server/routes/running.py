@@ -136,7 +136,9 @@ async def begin_a_session(service: TheService, body: Setup = Setup()) -> Respons
         else:
             session = sandbox.session(**_inputs(body), tools=relay.tools, idle_timeout=None)
         kept = HeldSession(session=session, sandbox=sandbox, relay=relay, held=held.pop_all())
-    return json_reply({"id": service.sessions.add(kept)}, 201)
+    size = sum(map(len, body.files.values()))
+    size += sum(int(table.memory_usage(deep=True).sum()) for table in body.tables.values())
+    return json_reply({"id": service.sessions.add(kept, size)}, 201)
 
 
 @router.post("/v1/sessions/{id}/run", response_model=RunReply, responses=STREAMS)
