@@ -108,7 +108,7 @@ def test_other_languages_get_the_table(ask, csv, language, program):
 
 def test_a_table_too_large_for_memory_is_queried_in_place(ask, csv):
     path = csv("kind;amount\n" + "a;0,10\n" * 3000)
-    assert open_sources(tables={"t": path}, reading={"max_mb": 0.01}).language == "sql"
+    assert open_sources(tables={"t": path}, reading={"max_file_mb": 0.01}).language == "sql"
     tables = {"t": open_large(path)}
     assert ask("SELECT sum(amount) FROM t", language="sql", tables=tables)[0].value == 300
     assert ask("answer = query('SELECT count(*) AS n FROM t').n[0]", tables=tables)[0].value == 3000

@@ -114,7 +114,7 @@ def test_workbooks_past_the_limits_are_refused(read):
     with zipfile.ZipFile(bomb, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", bytes(3 * 2**20))
     with pytest.raises(TooLargeError, match="unpacks to over 2 MB"):
-        read(bomb.getvalue(), "a.xlsx", max_mb=2)
+        read(bomb.getvalue(), "a.xlsx", max_file_mb=2)
 
 
 def test_damaged_and_misnamed_files(read, values, tmp_path):

@@ -68,7 +68,7 @@ def test_a_long_column_of_timestamps(read):
 
 def test_a_file_over_the_limit_is_refused(read):
     with pytest.raises(TooLargeError, match="--max-file-mb"):
-        read(long_file(), max_mb=0.1)
+        read(long_file(), max_file_mb=0.1)
 
 
 def query(large, sql):

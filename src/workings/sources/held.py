@@ -100,7 +100,7 @@ def open_in_place(path: Any, refusal: UsageError, options: Mapping[str, Any]) ->
     """Prepare a file that was too large to read for SQL. If SQL can't either, say both."""
     from workings.tables import open_large
 
-    for_a_sample = {name: value for name, value in options.items() if name != "max_mb"}
+    for_a_sample = {name: value for name, value in options.items() if name != "max_file_mb"}
     try:
         return open_large(path, **for_a_sample)
     except UsageError as error:

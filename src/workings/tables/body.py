@@ -57,7 +57,7 @@ class Body:
         rows = [row for row in top if any(row.cells)]
         if not rows:
             raise NoDataError
-        check_shape(0, max(len(row.cells) for row in rows[:100]), options.max_mb)
+        check_shape(0, max(len(row.cells) for row in rows[:100]), options.max_file_mb)
         self.head: Head = find_head(rows, options, account)
         self.width = len(self.head.names)
         self.first_line = rows[self.head.start - 1].line + 1 if self.head.start else 0
@@ -85,7 +85,7 @@ class Body:
         width = self.width
         odd = {row.line for row in filled if len(row.cells) != width or not row.cells[-1]}
         kept = [row for row in filled if row.line not in odd or self._belongs(row)]
-        check_shape(self._rows + len(kept), width, self._options.max_mb)
+        check_shape(self._rows + len(kept), width, self._options.max_file_mb)
         cells = [[*r.cells, *[""] * width][:width] if r.line in odd else r.cells for r in kept]
         if kept:
             columns = [column_of(column) for column in zip(*cells, strict=True)]

@@ -20,6 +20,7 @@ from workings.tables.options import Options, flag
 from workings.tables.table import Account, DateForm, NumberForm, count, listed, quoted
 
 _MEANINGFUL = ("Percentages", "The unit", "A blank", "Times", "Held as Decimal")
+_GUARDED = re.compile(r'="([^"]*)"')
 _DATE_NAME = re.compile(
     r"(?<![a-z])(?:date|datum|fecha|dob|日期|日付)(?![a-z])(?![ _]?(?:id|key|count))|datum$",
     re.IGNORECASE,
@@ -89,7 +90,7 @@ class _Typing:
 
     def _scan(self, name: str, column: cells.Column) -> Any:
         """The column as `Numbers` or `Dates` if it all fits, or else as finished text."""
-        column = self._blanked(name, column)
+        column = self._blanked(name, self._unwrapped(name, column))
         wanted = self.options.types.get(name)
         if wanted == "text" or (not wanted and self.earlier.get(name) == "text"):
             return self._codes(name, column)
@@ -114,6 +115,14 @@ class _Typing:
             self._tell_misfit(name, column, misfit, wanted)
             return self._text(name, column)
         return found
+
+    def _unwrapped(self, name: str, column: cells.Column) -> cells.Column:
+        """Exports write ="007" so that a spreadsheet keeps the zeros."""
+        if not any(map(_GUARDED.fullmatch, cells.spread(column))):
+            return column
+        self.changes['The ="…" around the values was taken off in {}'].append(name)
+        texts = cells.unpacked(column)
+        return cells.column_of([m[1] if (m := _GUARDED.fullmatch(c)) else c for c in texts])
 
     def _blanked(self, name: str, column: cells.Column) -> cells.Column:
         for spelling in filter(None, self.options.missing):
@@ -259,11 +268,21 @@ class _Typing:
         self.account.forms[name] = DateForm(order)
         if any(day and day.short_year for day in found.days):
             self.changes["Two-figure years were taken as 1950 to 2049 in {}"].append(name)
+        written = found.values(order)
+        if (converted := found.in_one_zone(written)) is not None:
+            before, after = (times.astype("datetime64[D]") for times in (written, converted))
+            self.account.note(
+                f"Times in several zones were converted to UTC in {quoted(name)}",
+                mend="To keep them as written, make the column text with --type.",
+                matters=True,
+                warns=not np.array_equal(before, after, equal_nan=True),
+            )
+            return converted
         if len(found.zones) > 1:
-            self.changes["Times in several zones were converted to UTC in {}"].append(name)
+            self.changes["Times are as written, in summer and winter time, in {}"].append(name)
         elif found.zones:
             self.changes["Times are as written, without their one zone, in {}"].append(name)
-        return found.values(order)
+        return written
 
 
 def _are_codes(found: Numbers) -> bool:

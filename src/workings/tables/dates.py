@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from workings.tables.cells import Column, distinct, is_missing, is_packed
+from workings.tables.clocks import in_utc, is_summer_time, parse_clock
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",
@@ -45,11 +46,6 @@ _NAMED = (
     re.compile(rf"{_WEEKDAY}{_MONTH}[- /]{_DAY}(?:, ?|[- /])(?P<year>\d{{4}}|\d\d)"),
     re.compile(rf"(?P<year>\d{{4}})[- /]{_MONTH}[- /]{_DAY}"),
 )
-_CLOCK = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([ap]\.?m\.?)? ?"
-    r"(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?",
-    re.IGNORECASE,
-)
 _EPOCH = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 _NOT_A_TIME = np.iinfo(np.int64).min
@@ -69,13 +65,19 @@ class Day:
 
 @dataclass(frozen=True, slots=True)
 class Dates:
-    """A column that may be dates: its distinct days and times, and which each cell has."""
+    """A column that may be dates: its distinct days and times, and which each cell has.
+
+    Attributes:
+        zones: The offsets from UTC that were written, in minutes.
+        offsets: Each cell's, where there are several.
+    """
 
     texts: list[str]
     days: list[Day | None]
     codes: NDArray[np.intp]
     microseconds: NDArray[np.int64] | int
     zones: frozenset[int]
+    offsets: NDArray[np.int64] | None = None
 
     @property
     def odd(self) -> list[int]:
@@ -99,12 +101,22 @@ class Dates:
         return None
 
     def values(self, order: str) -> NDArray[Any]:
+        """The dates and times as they were written."""
         starts = [
             day.days[order] * _MICROSECONDS_A_DAY if day else _NOT_A_TIME for day in self.days
         ]
         values = np.array(starts, np.int64)[self.codes]
         np.add(values, self.microseconds, out=values, where=values != _NOT_A_TIME)
         return values.view("datetime64[us]")
+
+    def in_one_zone(self, written: NDArray[Any]) -> NDArray[Any] | None:
+        """The `values` in UTC, if they are from several places. Summer time is not another one."""
+        if self.offsets is None:
+            return None
+        times, present = written.view(np.int64), ~np.isnat(written)
+        if is_summer_time(times[present], self.offsets[present]):
+            return None
+        return np.where(present, in_utc(times, self.offsets), times).view("datetime64[us]")
 
 
 def is_date(cell: str) -> bool:
@@ -128,11 +140,12 @@ def scan_dates(column: Column) -> Dates:
         zones.add(zone)
     zones.discard(None)
     microseconds = np.array(times, np.int64)
-    if len(zones) > 1:
-        microseconds -= np.array(offsets, np.int64) * 60 * 10**6
     days = [parse_day(text) for text in known]
     offsets_seen = frozenset(zone or 0 for zone in zones)
-    return Dates(list(known), days, np.array(day_codes)[codes], microseconds[codes], offsets_seen)
+    each = np.array(offsets, np.int64)[codes] if len(zones) > 1 else None
+    return Dates(
+        list(known), days, np.array(day_codes)[codes], microseconds[codes], offsets_seen, each
+    )
 
 
 def _in_two_parts(column: Column) -> Dates | None:
@@ -143,7 +156,7 @@ def _in_two_parts(column: Column) -> Dates | None:
     if not np.isin(matrix[:, 10], (0, ord(" "), ord("T"))).all():
         return None
     time_codes, times = distinct(matrix[:, 11:].copy().view(f"S{column.itemsize - 11}").ravel())
-    clocks = [clock for time in times if (clock := _clock(time) if time else (0, None))]
+    clocks = [clock for time in times if (clock := parse_clock(time) if time else (0, None))]
     zones = frozenset(zone for _, zone in clocks if zone is not None)
     if len(clocks) < len(times) or len(zones) > 1:
         return None
@@ -220,22 +233,5 @@ def _split(text: str) -> tuple[str, int, int | None]:
     if colon < 8:
         return text, 0, None
     start = colon - 1 - text[colon - 2].isdigit()
-    clock = _clock(text[start:]) if text[start - 1] in " T" else None
+    clock = parse_clock(text[start:]) if text[start - 1] in " T" else None
     return (text[: start - 1].rstrip(", "), *clock) if clock else (text, 0, None)
-
-
-@lru_cache(maxsize=2**17)
-def _clock(text: str) -> tuple[int, int | None] | None:
-    if not (found := _CLOCK.fullmatch(text)):
-        return None
-    hour, minute, second = (int(part or 0) for part in found.groups()[:3])
-    fraction, half, zone = found.groups()[3:]
-    if hour > (12 if half else 23) or minute > 59 or second > 59:
-        return None
-    if half:
-        hour = hour % 12 + 12 * (half[0] in "pP")
-    offset = 0 if zone else None
-    if zone and zone[0] in "+-":
-        offset = int(zone[:3]) * 60 + int(zone[0] + (zone[3:].lstrip(":") or "0"))
-    micro = int((fraction or "").ljust(6, "0")[:6])
-    return (hour * 3600 + minute * 60 + second) * 10**6 + micro, offset

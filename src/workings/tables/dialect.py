@@ -17,7 +17,7 @@ MAX_FIELD = 2**24
 _END = "\0end"
 _SAMPLE_ROWS = 100
 _FOREIGN = re.compile(r'[;\t|]|,(?! )|^"|"$')
-_RULE = re.compile(r"```\w*|(?=.*(?:---|===|--:|:--))[-=+:| ]*")
+_RULE = re.compile(r"```\w*|(?=.*(?:---|===|--:|:--))[-=+:| ]*|\*{4,}")
 
 
 class OpenQuoteError(UsageError):
@@ -62,7 +62,7 @@ def detect_dialect(sample: str, separator: str | None) -> Dialect:
 
 
 def split_rows(text: str, dialect: Dialect, first_line: int) -> list[Row]:
-    """Split whole lines into rows of tidy cells. A rule drawn in dashes counts as blank."""
+    """Split whole lines into rows of tidy cells. A rule of dashes or stars counts as blank."""
     reader = dialect.reader(f"{text}{_END}")
     rows, done = [], 0
     lines: list[str] = []
@@ -73,7 +73,7 @@ def split_rows(text: str, dialect: Dialect, first_line: int) -> list[Row]:
                 lines = lines or text.split("\n")
                 _check_quotes("\n".join(lines[done : reader.line_num]), dialect, first_line + done)
             cells = [same.get(field) or same.setdefault(field, tidy(field)) for field in fields]
-            is_rule = cells and cells[0][:1] in "-=+`:" and _is_rule(cells)
+            is_rule = cells and cells[0][:1] in "-=+`:*" and _is_rule(cells)
             rows.append(Row(first_line + done, [] if is_rule else cells))
             done = reader.line_num
     except csv.Error as error:

@@ -29,7 +29,7 @@ class Document:
 
     def __init__(self, source: Source, options: Options, account: Account) -> None:
         self._options, self._repeated = options, dict[str, None]()
-        limit = options.max_mb / _JSON_COST
+        limit = options.max_file_mb / _JSON_COST
         with source.open() as file:
             if file.seek(0, io.SEEK_END) > limit * MB:
                 raise too_large(f"it is over {limit:,g} MB of JSON")
@@ -148,7 +148,7 @@ def _records(items: list[Any], options: Options, account: Account) -> Grid:
                 add(row, value, place)
                 continue
             if place not in columns:
-                check_shape(len(items), len(columns) + 1, options.max_mb / _JSON_COST)
+                check_shape(len(items), len(columns) + 1, options.max_file_mb / _JSON_COST)
                 columns[place] = [""] * len(items)
             if isinstance(value, dict | list):
                 lists[".".join(place)] = None

@@ -66,9 +66,9 @@ def read_parquet(
         relation = connection.sql(f"FROM {parquet_scan(path)}")
         types = dict(zip(relation.columns, map(str, relation.types), strict=True))
         rows, size = parquet_size(connection, path)
-        check_shape(limit or rows, len(types), options.max_mb)
-        if size > options.max_mb * MB and not limit:
-            raise too_large(f"it unpacks to over {options.max_mb:,g} MB")
+        check_shape(limit or rows, len(types), options.max_file_mb)
+        if size > options.max_file_mb * MB and not limit:
+            raise too_large(f"it unpacks to over {options.max_file_mb:,g} MB")
         chosen = ", ".join(f"{_exactly(sql_name(n), t)} AS {sql_name(n)}" for n, t in types.items())
         relation = relation.project(chosen)
         frame: pd.DataFrame = (relation.limit(limit) if limit else relation).df()
@@ -106,7 +106,7 @@ def _usual_type(series: "pd.Series[Any]", kind: str) -> "pd.Series[Any]":
 
 def adopt_frame(given: pd.DataFrame, options: Options, account: Account) -> pd.DataFrame:
     """A caller's frame with its types as they are, plain names, and any index as columns."""
-    check_shape(0, given.shape[1], options.max_mb)
+    check_shape(0, given.shape[1], options.max_file_mb)
     account.briefs.append("DataFrame")
     frame = given.copy(deep=False)
     labels = [label if isinstance(label, tuple) else (label,) for label in frame.columns]

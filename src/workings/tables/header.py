@@ -247,6 +247,15 @@ def _names(
 ) -> list[str]:
     levels = [[" ".join(c.split()) for c in row.cells] + [""] * width for row in header]
     levels = [level[:width] for level in levels]
+    if (
+        len(levels) > 1
+        and all(cell.startswith('{"') for cell in header[-1].filled)
+        and not join_all
+    ):
+        account.note(
+            f"Left out the row of JSON under the names, at {account.places([header[-1].line])}"
+        )
+        header, levels = header[:-1], levels[:-1]
     if len(levels) < 2:
         return levels[0] if levels else [""] * width
     if _is_units(header[-1], pattern) and not join_all and _names_all(levels[-2], pattern):

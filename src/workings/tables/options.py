@@ -31,7 +31,7 @@ class ReadOptions(TypedDict, total=False):
     missing: Sequence[str] | None
     types: Mapping[str, str] | None
     keep_totals: bool | None
-    max_mb: float | None
+    max_file_mb: float | None
     like: Mapping[str, Any] | None
 
 
@@ -50,7 +50,7 @@ class Options:
     missing: tuple[str, ...] = ()
     types: Mapping[str, str] = field(default_factory=dict)
     keep_totals: bool = False
-    max_mb: float = MAX_MB
+    max_file_mb: float = MAX_MB
     carried: "Options | None" = None
 
     def given(self) -> dict[str, Any]:
@@ -59,7 +59,7 @@ class Options:
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in chosen.items()
-            if value and name not in ("name", "max_mb", "carried")
+            if value and name not in ("name", "max_file_mb", "carried")
         }
 
 
@@ -67,6 +67,7 @@ def check_options(given: Mapping[str, Any]) -> Options:
     """Check a caller's options, apart from `like`, which `inherit` takes."""
     checked = {}
     for name, value in given.items():
+        name = "max_file_mb" if name == "max_mb" else name  # until the service says so too
         if name not in ReadOptions.__annotations__:
             known = ReadOptions.__annotations__
             raise UsageError(f"Tables have no option '{name}'. {did_you_mean(name, known)}")
@@ -98,14 +99,14 @@ def inherit(options: Options, like: Any, sha256: str) -> Options:
     return replace(
         check_options(merged),
         name=options.name,
-        max_mb=options.max_mb,
+        max_file_mb=options.max_file_mb,
         carried=check_options(like["carried"]),
     )
 
 
 def flag(name: str) -> str:
     """An option's name in a message, for both the command and Python."""
-    spelled = {"types": "type", "max_mb": "max-file-mb"}.get(name, name.replace("_", "-"))
+    spelled = "type" if name == "types" else name.replace("_", "-")
     return f"--{spelled} ({name}= in Python)"
 
 
@@ -156,5 +157,5 @@ _CHECKS: dict[str, tuple[Any, str]] = {
     ),
     "types": (_types, f"a column's name with one of {', '.join(COLUMN_TYPES)}"),
     "keep_totals": (lambda value: _require(value, isinstance(value, bool)), "true or false"),
-    "max_mb": (lambda value: _require(value, 0 < value < 2**40), "a number above zero"),
+    "max_file_mb": (lambda value: _require(value, 0 < value < 2**40), "a number above zero"),
 }

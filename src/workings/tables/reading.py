@@ -48,7 +48,7 @@ def read_table(
         missing: More spellings of a missing value.
         types: For some columns by name, "text", "integer", "decimal" or "date".
         keep_totals: Keep rows of totals as data.
-        max_mb: The largest file to read into memory.
+        max_file_mb: The largest file to read into memory.
         like: An earlier table's `options`, to settle what this file can't.
 
     Raises:
@@ -107,10 +107,15 @@ def format_of(source: Source) -> str:
 
 def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool) -> list[Table]:
     if not isinstance(path, str | os.PathLike):
-        raise UsageError(f"A table is a path or a pandas DataFrame, not {type(path).__name__}.")
+        mend = "Pass rows as pandas.DataFrame(rows), and save anything else as a file."
+        raise UsageError(
+            f"A table is a path or a pandas DataFrame, not {type(path).__name__}. {mend}"
+        )
+    if re.match(r"(https?|s3|gs)://", os.fspath(path)):
+        raise UsageError("A table is read from this machine. Download the file, and give its path.")
     options = check_options(given)
     with naming(path), ExitStack() as stack:
-        source = open_source(path, options.max_mb)
+        source = open_source(path, options.max_file_mb)
         kind, sha256, account = format_of(source), source.sha256(), Account()
         options = inherit(options, given.get("like"), sha256)
         if kind == "parquet":

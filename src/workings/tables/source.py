@@ -52,39 +52,37 @@ class Source:
         return digest.hexdigest()
 
 
-def open_source(path: str | os.PathLike[str], max_mb: float) -> Source:
+def open_source(path: str | os.PathLike[str], max_file_mb: float) -> Source:
     """Check that a file is there, and neither empty nor too large."""
     source = Source(Path(path).expanduser())
     if source.path.is_file():
         size = source.path.stat().st_size
     else:
         with source.open() as file:
-            source = Source(source.path, file.read(int(max_mb * MB) + 1))
+            source = Source(source.path, file.read(int(max_file_mb * MB) + 1))
         size = len(source.data or b"")
     if not size:
         raise UsageError("it is empty. Export or save it again.")
-    if size > max_mb * MB:
-        raise too_large(f"it is over {max_mb:,g} MB")
+    if size > max_file_mb * MB:
+        raise too_large(f"it is over {max_file_mb:,g} MB")
     return source
 
 
 def too_large(how: str) -> TooLargeError:
     return TooLargeError(
-        f"{how}, the most that is read into memory. Raise the limit with {flag('max_mb')}."
+        f"{how}, the most that is read into memory. Raise the limit with {flag('max_file_mb')}."
     )
 
 
-def check_shape(rows: int, columns: int, max_mb: float) -> None:
+def check_shape(rows: int, columns: int, max_file_mb: float) -> None:
     """Refuse a table that has too many columns or cells, before it is built."""
     if columns > MAX_COLUMNS:
         raise UsageError(
             f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Save the columns that you need, or turn the columns into rows."
         )
-    if rows * columns > max_mb * CELLS_PER_MB:
-        raise too_large(
-            f"its {rows:,} rows by {columns:,} columns are over {max_mb * CELLS_PER_MB:,.0f} cells"
-        )
+    if rows * columns > (most := max_file_mb * CELLS_PER_MB):
+        raise too_large(f"its {rows:,} rows by {columns:,} columns are over {most:,.0f} cells")
 
 
 def release_memory(frame: Sized) -> None:

@@ -38,6 +38,7 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
             f"Kept what may be totals of other rows, at {_places(grid, doubtful, account)}; "
             "a sum over all rows would count them twice",
             cells=[_text(grid, row) for row in doubtful[:2]],
+            mend=_way_to_cut(grid, doubtful) if not options.keep_totals else "",
             warns=True,
         )
     if sure:
@@ -55,6 +56,14 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
             amounts_of(_start_of(grid), [], options) if sure else amounts, grid, account
         )
     return grid
+
+
+def _way_to_cut(grid: Grid, rows: list[int]) -> str:
+    """The option that leaves these rows out, if they are the last."""
+    above = len(grid.lines) - len(rows) - 1
+    if above < 0 or min(rows) <= above:
+        return ""
+    return f"If so, give --last-row {grid.lines[above]}."
 
 
 def _end_of_items(grid: Grid, labelled: dict[int, str]) -> int:

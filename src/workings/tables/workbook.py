@@ -48,7 +48,7 @@ class Workbook:
                         "it is a zip archive, but no xlsx or ods workbook. "
                         "Unpack it, or save it as xlsx."
                     )
-                check_unpacked_size(archive, options.max_mb)
+                check_unpacked_size(archive, options.max_file_mb)
                 self._archive = archive if "xl/workbook.xml" in names else None
             with source.open() as file:
                 self._book = stack.enter_context(calamine.CalamineWorkbook.from_filelike(file))
@@ -77,7 +77,7 @@ class Workbook:
 
     def _check_extent(self, survey: Survey) -> None:
         try:
-            check_shape(survey.rows, survey.columns, self._options.max_mb / _SHEET_CELL_COST)
+            check_shape(survey.rows, survey.columns, self._options.max_file_mb / _SHEET_CELL_COST)
         except UsageError as error:
             raise type(error)(f"{error} A stray cell far from the table can cause this.") from None
 

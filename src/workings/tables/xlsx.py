@@ -33,10 +33,10 @@ class Survey:
     texts: dict[tuple[int, int], str] = field(default_factory=dict)
 
 
-def check_unpacked_size(archive: zipfile.ZipFile, max_mb: float) -> None:
+def check_unpacked_size(archive: zipfile.ZipFile, max_file_mb: float) -> None:
     """Refuse a workbook that unpacks to too much, or to more than it declares."""
-    if sum(entry.file_size for entry in archive.infolist()) > max_mb * MB:
-        raise too_large(f"it unpacks to over {max_mb:,g} MB")
+    if sum(entry.file_size for entry in archive.infolist()) > max_file_mb * MB:
+        raise too_large(f"it unpacks to over {max_file_mb:,g} MB")
     for entry in archive.infolist():  # a false size fails the checksum
         with archive.open(entry) as file:
             while file.read(MB):
