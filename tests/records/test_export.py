@@ -196,3 +196,18 @@ def test_text_stays_text(record):
         assert "&lt;img src=x" in page and "<table>" in page
         assert "<img" not in page and "<a " not in page and "\x1b" not in page
     assert "\x1b" not in workings_command("show", path).stdout
+
+
+def test_months_are_not_thirty_days_in_a_script(record, same_value):
+    path = record("SELECT age(DATE '2026-03-15', DATE '2026-01-15')", language="sql")
+    assert record.answer.value == "2 months"
+    same_value(path)
+
+
+def test_a_total_beside_a_table_is_laid_out(record, november):
+    code = "answer = {'total': 1300, 'largest': invoices.nlargest(1, 'Betrag')[['Kunde', 'Nr']]}"
+    path = record(code, tables={"invoices": november})
+    assert "**largest**\n\n| Kunde | Nr |" in exported(path, "markdown")
+    assert "<caption>largest</caption>" in exported(path, "html")
+    shown = workings_command("show", path).stdout
+    assert "  total: 1300\n  largest:\n    Kunde   Nr\n    Müller   1\n" in shown

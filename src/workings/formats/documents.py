@@ -13,8 +13,8 @@ from xml.etree import ElementTree
 from workings.core.errors import UsageError
 from workings.core.text import printable
 from workings.formats.data import as_data
-from workings.formats.grid import Grid, as_grid, is_tabular
-from workings.formats.text import as_text, cell_text, is_number, row_texts
+from workings.formats.grid import Grid
+from workings.formats.text import as_text, cell_text, is_number, named_grids, row_texts
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -67,7 +67,7 @@ def as_csv(value: Any) -> str:
         return f"'{text}" if acts and not is_figure else text
 
     blocks: list[Sequence[Any]] = []
-    for name, grid in _parts(value):
+    for name, grid in named_grids(value):
         blocks += [[], *([[name]] if name else []), grid.header, *grid.rows]
     output = io.StringIO()
     for row in ([cell(item) for item in row] for row in blocks[1:]):
@@ -89,7 +89,7 @@ def as_markdown(value: Any) -> str:
         title = f"**{escaped(name)}**\n\n" if name else ""
         return title + "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
-    return "\n\n".join(table(name, grid) for name, grid in _parts(value))
+    return "\n\n".join(table(name, grid) for name, grid in named_grids(value))
 
 
 def as_workbook(value: Any) -> bytes:
@@ -99,21 +99,12 @@ def as_workbook(value: Any) -> bytes:
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
         taken = {"history"}  # Excel keeps that name
-        for number, (key, grid) in enumerate(_parts(value), 1):
+        for number, (key, grid) in enumerate(named_grids(value), 1):
             name = " ".join(re.findall(r"\w+", key))[:25] or ("Table" if key else "Answer")
             name = f"{name} ({number})" if name.lower() in taken else name
             taken.add(name.lower())
             _write_sheet(book, book.add_worksheet(name), grid)
     return output.getvalue()
-
-
-def _parts(value: Any) -> list[tuple[str, Grid]]:
-    """Of an answer such as a total and two tables: the total with no name, then each table."""
-    if not (isinstance(value, dict) and any(map(is_tabular, value.values()))):
-        return [("", as_grid(value))]
-    rest = {key: part for key, part in value.items() if not is_tabular(part)}
-    tables = [(as_text(key), as_grid(part)) for key, part in value.items() if key not in rest]
-    return [("", as_grid(rest)), *tables] if rest else tables
 
 
 def _write_sheet(book: Any, sheet: Any, grid: Grid) -> None:

@@ -33,6 +33,11 @@ def is_tabular(value: Any) -> bool:
     return bool(records) or is_frame(value) or is_series(value)
 
 
+def holds_tables(value: Any) -> bool:
+    """Whether a value is a mapping with a table in it, such as a total and the largest rows."""
+    return isinstance(value, dict) and any(map(is_tabular, value.values()))
+
+
 def as_grid(value: Any) -> Grid:
     """Lay a value out as a table, even if that has only one cell."""
     if is_series(value):

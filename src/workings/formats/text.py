@@ -2,13 +2,14 @@
 
 import datetime
 import math
+import textwrap
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series, plain, to_digits
-from workings.formats.grid import Grid, as_grid
+from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
 
 _RELIABLE_DIGITS = 15  # any decimal of this length survives being a float
 _MOST_PADDED_PLACES = 6
@@ -20,6 +21,27 @@ def as_text(value: Any) -> str:
         return _aligned(value)
     value = plain(value)
     return value if isinstance(value, str) else _written(value)
+
+
+def laid_out(value: Any) -> str:
+    """The same for a reader: each table in a mapping is set out under its name."""
+    if not holds_tables(value):
+        return as_text(value)
+    return "\n".join(
+        f"{as_text(name)}:\n{textwrap.indent(_aligned(part), '  ')}"
+        if is_tabular(part)
+        else f"{as_text(name)}: {as_text(part)}"
+        for name, part in value.items()
+    )
+
+
+def named_grids(value: Any) -> list[tuple[str, Grid]]:
+    """Of an answer such as a total and two tables: the total with no name, then each table."""
+    if not holds_tables(value):
+        return [("", as_grid(value))]
+    rest = {key: part for key, part in value.items() if not is_tabular(part)}
+    tables = [(as_text(key), as_grid(part)) for key, part in value.items() if key not in rest]
+    return [("", as_grid(rest)), *tables] if rest else tables
 
 
 def cell_text(value: Any) -> str:

@@ -9,7 +9,7 @@ from workings.core.answers import Answer, Input
 from workings.core.runs import Artifact
 from workings.core.steps import Execution, Note, Reply, Step
 from workings.core.text import excerpt, printable
-from workings.formats.text import as_text, brief, call_text
+from workings.formats.text import brief, call_text, laid_out
 from workings.records.record import Record
 
 _MOST_OUTPUT_CHARACTERS = 4000
@@ -155,7 +155,7 @@ def _of_execution(execution: Execution, label: str) -> Iterator[Entry]:
         calls.append(f"… and {len(run.tool_calls) - _MOST_CALLS:,} more")
     if calls:
         yield _entry("call", "\n".join(calls), "Tool calls")
-    value = as_text(run.value) if run.has_value else None
+    value = laid_out(run.value) if run.has_value else None
     if run.stdout.strip() and run.stdout.strip() != value:
         yield _entry("output", excerpt(run.stdout.rstrip(), _MOST_OUTPUT_CHARACTERS), "Printed")
     if run.status != "ok":

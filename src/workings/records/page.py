@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from workings.core.answers import Answer
 from workings.core.runs import Artifact
 from workings.core.text import excerpt, printable
-from workings.formats.grid import as_grid, is_tabular
-from workings.formats.text import as_text, cell_text, is_number, row_texts
+from workings.formats.grid import Grid, holds_tables, is_tabular
+from workings.formats.text import as_text, cell_text, is_number, named_grids, row_texts
 from workings.records import outline
 from workings.records.record import Record
 
@@ -32,18 +32,19 @@ def notebook_html(answer: Answer) -> str:
 
 def _render(template: str, answer: Answer, *, rows: int, **more: Any) -> str:
     value = answer.candidate if answer.status == "answered" else None
-    table = _table(value, rows) if is_tabular(value) else None
-    text = None if table or answer.status != "answered" else excerpt(as_text(value), 1000 * rows)
+    grids = named_grids(value) if is_tabular(value) or holds_tables(value) else []
+    tables = [_table(name, grid, rows) for name, grid in grids]
+    text = None if tables or answer.status != "answered" else excerpt(as_text(value), 1000 * rows)
     return (
         _environment()
         .get_template(template)
-        .render(answer=answer, text=text, table=table, outline=outline, **more)
+        .render(answer=answer, text=text, tables=tables, outline=outline, **more)
     )
 
 
-def _table(value: Any, most_rows: int) -> dict[str, Any]:
-    grid = as_grid(value)
+def _table(title: str, grid: Grid, most_rows: int) -> dict[str, Any]:
     return {
+        "title": title,
         "header": [cell_text(name) for name in grid.header],
         "numeric": [any(map(is_number, cells)) for cells in grid.columns()],
         "rows": row_texts(grid, most_rows),

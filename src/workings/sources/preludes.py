@@ -59,7 +59,14 @@ def engine_of(inputs: Sequence[Input]) -> str | None:
 @functools.cache
 def given(name: str) -> str:
     """The text of one of the files in `given/`."""
-    return (resources.files(__package__) / "given" / f"{name}.py").read_text(encoding="utf-8")
+    file = resources.files(__package__) / "given" / f"{name}.py"
+    return standing_alone(file.read_text(encoding="utf-8"))
+
+
+def standing_alone(source: str) -> str:
+    """Source with the text of each file of `given/` in place of the line that imports from it."""
+    imported = re.compile(r"^from workings\.sources\.given\.(\w+) import .*\n", re.MULTILINE)
+    return imported.sub(lambda line: given(line[1]), source)
 
 
 def quoted_name(name: str) -> str:

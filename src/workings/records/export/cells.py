@@ -20,7 +20,13 @@ from workings.records.export.tables import found_at, table_source
 from workings.records.finding import is_server
 from workings.sources import POSTGRES_TOOL, Sources, prelude
 from workings.sources.databases import file_engine
-from workings.sources.preludes import engine_of, frames_for_sql, given, needs_prelude
+from workings.sources.preludes import (
+    engine_of,
+    frames_for_sql,
+    given,
+    needs_prelude,
+    standing_alone,
+)
 
 # By the name through which code uses each. One that is not used is left out.
 _HELPERS = {
@@ -227,7 +233,8 @@ def _helpers(code: str) -> str:
         return bool(re.search(rf"(?<![\w.])({names})\b", code))
 
     package = f"{__package__}.helpers"
-    sources = [source_of(package, file) for names, file in _HELPERS.items() if is_used(names)]
+    used = (file for names, file in _HELPERS.items() if is_used(names))
+    sources = [standing_alone(source_of(package, file)) for file in used]
     typing = "from typing import Any\n"
     imports = [
         "import sys as _sys",

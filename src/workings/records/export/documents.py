@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from workings.core.syntax import parse_python
 from workings.core.text import excerpt, printable
 from workings.formats.documents import as_markdown as markdown_table
-from workings.formats.grid import is_tabular
+from workings.formats.grid import holds_tables, is_tabular
 from workings.formats.text import as_text, brief
 from workings.records import outline
 from workings.records.export.cells import ALREADY_PRINTED, Cell
@@ -85,7 +85,8 @@ def as_markdown(record: Record) -> str:
     pieces = [_title(answer.question), "## Answer"]
     if answer.status == "answered":
         value = answer.value
-        pieces.append(markdown_table(value) if is_tabular(value) else _fenced(as_text(value)))
+        has_rows = is_tabular(value) or holds_tables(value)
+        pieces.append(markdown_table(value) if has_rows else _fenced(as_text(value)))
     pieces += [_words(text) for text in (answer.explanation, outline.verdict(answer)) if text]
     pieces += [f"**Doubt:** {_words(finding.message)}" for finding in answer.findings]
     pieces += ["## Inputs"] * bool(answer.inputs)

@@ -4,12 +4,34 @@ from typing import Any
 
 import pandas as pd
 
+from workings.sources.given.intervals import _duckdb_rows
+
 
 def _sqlite_query(path: str) -> Any:
+    import re
     import sqlite3
 
     connection = sqlite3.connect(f"file:{path}?mode=ro&immutable=1", uri=True)
-    return lambda sql, parameters=(): _fetched(connection.execute(sql, parameters))
+    quoted = re.compile(
+        r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|((?:"[^"]*")+)""", re.DOTALL
+    )
+
+    def in_backticks(found: Any) -> str:
+        name = found[1] and found[1][1:-1].replace('""', '"').replace("`", "``")
+        return f"`{name}`" if found[1] else str(found[0])
+
+    def query(sql: str, parameters: Any = ()) -> pd.DataFrame:
+        # SQLite takes a "name" that no column has for text, so `sum("amont")` would be 0.
+        try:
+            connection.execute(f"EXPLAIN {quoted.sub(in_backticks, sql)}", parameters).close()
+        except sqlite3.Error as error:  # the statement itself will show any other fault
+            if str(error).startswith("no such column") and '"' in sql:
+                mend = "Double quotes are for names, single for text"
+                raise type(error)(f"{error}. {mend}") from None
+        cursor = connection.execute(sql, parameters)
+        return _frame([column[0] for column in cursor.description or ()], cursor.fetchall())
+
+    return query
 
 
 def _duckdb_query(statements: list[str]) -> Any:
@@ -27,7 +49,14 @@ def _duckdb_query(statements: list[str]) -> Any:
     )
     for statement in statements:
         connection.execute(statement)
-    return lambda sql, parameters=(): _fetched(connection.execute(sql, parameters))
+
+    def query(sql: str, parameters: Any = None) -> pd.DataFrame:
+        *before, last = connection.extract_statements(sql)
+        for statement in before:
+            connection.execute(statement)
+        return _frame(*_duckdb_rows(connection, last, parameters))
+
+    return query
 
 
 def _postgres_query(send: Any) -> Any:
@@ -38,10 +67,6 @@ def _postgres_value(result: dict[str, Any]) -> Any:
     if len(result["rows"]) == len(result["columns"]) == 1:
         return result["rows"][0][0]
     return _frame(**result, floats=False)
-
-
-def _fetched(cursor: Any) -> pd.DataFrame:
-    return _frame([column[0] for column in cursor.description or ()], cursor.fetchall())
 
 
 def _frame(columns: list[str], rows: list[Any], floats: bool = True) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 from typing import Any
 
+from workings.sources.given.intervals import _duckdb_rows
+
 
 def _duckdb(frames: dict[str, Any], databases: dict[str, str], views: str) -> Any:
     """A function that runs SQL in DuckDB, over the frames and the attached databases."""
@@ -19,10 +21,9 @@ def _duckdb(frames: dict[str, Any], databases: dict[str, str], views: str) -> An
         found = None
         for statement in connection.extract_statements(sql):
             wanted = {name: variables[name] for name in statement.named_parameters}
-            result = connection.execute(statement, wanted or None)
-            names = [column[0] for column in result.description or ()]
+            names, rows = _duckdb_rows(connection, statement, wanted or None)
             if statement.type.name == "SELECT" or names not in ([], ["Count"], ["Success"]):
-                found = _sql_value(names, result.fetchall())
+                found = _sql_value(names, rows)
         return found
 
     return run
