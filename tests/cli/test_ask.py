@@ -66,6 +66,11 @@ def test_chat_from_a_pipe(command):
     assert (done.returncode, done.stdout) == (0, "1234.5\n1646\n")
 
 
+def test_a_path_in_a_chat_may_be_in_quotes(command, tmp_path):
+    command("chat", stdin=f'{QUESTION}\n/out "my total.txt"\n')
+    assert (tmp_path / "my total.txt").read_text() == "1234.5\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "exit_status", "says"),
     [

@@ -5,20 +5,26 @@ from typing import Any
 
 import click
 
-from workings.cli.asking import asking_options, context_text, opened_data
+from workings.cli.asking import asking_options, opened_data, question_options, watching
+from workings.cli.flags import OUTPUTS, paths, with_flags
+from workings.cli.sections import Sectioned
+from workings.core.errors import UsageError
 
 
-@click.command("ask")
+@click.command("ask", cls=Sectioned, context_settings={"allow_extra_args": True})
 @click.argument("question")
 @asking_options
 @click.option("--choice", "choices", multiple=True, help="An option of a multiple-choice question.")
 @click.option("--stage", "stages", multiple=True, help="A stage of a chain, such as 'sql: ...'.")
-@click.option("--schema", metavar="PATH_OR_JSON", help="A JSON Schema that the value must fit.")
+@click.option(
+    "--schema",
+    metavar="PATH_OR_JSON",
+    shell_complete=paths,
+    help="A JSON Schema that the value must fit.",
+)
 @click.option("--test", "tests", multiple=True, help="A test case, such as 'area(3, 4) == 12'.")
 @click.option("--template", help="A sentence for the value, such as 'It is {answer:,.2f}'.")
-@click.option("--out", type=click.Path(), help="Write the value to a .csv, .xlsx or other file.")
-@click.option("--save", type=click.Path(), help="Write a record that `workings replay` can run.")
-@click.option("--json", "as_json", is_flag=True, help="Print the answer and its evidence as JSON.")
+@with_flags(OUTPUTS)
 def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
     """Answer QUESTION with a program. With -, read it from standard input.
 
@@ -28,22 +34,22 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
       workings ask "Total by region?" --file sales.csv --out totals.xlsx
       workings ask "Integrate x*sin(x)" --model ollama:qwen3 --verify
     """
-    from workings.cli.live import LiveView
     from workings.cli.outputs import check_outputs, write_outputs
     from workings.cli.results import show_answer
     from workings.solver import Solver
     from workings.solver.options import MAX_QUESTION_CHARACTERS
 
+    if more := click.get_current_context().args:
+        raise UsageError(
+            f"'{more[0]}' is not part of the question. "
+            "Put the whole question in quotes, and --file before each file."
+        )
     if question == "-":
         question = sys.stdin.read(10 * MAX_QUESTION_CHARACTERS).lstrip("\ufeff")
     outputs = {name: flags[name] for name in ("save", "out")}
     check_outputs(**outputs, inputs=(*flags["files"], flags["db"], flags["schema"]))
-    names = ("choices", "stages", "schema", "tests", "template", "explain", "trace")
-    options: dict[str, Any] = {name: flags[name] for name in names}
-    options["context"] = context_text(flags["context"])
-    if not flags["quiet"]:
-        view = LiveView(trace=flags["trace"])
-        options |= {"on_step": view.on_step, "on_text": view.on_text}
+    options = {name: flags[name] for name in ("choices", "stages", "schema", "tests", "template")}
+    options |= question_options(flags) | watching(flags)
     with Solver(strategy=flags["strategy"], **solving) as solver, opened_data(flags) as data:
         answer = solver.ask(question, **data, **options)
     form = flags["form"] or ("json" if flags["schema"] and not answer.explanation else None)

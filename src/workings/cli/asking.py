@@ -7,72 +7,79 @@ from typing import Any
 
 import click
 
+from workings.cli.flags import (
+    FORMAT,
+    STRATEGIES,
+    Command,
+    Flags,
+    db_flag,
+    either,
+    file_flag,
+    offering,
+    paths,
+    with_flags,
+)
 from workings.cli.reading import reading_options
-from workings.cli.solving import Command, solver_options
+from workings.cli.solving import solver_options
 from workings.core.files import read_text
 
-FORMAT_NAMES = ("text", "json", "yaml", "xml", "csv", "markdown")
+_FLAGS: Flags = {
+    **file_flag("A table, or any other file, for the program. Repeatable."),
+    **db_flag("A SQLite, DuckDB or PostgreSQL database."),
+    "--context": {
+        "metavar": "TEXT_OR_PATH",
+        "shell_complete": paths,
+        "help": "What the model should know, such as a library's documentation.",
+    },
+    "--strategy": {
+        "metavar": "NAME",
+        "shell_complete": offering(*STRATEGIES),
+        "help": f"{either(STRATEGIES)}. [default: by the question]",
+    },
+    "--tools tool_files": {
+        "multiple": True,
+        "type": click.Path(),
+        "help": "A Python file whose functions programs may call. They run outside the sandbox.",
+    },
+    "--mcp mcp_servers": {
+        "multiple": True,
+        "metavar": "COMMAND",
+        "help": "An MCP server whose tools programs may call.",
+    },
+    "--allow-host hosts": {
+        "multiple": True,
+        "metavar": "HOST[=TOKEN_VARIABLE]",
+        "help": "Let programs fetch from this host, through the HTTP tool.",
+    },
+    "--explain": {"is_flag": True, "help": "Have the model put the value in a sentence."},
+    **FORMAT,
+    "--trace": {"is_flag": True, "help": "Show each line beside the values that it gave."},
+    "--quiet -q": {"is_flag": True, "help": "Don't show the program and the steps."},
+}
 
 
 def asking_options(command: Command) -> Command:
     """Add the flags. The command gets `solving` and `reading` as dicts, and the rest by name."""
-    option = click.option
-    for add in reversed(
-        (
-            option(
-                "--file",
-                "files",
-                multiple=True,
-                metavar="[NAME=]PATH",
-                help="A table, or any other file, for the program. Repeat it for more.",
-            ),
-            option("--db", metavar="PATH_OR_URL", help="A SQLite, DuckDB or PostgreSQL database."),
-            option(
-                "--context",
-                metavar="TEXT_OR_PATH",
-                help="What the model should know, such as a library's documentation.",
-            ),
-            option(
-                "--strategy",
-                metavar="NAME",
-                help="pal, calculator, interleave, chain, agent, auto, cot or direct.",
-            ),
-            option(
-                "--tools",
-                "tool_files",
-                multiple=True,
-                type=click.Path(),
-                help="A Python file whose functions programs may call. They run on this machine.",
-            ),
-            option(
-                "--mcp",
-                "mcp_servers",
-                multiple=True,
-                metavar="COMMAND",
-                help="An MCP server whose tools programs may call.",
-            ),
-            option(
-                "--allow-host",
-                "hosts",
-                multiple=True,
-                metavar="HOST[=TOKEN_VARIABLE]",
-                help="Let programs fetch from this host, through the HTTP tool.",
-            ),
-            option("--explain", is_flag=True, help="Have the model put the value in a sentence."),
-            option(
-                "--format", "form", type=click.Choice(FORMAT_NAMES), help="How to write the value."
-            ),
-            option("--trace", is_flag=True, help="Show each line beside the values that it gave."),
-            option("--quiet", "-q", is_flag=True, help="Don't show the program and the steps."),
-            solver_options,
-            reading_options,
-        )
-    ):
-        command = add(command)
-    return command
+    return with_flags(_FLAGS)(solver_options(reading_options(command)))
 
 
-def context_text(context: str | None) -> str | None:
+def question_options(flags: dict[str, Any]) -> dict[str, Any]:
+    """Turn the flags about each question into arguments of `Solver.ask`."""
+    options = {name: flags[name] for name in ("explain", "trace")}
+    return options | {"context": _context_text(flags["context"])}
+
+
+def watching(flags: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that show one question's steps as they happen, unless it is `--quiet`."""
+    if flags["quiet"]:
+        return {}
+    from workings.cli.live import LiveView
+
+    view = LiveView(trace=flags["trace"])
+    return {"on_step": view.on_step, "on_text": view.on_text}
+
+
+def _context_text(context: str | None) -> str | None:
     """The text of `--context`, which may name a file."""
     if context and "\n" not in context and len(context) < 1000:
         looks_like_file = " " not in context and context.endswith((".md", ".txt", ".rst", ".py"))

@@ -8,35 +8,35 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.asking import asking_options, context_text, opened_data
+from workings.cli.asking import asking_options, opened_data, question_options, watching
+from workings.cli.sections import Sectioned
 from workings.core.errors import UsageError, WorkingsError
 
 if TYPE_CHECKING:
     from workings.core.answers import Answer
 
 _HELP = "/save PATH keeps the last answer as a record, /out PATH writes its value, and /quit ends."
+_NEED_SESSIONS = ("--samples", "--verify", "--verify-model", "--review")  # and a chat has only one
 
 
-@click.command("chat")
+@click.command("chat", cls=Sectioned, without=_NEED_SESSIONS)
 @asking_options
 def command(solving: dict[str, Any], **flags: Any) -> int:
     """Ask questions that see the variables and answers of those before them.
 
-    Ctrl-C drops the question in hand, and Ctrl-D ends the chat. From a pipe, each line is a
-    question.
+    /save PATH keeps the last answer as a record, and /out PATH writes its value. Ctrl-C drops the
+    question in hand, and Ctrl-D ends the chat. From a pipe, each line is a question.
 
     \b
     Examples:
       workings chat
       workings chat --file sales.csv
     """
-    from workings.cli.live import LiveView
     from workings.cli.results import show_answer
     from workings.cli.terminal import say
     from workings.solver import Solver
 
-    options = {name: flags[name] for name in ("explain", "trace")}
-    options["context"] = context_text(flags["context"])
+    options = question_options(flags)
     exit_status, last = 0, None
     with (
         Solver(strategy=flags["strategy"], **solving) as solver,
@@ -44,14 +44,11 @@ def command(solving: dict[str, Any], **flags: Any) -> int:
         solver.chat(**data) as chat,
     ):
         for line in _lines():
-            if not flags["quiet"]:
-                view = LiveView(trace=flags["trace"])
-                options |= {"on_step": view.on_step, "on_text": view.on_text}
             try:
                 if line.startswith("/"):
                     _obey(line, last, inputs=(*flags["files"], flags["db"]))
                 else:
-                    last = chat.ask(line, **options)
+                    last = chat.ask(line, **options, **watching(flags))
                     exit_status = max(exit_status, show_answer(last, form=flags["form"]))
             except (KeyboardInterrupt, WorkingsError) as error:
                 if not sys.stdin.isatty():
@@ -97,7 +94,7 @@ def _obey(line: str, last: "Answer | None", *, inputs: tuple[str | None, ...]) -
     from workings.cli.terminal import say
 
     order, _, path = (part.strip() for part in line.partition(" "))
-    path = os.path.expanduser(path)  # no shell has seen it
+    path = os.path.expanduser(path.strip("'\""))  # no shell has seen it
     if order not in ("/save", "/out") or not path:
         say(_HELP)
     elif last is None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from workings.cli.reading import split_name
+from workings.cli.reading import STANDARD_INPUT, split_name
 from workings.cli.terminal import say
 from workings.core.errors import UsageError
 from workings.sources.databases import file_engine
@@ -43,7 +43,7 @@ def data_arguments(
 def _is_table(path: str, reading: Mapping[str, Any]) -> bool:
     from workings.tables import is_table_file
 
-    is_pipe = os.path.exists(path) and not os.path.isfile(path)
+    is_pipe = path == STANDARD_INPUT or (os.path.exists(path) and not os.path.isfile(path))
     is_told = "separator" in reading and Path(path).suffix.lower() in ("", ".txt", ".dat")
     return is_table_file(path) or is_pipe or is_told
 

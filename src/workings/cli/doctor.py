@@ -10,6 +10,7 @@ from typing import Literal
 import click
 
 from workings import __version__
+from workings.cli.flags import BACKEND, with_flags
 from workings.cli.terminal import print_json, print_result
 from workings.core.download import size_in_words
 from workings.core.errors import UnavailableError, WorkingsError
@@ -35,7 +36,7 @@ class _Check:
 
 
 @click.command()
-@click.option("--backend", metavar="NAME", help="The sandbox backend to prove.")
+@with_flags(BACKEND)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(backend: str | None, as_json: bool) -> int:
     """See what works on this machine, and how to mend the rest.
@@ -43,6 +44,11 @@ def command(backend: str | None, as_json: bool) -> int:
     Each of the sandbox's guards is proved by a program that tries to get past it, to a file,
     listener or process made for the purpose. The exit status is 3 if one gets past, or if there is
     no sandbox.
+
+    \b
+    Examples:
+      workings doctor
+      workings doctor --backend gvisor --json
     """
     chosen = load_settings(backend=backend).backend
     Sandbox(backend=chosen).close()  # an unknown name is the user's mistake, and not a finding

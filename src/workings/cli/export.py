@@ -1,11 +1,12 @@
 """`workings export`."""
 
 import os
-import sys
 from pathlib import Path
 
 import click
 
+from workings.cli.flags import db_flag, file_flag, with_flags
+from workings.cli.reading import given_inputs
 from workings.core.errors import UsageError
 
 _ENDINGS = {".py": "script", ".ipynb": "notebook", ".md": "markdown", ".html": "html"}
@@ -22,14 +23,10 @@ _ENDINGS = {".py": "script", ".ipynb": "notebook", ".md": "markdown", ".html": "
     type=click.Choice(list(_ENDINGS.values())),
     help="What to write. [default: by the ending of --out, or else script]",
 )
-@click.option(
-    "--file",
-    "files",
-    multiple=True,
-    metavar="[NAME=]PATH",
-    help="Where an input is, if it is not beside the record.",
+@with_flags(
+    file_flag("Where an input is, if it is not beside the record."),
+    db_flag("Where the database is, if it is not beside the record."),
 )
-@click.option("--db", metavar="PATH", help="Where the database is, if it is not beside the record.")
 def command(
     record: str, out: str | None, form: str | None, files: tuple[str, ...], db: str | None
 ) -> int:
@@ -43,9 +40,7 @@ def command(
       workings export november.json -o report.html
       workings export november.json --format markdown
     """
-    from workings.cli.replay import given_inputs
-    from workings.cli.terminal import out as console
-    from workings.cli.terminal import print_result, say
+    from workings.cli.terminal import print_document, say
     from workings.core.files import write_atomically
     from workings.records.export import export
     from workings.records.record import opened
@@ -62,8 +57,6 @@ def command(
     if out:
         write_atomically(out, text)
         say(f"Saved {out}")
-    elif console.is_terminal:
-        print_result(text)
     else:
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        print_document(text)
     return 0

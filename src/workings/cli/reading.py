@@ -3,18 +3,53 @@
 import functools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
+
+from workings.cli.flags import Command, Flags, offering, with_flags
+from workings.core.answers import Input
+from workings.core.errors import UsageError
+
+STANDARD_INPUT = "/dev/stdin"
 
 
 def split_name(argument: str) -> tuple[str | None, str]:
     """Part `NAME=PATH`, unless the whole is the path of a file."""
     name, equals, path = argument.partition("=")
     if equals and name and path and os.sep not in name and not os.path.exists(argument):
-        return name, os.path.expanduser(path)
-    return None, argument
+        return name, or_standard_input(os.path.expanduser(path))
+    return None, or_standard_input(argument)
+
+
+def or_standard_input(path: str) -> str:
+    """The path, or that of standard input for `-`."""
+    return STANDARD_INPUT if path == "-" else path
+
+
+def given_inputs(files: Sequence[str], db: str | None, inputs: Sequence[Input]) -> dict[str, str]:
+    """Match each `--file` with the record's input: by name, or because there is only one."""
+    given = {} if db is None else {"db": db}
+    for name, path in map(split_name, files):
+        for each in [name] if name else _meant(path, inputs):
+            if each in given:
+                raise UsageError(f"Two files are given for {each}. Name each: --file NAME=PATH.")
+            given[each] = path
+    return given
+
+
+def _meant(path: str, inputs: Sequence[Input]) -> list[str]:
+    known = (os.path.basename(path), Path(path).stem)
+    if named := [each.name for each in inputs if each.source in known or each.name in known]:
+        return named
+    if len({(each.source, each.sha256) for each in inputs}) == 1:  # perhaps a workbook's sheets
+        return [each.name for each in inputs]
+    if not inputs:
+        raise UsageError("The record reads no file. Leave --file out.")
+    names = ", ".join(each.name for each in inputs)
+    raise UsageError(f"Say which input {path} is, as --file NAME=PATH. The record has: {names}.")
 
 
 def _lines(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
@@ -32,58 +67,61 @@ def _types(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
 
 
 # The reader checks the values, so that the command and Python give the same messages.
-_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
-    "encoding": ("--encoding", {"metavar": "NAME", "help": "A data file's encoding: cp1252, say."}),
-    "separator": (
-        "--separator",
-        {"metavar": "MARK", "help": "A character, or comma, semicolon, tab, pipe or space."},
-    ),
-    "decimal": ("--decimal", {"metavar": "point|comma", "help": "The decimal mark."}),
-    "date_order": ("--date-order", {"metavar": "dmy|mdy|ymd", "help": "How to read 01/02/03."}),
-    "header": (
-        "--header",
-        {
-            "metavar": "LINE[-LINE]",
-            "callback": _lines,
-            "help": "Where the columns' names are, from 1; 0 if there are none.",
-        },
-    ),
-    "last_row": ("--last-row", {"metavar": "LINE", "type": int, "help": "The last line of data."}),
-    "sheet": (
-        "--sheet",
-        {"metavar": "NAME", "help": "A sheet's name or number, or the key of a list in JSON."},
-    ),
-    "missing": (
-        "--missing",
-        {"metavar": "TEXT", "multiple": True, "help": "A spelling of no value. Repeatable."},
-    ),
-    "types": (
-        "--type",
-        {
-            "metavar": "COLUMN=TYPE",
-            "multiple": True,
-            "callback": _types,
-            "help": "Read a column as text, integer, decimal or date. Repeatable.",
-        },
-    ),
-    "keep_totals": ("--keep-totals", {"is_flag": True, "help": "Keep rows of totals as data."}),
-    "max_mb": (
-        "--max-file-mb",
-        {"metavar": "MB", "type": float, "help": "The largest file to read into memory [1024]."},
-    ),
+_FLAGS: Flags = {
+    "--encoding encoding": {"metavar": "NAME", "help": "A data file's encoding: cp1252, say."},
+    "--separator separator": {
+        "metavar": "MARK",
+        "shell_complete": offering("comma", "semicolon", "tab", "pipe", "space"),
+        "help": "A character, or comma, semicolon, tab, pipe or space.",
+    },
+    "--decimal decimal": {
+        "metavar": "point|comma",
+        "shell_complete": offering("point", "comma"),
+        "help": "The decimal mark.",
+    },
+    "--date-order date_order": {
+        "metavar": "dmy|mdy|ymd",
+        "shell_complete": offering("dmy", "mdy", "ymd"),
+        "help": "How to read 01/02/03.",
+    },
+    "--header header": {
+        "metavar": "LINE[-LINE]",
+        "callback": _lines,
+        "help": "Where the columns' names are, from 1; 0 if there are none.",
+    },
+    "--last-row last_row": {"metavar": "LINE", "type": int, "help": "The last line of data."},
+    "--sheet sheet": {
+        "metavar": "NAME",
+        "help": "A sheet's name or number, or the key of a list in JSON.",
+    },
+    "--missing missing": {
+        "metavar": "TEXT",
+        "multiple": True,
+        "help": "A spelling of no value. Repeatable.",
+    },
+    "--type types": {
+        "metavar": "COLUMN=TYPE",
+        "multiple": True,
+        "callback": _types,
+        "help": "Read a column as text, integer, decimal or date. Repeatable.",
+    },
+    "--keep-totals keep_totals": {"is_flag": True, "help": "Keep rows of totals as data."},
+    "--max-file-mb max_file_mb": {
+        "metavar": "MB",
+        "type": float,
+        "help": "The largest file to read into memory. [default: 1024]",
+    },
 }
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options to a command, which gets those given as `reading`, for `read_table`."""
+def reading_options(command: Command) -> Command:
+    """Add the flags, and hand those given to the command as one dict, for `read_table`."""
 
     @functools.wraps(command)
-    def gathered(*arguments: Any, **named: Any) -> Any:
-        values = {name: named.pop(f"reading_{name}") for name in _OPTIONS}
+    def gathered(**arguments: Any) -> Any:
+        values = {name: arguments.pop(name) for _, name in map(str.split, _FLAGS)}
         unset: tuple[Any, ...] = (None, (), {})
         given = {name: v for name, v in values.items() if v is not False and v not in unset}
-        return command(*arguments, reading=given, **named)
+        return command(reading=given, **arguments)
 
-    for name, (flag, settings) in reversed(_OPTIONS.items()):
-        click.option(flag, f"reading_{name}", **settings)(gathered)
-    return gathered
+    return with_flags(_FLAGS)(gathered)

@@ -1,17 +1,12 @@
 """`workings replay`."""
 
-import os
-from collections.abc import Sequence
-from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.asking import FORMAT_NAMES
-from workings.cli.reading import reading_options, split_name
-from workings.core.answers import Input
-from workings.core.errors import UsageError
+from workings.cli.flags import FORMAT, NOW, OUTPUTS, SANDBOX, db_flag, file_flag, with_flags
+from workings.cli.reading import given_inputs, reading_options
+from workings.cli.sections import Sectioned
 
 if TYPE_CHECKING:
     from workings.records import Replay
@@ -24,34 +19,22 @@ def _values(_context: click.Context, _option: click.Parameter, pairs: tuple[str,
     return values
 
 
-def _time(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
-    try:
-        return text and (datetime.now() if text == "now" else datetime.fromisoformat(text))
-    except ValueError:
-        raise click.BadParameter("give a time such as 2026-01-31, or the word now.") from None
-
-
-@click.command("replay")
+@click.command("replay", cls=Sectioned)
 @click.argument("record", type=click.Path())
-@click.option("--file", "files", multiple=True, metavar="[NAME=]PATH", help="Data for an input.")
-@click.option("--db", metavar="PATH_OR_URL", help="The database to run on.")
+@with_flags(
+    file_flag("New data for an input, or where the old is. Repeatable."),
+    db_flag("The database to run on."),
+)
 @click.option(
     "--set",
     "values",
     multiple=True,
     metavar="NAME=VALUE",
     callback=_values,
-    help="A new value for one of the program's named inputs.",
+    help="A new value for one of the program's named inputs, which `workings show` lists.",
 )
-@click.option("--now", metavar="TIME|now", callback=_time, help="The time that the program sees.")
 @click.option("--force", is_flag=True, help="Go on though the data is not what the program knew.")
-@click.option("--format", "form", type=click.Choice(FORMAT_NAMES), help="How to write the value.")
-@click.option("--out", type=click.Path(), help="Write the value to a .csv, .xlsx or other file.")
-@click.option("--save", type=click.Path(), help="Write a record of this replay.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result and its evidence as JSON.")
-@click.option("--backend", metavar="NAME", help="The sandbox: native, gvisor, container or monty.")
-@click.option("--timeout", type=float, help="Seconds for one program. [default: 10]")
-@click.option("--memory-mb", type=int, help="Memory for one program. [default: 2048]")
+@with_flags(NOW, FORMAT, OUTPUTS, SANDBOX)
 @reading_options
 def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
     """Run the programs of RECORD again in the sandbox, with no model and no network.
@@ -78,7 +61,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
         inputs=given_inputs(flags["files"], flags["db"], found.answer.inputs),
         reading=reading,
         values=flags["values"],
-        now=flags["now"].astimezone() if flags["now"] else None,
+        now=flags["now"],
         force=flags["force"],
     )
     result = run_sync(rerun(found, folder, changes, sandbox))
@@ -88,29 +71,6 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
         if result.status == "answered":
             write_outputs(result, **outputs)
     return 0 if result.status == "answered" and (result.identical or result.changes) else 1
-
-
-def given_inputs(files: Sequence[str], db: str | None, inputs: Sequence[Input]) -> dict[str, str]:
-    """Match each `--file` with the record's input: by name, or because there is only one."""
-    given = {} if db is None else {"db": db}
-    for name, path in map(split_name, files):
-        for each in [name] if name else _meant(path, inputs):
-            if each in given:
-                raise UsageError(f"Two files are given for {each}. Name each: --file NAME=PATH.")
-            given[each] = path
-    return given
-
-
-def _meant(path: str, inputs: Sequence[Input]) -> list[str]:
-    known = (os.path.basename(path), Path(path).stem)
-    if named := [each.name for each in inputs if each.source in known or each.name in known]:
-        return named
-    if len({(each.source, each.sha256) for each in inputs}) == 1:  # perhaps a workbook's sheets
-        return [each.name for each in inputs]
-    if not inputs:
-        raise UsageError("The record reads no file. Leave --file out.")
-    names = ", ".join(each.name for each in inputs)
-    raise UsageError(f"Say which input {path} is, as --file NAME=PATH. The record has: {names}.")
 
 
 def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:

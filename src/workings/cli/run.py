@@ -3,53 +3,81 @@
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.outputs import save_artifacts
+from workings.cli.flags import (
+    LANGUAGES,
+    LEVELS,
+    NOW,
+    SANDBOX,
+    either,
+    file_flag,
+    offering,
+    paths,
+    with_flags,
+)
 from workings.cli.reading import split_name
-from workings.cli.terminal import print_json, print_result, say
 from workings.core.errors import UsageError
 from workings.core.files import read_text
-from workings.core.runs import Run
-from workings.core.settings import load_settings
-from workings.formats.text import as_text
-from workings.sandbox import LANGUAGES, LEVELS, Sandbox
+
+if TYPE_CHECKING:
+    from workings.core.runs import Run
 
 _READS_INPUT = re.compile(r"\b(input|stdin|read|readFileSync|fileinput|cat)\b|open\(0")
 _MAX_INPUT_BYTES = 64 * 2**20
 
 
-@click.command()
-@click.argument("program", metavar="FILE")
-@click.option("--language", metavar="NAME", help="By default, what the file's ending suggests.")
+@click.command("run")
+@click.argument("program", metavar="FILE", shell_complete=paths)
 @click.option(
-    "--file",
-    "files",
-    metavar="[NAME=]PATH",
-    multiple=True,
-    help="A file for the program, read-only. A data file is also a table. Repeat it for more.",
+    "--language",
+    metavar="NAME",
+    shell_complete=offering(*LANGUAGES),
+    help=f"{either(LANGUAGES)}. [default: by the file's ending]",
 )
-@click.option("--stdin", "stdin_file", metavar="FILE", help="Its standard input; - for ours.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="Its time limit (10).")
-@click.option("--memory-mb", type=int, metavar="MB", help="Its memory limit (2048).")
-@click.option("--processes", type=int, default=0, help="Child processes that it may have (0).")
-@click.option("--seed", type=int, help="What its random numbers start from.")
-@click.option("--now", type=click.DateTime(), metavar="DATE", help="The date that it sees.")
-@click.option("--python", metavar="PATH", help="An environment whose packages it may use.")
-@click.option("--backend", metavar="NAME", help="native, gvisor, container or monty.")
-@click.option("--require", type=click.Choice(LEVELS), help="The least isolation to accept.")
+@with_flags(
+    file_flag("A file for the program, read-only. A data file is also a table. Repeatable.")
+)
+@click.option(
+    "--stdin",
+    "stdin_file",
+    metavar="FILE",
+    shell_complete=paths,
+    help="Its standard input; - for ours.",
+)
+@click.option("--seed", type=int, metavar="N", help="What its random numbers start from.")
+@with_flags(NOW, SANDBOX)
+@click.option(
+    "--processes", default=0, metavar="N", help="Child processes that it may have. [default: 0]"
+)
+@click.option("--python", type=click.Path(), help="An environment whose packages it may use.")
+@click.option(
+    "--require",
+    type=click.Choice(LEVELS),
+    metavar="LEVEL",
+    help=f"The least isolation to accept: {either(LEVELS)}.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the whole run as one JSON object.")
 def command(program: str, as_json: bool, **flags: Any) -> int:
     """Run the program in FILE (- for standard input) in the sandbox.
 
     What it prints is shown, and then its value. Files and charts that it makes are saved in
     workings-output/. The exit status is 1 if it fails.
+
+    \b
+    Examples:
+      workings run primes.py --timeout 2
+      workings run totals.sql --file sales=november.csv
+      echo 'print(2 ** 100)' | workings run -
     """
+    from workings.core.settings import load_settings
+    from workings.sandbox import Sandbox, languages
+
     settings = load_settings(**{name: flags[name] for name in ("backend", "timeout", "memory_mb")})
     code = _read(program, "the program")
-    by_ending = {language.suffix: name for name, language in LANGUAGES.items()}
+    by_ending = {language.suffix: name for name, language in languages.LANGUAGES.items()}
     language = flags["language"] or by_ending.get(Path(program).suffix.lower(), "python")
     with Sandbox(
         backend=settings.backend,
@@ -107,7 +135,11 @@ def _inputs(given: tuple[str, ...], code: str) -> tuple[dict[str, str], dict[str
     return files, tables
 
 
-def _show(run: Run) -> None:
+def _show(run: "Run") -> None:
+    from workings.cli.outputs import save_artifacts
+    from workings.cli.terminal import print_result, say
+    from workings.formats.text import as_text
+
     for statement in run.added_imports:
         say(f"Added: {statement}", style="dim")
     if run.stdout:
@@ -123,7 +155,9 @@ def _show(run: Run) -> None:
         say(f"{run.status}: {run.error}", style="red")
 
 
-def _show_json(run: Run) -> None:
+def _show_json(run: "Run") -> None:
+    from workings.cli.terminal import print_json
     from workings.core.stored import to_json
+    from workings.formats.text import as_text
 
     print_json(to_json(run) | {"text": as_text(run.value) if run.has_value else None})

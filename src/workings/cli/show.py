@@ -14,7 +14,13 @@ _STYLES = {"error": "red", "call": "cyan", "value": "bold", "words": "", "trace"
 @click.argument("record", type=click.Path())
 @click.option("--prompts", is_flag=True, help="Also print all that was sent to the model.")
 def command(record: str, prompts: bool) -> int:
-    """Print RECORD for a person: its words, code and values in order. Nothing is run."""
+    """Print RECORD for a person: its words, code and values in order. Nothing is run.
+
+    \b
+    Examples:
+      workings show november.json
+      workings show november.json --prompts | less
+    """
     from workings.cli.terminal import print_result
     from workings.records import load, outline
 
@@ -38,12 +44,12 @@ def command(record: str, prompts: bool) -> int:
 
 def _show_result(answer: "Answer") -> None:
     from workings.core.steps import Program
-    from workings.formats.text import as_text
+    from workings.formats.text import laid_out
     from workings.records import outline
     from workings.records.whatif import named_inputs
 
     if answer.status == "answered":
-        lines = (as_text(answer.value), answer.explanation)
+        lines = (laid_out(answer.value), answer.explanation)
         _section("Answer", "\n".join(filter(None, lines)), "bold")
     doubts = (f"Doubt: {finding.message}" for finding in answer.findings)
     is_sound = answer.status == "answered" and answer.computed and not answer.findings

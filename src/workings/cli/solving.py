@@ -1,46 +1,56 @@
 """The flags that say how questions are answered, which `ask`, `chat` and `eval` share."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import click
 
+from workings.cli.flags import LANGUAGES, SANDBOX, Command, Flags, either, offering, with_flags
 from workings.core.answers import CONFIDENCE_LEVELS
 
-Command = Callable[..., Any]
+_COUNT = {"type": int, "metavar": "N"}
+_MODEL = {
+    "metavar": "NAME",
+    "shell_complete": offering("local", "openai:", "ollama:", "anthropic:", "recorded:"),
+}
 
 # A flag that is not given is None, so that the variables and the settings file show through.
-_FLAGS: dict[str, dict[str, Any]] = {
+_FLAGS: Flags = {
     "--model": {
-        "metavar": "NAME",
+        **_MODEL,
         "help": "local (the default), local:REPO_OR_PATH, openai:NAME, ollama:NAME, "
         "anthropic:NAME or recorded:FILE.",
     },
     "--base-url": {"metavar": "URL", "help": "The address of a self-hosted or other server."},
-    "--language": {"metavar": "NAME", "help": "python (the default), sql, javascript or bash."},
+    "--language": {
+        "metavar": "NAME",
+        "shell_complete": offering(*LANGUAGES),
+        "help": f"{either(LANGUAGES)}. [default: python, or sql with a database]",
+    },
     "--prompt": {"type": click.Path(), "help": "Your own prompt template."},
     "--examples": {"type": click.Path(), "help": "Your own worked examples, as JSON Lines."},
     "--zero-shot": {"is_flag": True, "help": "Show the model no worked examples."},
     "--temperature": {"type": float, "help": "How freely the model writes. [default: 0]"},
-    "--seed": {"type": int, "help": "Fix the random numbers of the model and its programs."},
-    "--backend": {"metavar": "NAME", "help": "The sandbox: native, gvisor, container or monty."},
-    "--timeout": {"type": float, "help": "Seconds for one program. [default: 10]"},
-    "--memory-mb": {"type": int, "help": "Memory for one program. [default: 2048]"},
-    "--repairs": {"type": int, "help": "Tries after a program fails. [default: 2]"},
-    "--max-steps": {"type": int, "help": "Replies of the model for one try. [default: 10]"},
-    "--max-tokens": {"type": int, "help": "Tokens for one reply, at first."},
-    "--token-budget": {"type": int, "help": "Tokens that the model may write for one answer."},
-    "--time-budget": {"type": float, "help": "Seconds for one answer."},
+    "--seed": {**_COUNT, "help": "Fix the random numbers of the model and its programs."},
+    **SANDBOX,
+    "--repairs": {**_COUNT, "help": "Tries after a program fails. [default: 2]"},
+    "--max-steps": {**_COUNT, "help": "Replies of the model for one try. [default: 10]"},
+    "--max-tokens": {**_COUNT, "help": "Tokens for one reply, at first."},
+    "--token-budget": {**_COUNT, "help": "Tokens that the model may write for one answer."},
+    "--time-budget": {"type": float, "metavar": "SECONDS", "help": "For one answer."},
     "--checks/--no-checks": {"help": "Look for signs of a wrong formula. [default: on]"},
     "--repair-findings": {"is_flag": True, "help": "Let the model mend a doubted program, once."},
-    "--samples": {"type": int, "help": "Take a vote among up to this many solutions."},
+    "--samples": {**_COUNT, "help": "Take a vote among up to this many solutions."},
     "--verify": {"is_flag": True, "help": "Confirm the value by another route."},
-    "--review": {"is_flag": True, "help": "Instead, just ask the model if the value makes sense."},
-    "--verify-model": {"metavar": "NAME", "help": "Verify with this other model."},
+    "--review": {
+        "is_flag": True,
+        "help": "In place of --verify, only ask the model if the value makes sense.",
+    },
+    "--verify-model": {**_MODEL, "help": "Verify with this other model."},
     "--min-confidence": {
         "type": click.Choice(CONFIDENCE_LEVELS),
-        "help": "Give no answer below this level.",
+        "metavar": "LEVEL",
+        "help": f"Give no answer below this: {either(CONFIDENCE_LEVELS)}.",
     },
     "--hide-values": {"is_flag": True, "help": "Send no cell of your data to the model."},
 }
@@ -58,6 +68,5 @@ def solver_options(command: Command) -> Command:
         given = {name: value for name, value in solving.items() if value is not None}
         return command(solving=given, **arguments)
 
-    for flag, details in reversed(_FLAGS.items()):
-        click.option(flag, default=None, **details)(gathered)
-    return gathered
+    unset = {flag: {"default": None, **details} for flag, details in _FLAGS.items()}
+    return with_flags(unset)(gathered)

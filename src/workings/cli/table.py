@@ -1,17 +1,16 @@
 """`workings table`: show how a data file is read."""
 
-import io
 import math
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
-from rich import box
 from rich.cells import cell_len
 from rich.table import Table as Grid
 from rich.text import Text
 
-from workings.cli.reading import reading_options
+from workings.cli.flags import paths
+from workings.cli.grids import empty_table
+from workings.cli.reading import or_standard_input, reading_options
 from workings.cli.terminal import out, print_json, safe
 
 if TYPE_CHECKING:
@@ -24,16 +23,17 @@ _MAX_COLUMNS_LISTED = 60
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", shell_complete=paths)
 @click.option(
-    "--rows", type=click.IntRange(0), default=8, show_default=True, help="How many rows to show."
+    "--rows", type=click.IntRange(0), default=8, metavar="N", help="Rows to show. [default: 8]"
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @reading_options
 def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> None:
     """Show how a data file is read: its columns, its first and last rows, and each guess.
 
-    FILE is CSV, TSV, Excel, Parquet, JSON or JSON Lines. No model is used.
+    FILE is CSV, TSV, Excel, Parquet, JSON or JSON Lines, or - for standard input. No model is
+    used.
 
     \b
     Examples:
@@ -45,7 +45,7 @@ def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> Non
 
     table: Table | LargeTable
     try:
-        table = read_table(file, **reading)
+        table = read_table(or_standard_input(file), **reading)
         frame, about, sha256 = table.frame, profile(table.frame), table.sha256
     except TooLargeError as refusal:
         try:
@@ -56,8 +56,6 @@ def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> Non
     if as_json:
         print_json({"source": file, "sha256": sha256} | _as_json(table, frame.head(rows), about))
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # for a terminal that can't show every letter
     out.print(Text.assemble(safe(table.name, "bold"), ": ", safe(table.summary)))
     out.print()
     out.print(_columns(about))
@@ -91,12 +89,8 @@ def _json_cell(value: Any) -> Any:
     return cell_text(value) or None
 
 
-def _grid() -> Grid:
-    return Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-
-
 def _columns(about: "Profile") -> Grid:
-    grid = _grid()
+    grid = empty_table()
     shown = about.columns[:_MAX_COLUMNS_LISTED]
     name_width = min(max((cell_len(c.name) for c in shown), default=0), out.width // 2 - 4)
     grid.add_column("Column", style="bold", max_width=max(name_width, 6), overflow="fold")
@@ -117,7 +111,8 @@ def _columns(about: "Profile") -> Grid:
 
 def _values(column: "ColumnProfile") -> str:
     if column.low is not None:
-        return column.low if column.low == column.high else f"{column.low} to {column.high}"
+        ends = dict.fromkeys((column.low, column.high or column.low))
+        return " to ".join(_padded(end, column.places) for end in ends)
     if column.categories and len(column.categories) <= 12:
         return " · ".join(column.categories)
     if column.kind == "text":
@@ -129,7 +124,7 @@ def _rows(frame: "pd.DataFrame", about: "Profile", rows: int) -> Grid:
     """The first and last rows, in as many columns as fit. The last show where the data ends."""
     last = rows // 3 if len(frame) > rows else 0
     places = [*range(min(rows - last, len(frame))), *range(len(frame) - last, len(frame))]
-    grid, room, columns = _grid(), out.width, list[list[Text]]()
+    grid, room, columns = empty_table(), out.width, list[list[Text]]()
     for at, column in enumerate(about.columns):
         cells = [_cell(value, column) for value in frame.iloc[places, at]]
         words = (cell_len(word) for word in column.name.split())
@@ -159,11 +154,14 @@ def _cell(value: Any, column: "ColumnProfile") -> Text:
 
     text = cell_text(value)
     if text and column.places and isinstance(value, float) and abs(value) < 1e13:
-        whole, _, fraction = text.partition(".")
-        text = (
-            f"{value:.{column.places}f}" if "e" in text else f"{whole}.{fraction:0<{column.places}}"
-        )
+        text = f"{value:.{column.places}f}" if "e" in text else _padded(text, column.places)
     return _one_line(text[:200])
+
+
+def _padded(text: str, places: int | None) -> str:
+    whole, _, fraction = text.partition(".")
+    is_plain = f"{whole}{fraction}".lstrip("-").isdigit()
+    return f"{whole}.{fraction:0<{places}}" if places and is_plain else text
 
 
 def _one_line(text: str) -> Text:

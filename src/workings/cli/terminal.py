@@ -1,16 +1,46 @@
 """Writing to the terminal. Results go to standard output, and all else to standard error."""
 
+import contextlib
+import io
 import json
+import os
 import sys
-from typing import Any
+from collections.abc import Iterator
+from typing import IO, Any
 
 from rich.console import Console
 from rich.text import Text
 
+from workings.core.errors import UsageError
 from workings.core.text import printable
 
-out = Console(markup=False, emoji=False, highlight=False)
-err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+_CLOSED_PIPE = 141  # what a shell reports for a command that SIGPIPE ended
+
+
+class _Results(Console):
+    def print(self, *objects: Any, **options: Any) -> None:
+        with _writing_results():
+            super().print(*objects, **options)
+
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+class _Remarks(Console):
+    """When nobody reads these any more, the work goes on: its result may still be wanted."""
+
+    def print(self, *objects: Any, **options: Any) -> None:
+        try:
+            super().print(*objects, **options)
+        except OSError:
+            _discard(sys.stderr)
+
+    def on_broken_pipe(self) -> None:
+        _discard(sys.stderr)
+
+
+out = _Results(markup=False, emoji=False, highlight=False)
+err = _Remarks(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def safe(text: str, style: str = "") -> Text:
@@ -28,10 +58,40 @@ def print_result(text: str, *, style: str = "") -> None:
     if out.is_terminal:
         out.print(safe(text, style), soft_wrap=True)
     else:
-        encoding = sys.stdout.encoding or "utf-8"
-        print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        with _writing_results():
+            print(printable(text), flush=True)
 
 
 def print_json(data: Any) -> None:
     """Print one JSON object."""
-    print(json.dumps(data, indent=2, allow_nan=False), flush=True)
+    with _writing_results():
+        print(json.dumps(data, indent=2, allow_nan=False), flush=True)
+
+
+def print_document(text: str) -> None:
+    """Print a file's content: to a pipe byte for byte, in UTF-8 whatever the locale."""
+    if out.is_terminal:
+        print_result(text)
+        return
+    with _writing_results():
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
+
+
+@contextlib.contextmanager
+def _writing_results() -> Iterator[None]:
+    try:
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors != "backslashreplace":
+            sys.stdout.reconfigure(errors="backslashreplace")  # for letters that the locale lacks
+        yield
+    except OSError as error:
+        _discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise UsageError(f"Can't write the result: {error.strerror}.") from None
+
+
+def _discard(stream: IO[str]) -> None:
+    """Send what is left nowhere, or Python would fail again when it flushes at its exit."""
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
