@@ -207,3 +207,22 @@ def test_a_real_small_model_answers_with_a_program():
     )
     assert (answer.value, answer.computed) == (816, True)
     assert len(pieces) > 5
+
+
+def test_a_closed_chat_does_not_go_on_without_its_variables(sandbox):
+    with workings.Solver(ScriptedModel(PROGRAM), sandbox=sandbox).chat() as chat:
+        chat.ask(QUESTION)
+    with pytest.raises(workings.UsageError, match="closed"):
+        chat.ask(QUESTION)
+
+
+def test_a_watcher_that_would_never_be_awaited_is_refused(sandbox):
+    with pytest.raises(workings.UsageError, match="put_nowait"):
+        workings.ask(
+            QUESTION, model=ScriptedModel(PROGRAM), sandbox=sandbox, on_step=asyncio.Queue().put
+        )
+
+
+def test_the_name_of_a_backend_is_no_sandbox():
+    with pytest.raises(workings.UsageError, match="backend="):
+        workings.Solver(ScriptedModel(PROGRAM), sandbox="native")

@@ -23,6 +23,7 @@ class Chat(Closing):
         self._runner, self._answer = runner, answer
         self._history: list[tuple[Message, ...]] = []
         self._busy = threading.Lock()
+        self._closed = False
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -37,6 +38,8 @@ class Chat(Closing):
         """The same as `ask`."""
         check_names(options, QuestionOptions)
         check_question(question, options)
+        if self._closed:
+            raise UsageError("This chat is closed, and its variables are gone. Start another.")
         if not self._busy.acquire(blocking=False):
             raise UsageError("This chat is still answering. Wait for that, or start another.")
         try:
@@ -49,6 +52,7 @@ class Chat(Closing):
 
     async def close_async(self) -> None:
         """End the session."""
+        self._closed = True
         await self._runner.aclose()
 
 

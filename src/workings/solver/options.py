@@ -1,5 +1,6 @@
 """The keyword arguments of a solver and of a question, named once for every door."""
 
+import inspect
 import os
 import string
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -120,6 +121,13 @@ def check_question(question: str, options: QuestionOptions) -> None:
         raise UsageError("choices= and stages= each take a list of texts.")
     if len(choices) > len(string.ascii_uppercase):
         raise UsageError("A question can have 26 choices at most. Put more in its context.")
+    for name in ("on_step", "on_text"):
+        watcher = options.get(name)
+        if watcher is not None and (not callable(watcher) or inspect.iscoroutinefunction(watcher)):
+            raise UsageError(
+                f"{name}= takes a plain function, which is not awaited. To hand its argument to "
+                "async code, pass an asyncio.Queue's put_nowait."
+            )
     if (template := options.get("template")) is not None:
         check_template(template)
         if options.get("explain"):

@@ -51,6 +51,8 @@ class Solver(Closing):
         api_key, prompt, examples, sandbox = (
             given.pop(name, None) for name in ("api_key", "prompt", "examples", "sandbox")
         )
+        if isinstance(sandbox, str):
+            raise UsageError("sandbox= takes a workings.Sandbox. Pass a name as backend=.")
         own = {
             name: given[name]
             for name in ("model", "verify_model", "strategy")
