@@ -6,10 +6,11 @@ from collections.abc import Callable
 from workings.core.chat import Completion, Function, Message, Request
 from workings.core.errors import ContextOverflowError
 from workings.core.text import excerpt
+from workings.models.embedded.folders import trained_prompt
 from workings.replies.reasoning import split_reasoning
 from workings.strategies.families import family_of
 from workings.strategies.outcome import StoppedError
-from workings.strategies.prompting import Prompt, builtin_prompt
+from workings.strategies.prompting import Prompt, builtin_prompt, load_prompt
 from workings.strategies.work import Work
 
 _SECOND_THOUGHTS = 0.7  # the temperature for a model that has just said the same thing twice
@@ -78,7 +79,7 @@ class Dialogue:
 def dialogue_for(work: Work, strategy: str) -> Dialogue:
     """Open a dialogue with the caller's prompt, or the strategy's own for this kind of question."""
     task = work.task
-    prompt = task.prompt or builtin_prompt(strategy, _family(work))
+    prompt = task.prompt or _as_trained(work, strategy) or builtin_prompt(strategy, _family(work))
     if work.language != "python" and not task.prompt and "```python" in str(prompt.examples):
         system = (
             f"{prompt.system}\nWrite {work.language}, not Python, in a ```{work.language} block."
@@ -87,6 +88,16 @@ def dialogue_for(work: Work, strategy: str) -> Dialogue:
     if work.settings.zero_shot or task.examples is not None:
         prompt = dataclasses.replace(prompt, examples=task.examples or ())
     return Dialogue(work, prompt)
+
+
+def _as_trained(work: Work, strategy: str) -> Prompt | None:
+    """The prompt that `workings train` taught this model, for the kind of question it taught."""
+    task = work.task
+    is_plain = not (task.sources.inputs or task.tools or task.stages)
+    if strategy != "pal" or work.language != "python" or not is_plain:
+        return None
+    file = trained_prompt(work.model.name)
+    return load_prompt(file) if file else None
 
 
 def _family(work: Work) -> str:
