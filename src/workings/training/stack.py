@@ -68,6 +68,7 @@ def configuration(kind: Any, plan: Plan, folder: RunFolder, **own: Any) -> Any:
         "bf16": _has_bf16(),
         "gradient_checkpointing": not on_cpu(),
         "dataloader_pin_memory": not on_cpu(),
+        "ddp_find_unused_parameters": False,
         "learning_rate": plan.learning_rate,
         "seed": plan.seed,
         "logging_steps": 1,
