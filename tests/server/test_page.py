@@ -278,6 +278,13 @@ def test_a_repair_folds_the_failure_away_and_a_stated_answer_says_so(serve, visi
     expect(button(turn, "Edit the program")).to_have_count(0)
 
 
+def test_explain_puts_the_answer_in_a_sentence_once(serve, visit):
+    page = visit(serve(fenced("answer = 6 * 7"), "The product is 42."))
+    page.get_by_label("Explain").check()
+    turn = ask(page, "What is 6 times 7?")
+    expect(turn.locator(".sentence, .words")).to_have_text(["The product is 42."])
+
+
 def test_a_server_that_votes_shows_each_solution_and_their_agreement(serve, visit):
     page = visit(serve(fenced("answer = 6 * 7"), samples=3))
     turn = ask(page, "What is 6 times 7?")
@@ -305,9 +312,9 @@ def test_the_token_is_asked_for_until_it_is_right_and_outlasts_a_reload(serve, v
 
 def test_an_outage_and_a_file_that_is_too_large_are_named(serve, visit):
     down = ModelUnavailableError("The model is asleep. Wake it.")
-    page = visit(serve(down, fenced("answer = 6 * 7"), max_body_mb=0.01), provokes=[503])
-    file = add_file(page, "big.csv", b"n\n" + b"1\n" * 10_000)
-    expect(file.get_by_role("alert")).to_contain_text("this server takes up to 10 kB")
+    page = visit(serve(down, fenced("answer = 6 * 7"), max_body_mb=1), provokes=[503])
+    file = add_file(page, "big.csv", b"n\n" + b"1\n" * 600_000)
+    expect(file.get_by_role("alert")).to_contain_text("this server takes up to 1 MB")
     button(file, "Remove big.csv").click()
     turn = ask(page, "What is 6 times 7?")
     expect(turn.get_by_role("alert")).to_contain_text(f"The model is unavailable{down}")

@@ -5,14 +5,14 @@ import { announce, fill, h, icon } from "./dom.js";
 import { notice, wasStopped } from "./problems.js";
 import { Steps } from "./steps.js";
 
-const PATIENT_SECONDS = 3;
+const [CLOCK_SECONDS, EXCUSE_SECONDS] = [3, 15];
 
 /**
  * Draw `work(watcher)` into `place` as it goes on. Resolves to the answer, or to null.
- * `onRetry`, if given, is offered after a failure or a stop.
+ * `onRetry`, if given, is offered after a failure or a stop, and `excuse` during a long first wait.
  */
-export async function attempt(place, work, { activity, titles, onEdit, onRetry }) {
-  const status = statusLine(activity);
+export async function attempt(place, work, { activity, excuse, titles, onEdit, onRetry }) {
+  const status = statusLine(activity, excuse);
   const steps = new Steps(titles.program, status.say);
   fill(place, steps.element, status.element);
   try {
@@ -35,16 +35,19 @@ export async function attempt(place, work, { activity, titles, onEdit, onRetry }
   }
 }
 
-function statusLine(activity) {
-  const [words, clock] = [h("span"), h("span", { "aria-hidden": "true" })];
+function statusLine(activity, excuse) {
+  const [words, clock] = [h("span", `${activity}…`), h("span", { "aria-hidden": "true" })];
   const element = h("p.status", words, clock);
   const started = performance.now();
   const ticking = setInterval(() => {
     const seconds = Math.round((performance.now() - started) / 1000);
-    if (seconds >= PATIENT_SECONDS) fill(clock, `${seconds} s`);
+    if (seconds >= CLOCK_SECONDS) fill(clock, `${seconds} s`);
+    if (seconds >= EXCUSE_SECONDS && excuse) say(excuse);
   }, 1000);
-  const say = (text) => fill(words, `${text}…`);
-  say(activity);
+  const say = (text) => {
+    excuse = null;
+    fill(words, `${text}…`);
+  };
   announce(activity);
   const end = () => {
     clearInterval(ticking);

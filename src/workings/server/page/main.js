@@ -11,12 +11,14 @@ import { notice } from "./problems.js";
 import { follow } from "./scrolling.js";
 
 const TITLES = { program: "Program", answer: "Answer" };
+const SLOW_START = "Waiting for the model. The first time, it has to be downloaded and loaded";
 const LONGEST_HEADLINE = 160;
 
 const turns = byId("turns");
 const files = new Files(refresh);
 const conversation = new Conversation(files);
 let running = null;
+let isModelLocal = false;
 
 /** Start `job(signal)`, unless other work is going on. Returns whether it was started. */
 function exclusively(job) {
@@ -52,7 +54,8 @@ function ask(question, options) {
     turns.append(turn);
     const stopFollowing = follow(turn);
     const work = (watcher) => conversation.ask({ question, ...options }, watcher, signal);
-    await attempt(place, work, { activity: "Waiting for the model", titles: TITLES, onEdit: edit.open, onRetry });
+    const excuse = isModelLocal && SLOW_START;
+    await attempt(place, work, { activity: "Waiting for the model", excuse, titles: TITLES, onEdit: edit.open, onRetry });
     stopFollowing(place.lastChild);
   });
 }
@@ -78,7 +81,9 @@ function refresh() {
 async function greet() {
   fill(byId("trouble"));
   try {
-    fill(byId("model"), h("span.unseen", "Model: "), (await api.aboutServer()).model);
+    const { model } = await api.aboutServer();
+    isModelLocal = model.startsWith("local");
+    fill(byId("model"), h("span.unseen", "Model: "), model);
   } catch (error) {
     fill(byId("trouble"), notice(error, h("button", { type: "button", onclick: greet }, "Try again")));
   }

@@ -48,7 +48,8 @@ export class Steps {
   }
 
   /** Tie an answer to the program behind it. Returns the line of each finding that has one. */
-  conclude({ status, program, findings }) {
+  conclude({ status, program, findings, explanation }) {
+    this.#first.parts.find(({ text }) => text.trim() === explanation)?.element.remove(); // the answer has it
     const ran = this.#ran.findLast(({ code }) => program?.endsWith(code));
     if (status === "answered") ran?.card.classList.add("answering");
     return findings.map((finding) => ran && markFinding(ran, finding));
