@@ -5,7 +5,6 @@ from fractions import Fraction
 import pytest
 
 import workings
-from workings.checks import suspicion
 from workings.core.values import Opaque, Symbolic
 
 # The kind, words of the message, the question, the program (`; ` parts lines), and its value.
@@ -124,12 +123,10 @@ def test_context_explains_a_constant_without_having_to_be_used():
     assert workings.check(question, program, 22.185, context="mug | 4.35\njug | 9.10") == []
 
 
-def test_suspicion_rises_with_signs_too_faint_to_report():
+def test_a_faint_sign_alone_is_not_reported():
     question = "Pia has 7 red and 4 blue beads, and 9 buttons. How many beads has she?"
-    sound = suspicion("What is 7 plus 4?", "answer = 7 + 4", 11)
     assert workings.check(question, "answer = 7 + 4", 11) == []
-    assert 0 < sound <= suspicion(question, "answer = 7 + 4", 11) < 0.4
-    assert 0.8 < suspicion(question, "answer = 4 / 7 - 9", -8.43) < 1
+    assert workings.check(question, "answer = 4 / 7 - 9", -8.43)
 
 
 def test_a_question_cannot_put_control_codes_in_a_message():

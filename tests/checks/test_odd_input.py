@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import workings
-from workings.checks import is_typed_in, suspicion
+from workings.checks import is_typed_in
 from workings.core.values import Opaque, Symbolic
 
 QUESTION = "Al has 3 more hens than Bo, who has half of 12. How many hens are left?"
@@ -55,7 +55,6 @@ programs = st.builds("{}\nanswer = {}".format, st.lists(statements).map("\n".joi
 @given(questions, programs, st.floats() | st.integers() | st.text(max_size=9))
 def test_any_question_and_program(question, program, value):
     assert len(workings.check(question, program, value)) <= 5
-    assert 0 < suspicion(question, program, value) <= 1
     assert is_typed_in(program, question=question) in (True, False)
 
 

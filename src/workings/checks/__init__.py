@@ -2,6 +2,6 @@
 
 from workings.checks.flow import Flow, follow
 from workings.checks.signs.apis import invented_api
-from workings.checks.weighing import check, is_typed_in, suspicion
+from workings.checks.weighing import check, is_typed_in
 
-__all__ = ["Flow", "check", "follow", "invented_api", "is_typed_in", "suspicion"]
+__all__ = ["Flow", "check", "follow", "invented_api", "is_typed_in"]

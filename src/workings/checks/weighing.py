@@ -1,6 +1,5 @@
 """Gather the signs, weigh them together, and report them if they are worth reading."""
 
-import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -9,7 +8,7 @@ from workings.checks.flow import follow
 from workings.checks.question import read_question
 from workings.checks.signs import FINDERS
 from workings.checks.signs.typed_in import typed_in
-from workings.checks.weights import BASE, THRESHOLD, WEIGHTS
+from workings.checks.weights import THRESHOLD, WEIGHTS
 from workings.core.errors import UsageError
 from workings.core.steps import Finding
 from workings.core.text import printable
@@ -55,20 +54,6 @@ def check(
         if WEIGHTS.get(sign.name, 0) >= _LEAST_WEIGHT
     )
     return list(dict.fromkeys(findings))[:_MOST_FINDINGS]
-
-
-def suspicion(
-    question: str,
-    program: str,
-    value: Any,
-    *,
-    context: str = "",
-    inputs: Collection[str] = (),
-    value_from: str | None = None,
-) -> float:
-    """Roughly the chance that the value is wrong, from 0 to 1, counting faint signs too."""
-    signs = find_signs(question, program, value, context, inputs, value_from)
-    return 1 / (1 + math.exp(-BASE - weight_of(signs)))
 
 
 def is_typed_in(

@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from workings.core.text import printable
 from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series, plain, to_digits
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
@@ -80,6 +81,12 @@ def call_text(call: ToolCall) -> str:
     """A tool call as the program wrote it."""
     named = (f"{name}={brief(value)}" for name, value in call.kwargs.items())
     return f"{call.name}({', '.join((*map(brief, call.args), *named))})"
+
+
+def inert(text: str) -> str:
+    """Keep data in a prompt on its line, and from closing the data tag or a code fence."""
+    text = printable(" ".join(text.splitlines()))
+    return text.replace("</", "\\u003c/").replace("<|", "\\u003c|").replace("```", "\\u0060``")
 
 
 def is_number(value: Any) -> bool:

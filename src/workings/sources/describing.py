@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from workings.core.text import printable
+from workings.formats.text import inert
 from workings.sources.databases import ENGINE_NAMES, Database
 from workings.sources.held import HeldTable, size_of, start_of
 from workings.sources.schema import Column, Relation, sql_name
@@ -84,7 +84,7 @@ def _database(database: Database, values: bool) -> str:
         if sum(map(len, lines)) <= _ROOM_FOR_SCHEMA:
             break
     shown = _fitting(lines, _ROOM_FOR_SCHEMA)
-    if others := [_inert(each.name) for each in database.relations[len(shown) :]]:
+    if others := [inert(each.name) for each in database.relations[len(shown) :]]:
         names = ", ".join(_fitting(others, _ROOM_FOR_SCHEMA // 4))
         shown.append(f"{len(others):,} more tables, among them: {names}")
     opening = f"A {ENGINE_NAMES[database.engine]} database. {_FRAMED.format('database')}"
@@ -93,10 +93,10 @@ def _database(database: Database, values: bool) -> str:
 
 def _relation(relation: Relation, engine: str, most: int) -> str:
     size = "" if relation.rows is None else f", {relation.rows:,} row{'s' * (relation.rows != 1)}"
-    columns = [_inert(_column(column, engine, most)) for column in relation.columns]
+    columns = [inert(_column(column, engine, most)) for column in relation.columns]
     shown = _fitting(columns, _ROOM_FOR_SCHEMA // 2)
     more = [f"… and {len(columns) - len(shown):,} more columns"] * (len(shown) < len(columns))
-    return "\n".join([f"Table {_inert(relation.name)}{size}:", *shown, *more])
+    return "\n".join([f"Table {inert(relation.name)}{size}:", *shown, *more])
 
 
 def _column(column: Column, engine: str, most: int) -> str:
@@ -127,7 +127,7 @@ def _file(name: str, content: Path | bytes, room: int) -> str:
     elif text:
         line += ", not UTF-8" * ("\ufffd" in text[:-1])
         line += f", starting {json.dumps(text, ensure_ascii=False)}"
-    return _inert(line)
+    return inert(line)
 
 
 def _fitting(lines: list[str], room: int) -> list[str]:
@@ -135,9 +135,3 @@ def _fitting(lines: list[str], room: int) -> list[str]:
         if (room := room - len(line) - 1) < 0:
             return lines[:count]
     return list(lines)
-
-
-def _inert(text: str) -> str:
-    """Keep the data's text on its line, and from closing the data tag or a code fence."""
-    text = printable(" ".join(text.splitlines()))
-    return text.replace("</", "\\u003c/").replace("<|", "\\u003c|").replace("```", "\\u0060``")

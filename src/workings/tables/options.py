@@ -67,7 +67,6 @@ def check_options(given: Mapping[str, Any]) -> Options:
     """Check a caller's options, apart from `like`, which `inherit` takes."""
     checked = {}
     for name, value in given.items():
-        name = "max_file_mb" if name == "max_mb" else name  # until the service says so too
         if name not in ReadOptions.__annotations__:
             known = ReadOptions.__annotations__
             raise UsageError(f"Tables have no option '{name}'. {did_you_mean(name, known)}")

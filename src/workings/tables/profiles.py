@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workings.core.errors import UsageError
-from workings.core.text import printable
+from workings.formats.text import inert
 from workings.tables.source import MAX_COLUMNS
 from workings.tables.table import Table, count
 
@@ -121,7 +121,7 @@ def describe(
         if _length(lines) <= room * 0.7:
             break
     lines = _fitted(lines, room, "columns")
-    notes = [f"Note: {_inert(n)}" for n in (table.model_notes if values else table.bare_notes)]
+    notes = [f"Note: {inert(n)}" for n in (table.model_notes if values else table.bare_notes)]
     examples = _examples(frame, rows) if values and rows else []
     room -= _length(lines)
     if _length(examples) > room * 0.6:
@@ -205,20 +205,14 @@ def _examples(frame: pd.DataFrame, rows: int) -> list[str]:
     def shown(value: Any) -> str:
         if isinstance(value, str):
             return _literal(value, _SHOWN_LENGTH)
-        return _inert(cell_text(value)[:_SHOWN_LENGTH]) or "null"
+        return inert(cell_text(value)[:_SHOWN_LENGTH]) or "null"
 
     first = [", ".join(map(shown, row)) for row in frame.head(rows).itertuples(index=False)]
     return [f"First {count(len(first), 'row')}, as examples only:", *first] if first else []
 
 
 def _literal(text: str, limit: int) -> str:
-    return _inert(json.dumps(text[:limit] + "…" * (len(text) > limit), ensure_ascii=False))
-
-
-def _inert(text: str) -> str:
-    """Keep a file's text on its line, and from closing the data tag or a code fence."""
-    text = printable(" ".join(text.splitlines()))
-    return text.replace("</", "\\u003c/").replace("<|", "\\u003c|").replace("```", "\\u0060``")
+    return inert(json.dumps(text[:limit] + "…" * (len(text) > limit), ensure_ascii=False))
 
 
 def _length(lines: list[str]) -> int:
