@@ -221,8 +221,15 @@ def sample(server):
     return megabytes(server), sum(map(megabytes, family)), len(family), descriptors
 
 
+def at_rest(server):
+    """Under load, the programs that hoard memory come and go, and would hide a leak or fake one."""
+    time.sleep(2)
+    return sample(server)
+
+
 def soak(options):
     seconds, samples, stop = options.seconds or 300, [], threading.Event()
+    programs = requests([TYPICAL, ARITHMETIC], misbehaving=True)
     with serving() as (server, port):
 
         def watch():
@@ -230,31 +237,34 @@ def soak(options):
                 with contextlib.suppress(OSError):  # a process ended as it was read
                     samples.append(sample(server.pid))
 
+        warming, _ = load(port, programs, options.clients, seconds / 20)
+        before = at_rest(server.pid)
         (watcher := threading.Thread(target=watch)).start()
-        programs = requests([TYPICAL, ARITHMETIC], misbehaving=True)
         try:
             tally, rate = load(port, programs, options.clients, seconds)
         finally:
             stop.set()
             watcher.join()
+        after = at_rest(server.pid)
     print(
         f"{len(tally.seconds):,} replies ({rate:.0f} a second), {tally.misbehaved:,} misbehaving."
     )
     print(f"p50 {tally.percentile(0.5):.0f} ms, p99 {tally.percentile(0.99):.0f} ms.\n")
-    print(
-        "| Fifth | Server, MB | With its children: least, median, most | Processes | Descriptors |"
-    )
-    print("| --- | --- | --- | --- | --- |")
-    size, levels = len(samples) // 5, []
+    size, rows = len(samples) // 5, {"At rest, before": before}
     for n in range(5):
-        own, family, processes, descriptors = zip(*samples[n * size :][:size], strict=True)
-        # A program that hoards memory comes and goes. What leaks would raise the least.
-        levels.append((median(own), min(family)))
-        spread = f"{min(family):.0f}, {median(family):.0f}, {max(family):.0f}"
-        counts = f"{median(processes):.0f} | {median(descriptors):.0f}"
-        print(f"| {n + 1} | {median(own):.1f} | {spread} | {counts} |")
-    grew = any(last > 1.1 * first for first, last in zip(levels[1], levels[4], strict=True))
-    return dict(tally.faults) | ({"memory grew by over a tenth": 1} if grew else {})
+        rows[f"Median of fifth {n + 1}"] = map(
+            median, zip(*samples[n * size :][:size], strict=True)
+        )
+    rows["At rest, after"] = after
+    print("| When | Server, MB | With its children, MB | Processes | Descriptors |")
+    print("| --- | --- | --- | --- | --- |")
+    for when, (own, family, processes, descriptors) in rows.items():
+        print(f"| {when} | {own:.1f} | {family:.0f} | {processes:.0f} | {descriptors:.0f} |")
+    print(f"\nThe most at any sample was {max(each[1] for each in samples):.0f} MB.")
+    grew = any(last > 1.1 * first for first, last in zip(before[:2], after[:2], strict=True))
+    return dict(tally.faults + warming.faults) | (
+        {"memory grew by over a tenth": 1} if grew else {}
+    )
 
 
 if __name__ == "__main__":
