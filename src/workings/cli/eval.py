@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workings.cli.sections import Sectioned
 from workings.cli.solving import solver_options
 from workings.core.errors import UnavailableError, UsageError
 from workings.core.files import cache_dir
@@ -28,8 +29,12 @@ _tolerance = click.option(
 )
 
 
-class _WithOthers(click.Command):
+class _WithOthers(Sectioned):
     """Takes a data set's name, unless that is the name of one of the other commands here."""
+
+    @property
+    def others(self) -> tuple[click.Command, ...]:
+        return _list, _report, _regrade, _compare
 
     def make_context(
         self,
@@ -38,7 +43,7 @@ class _WithOthers(click.Command):
         parent: click.Context | None = None,
         **extra: Any,
     ) -> click.Context:
-        for other in (_list, _report, _regrade, _compare):
+        for other in self.others:
             if args[:1] == [other.name]:
                 return other.make_context(f"{info_name} {other.name}", args[1:], parent, **extra)
         return super().make_context(info_name, args, parent, **extra)

@@ -1,14 +1,19 @@
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
-import workings
+import pytest
 
 HEAVY = ("asyncio", "duckdb", "numpy", "openai", "pandas", "pydantic", "rich", "sympy", "xllamacpp")
 
 
-def test_every_public_name_is_there():
-    for module in (workings, workings.extend):
-        assert all(getattr(module, name) for name in module.__all__)
+@pytest.mark.slow
+def test_the_public_surface_is_the_pinned_one():
+    listing = runpy.run_path(str(Path(__file__).with_name("listing.py")))
+    pinned, current = listing["pinned"](), listing["current"]()
+    assert not pinned - current, "Released programs rely on these. Put them back."
+    assert not current - pinned, "If these are to be public for good, run listing.py."
 
 
 def test_importing_and_asking_for_help_load_nothing_heavy():
