@@ -79,7 +79,7 @@ def main() -> None:
     lines = [
         '"""What each sign adds to the log-odds of error. Written by benchmarks/fit_checks.py."""',
         "",
-        f"BASE = {base:.2f}  # with no sign at all",
+        f"# With no sign at all, they are {base:.2f}.",
         f"THRESHOLD = {THRESHOLD}  # signs are reported once they add up to this",
         "WEIGHTS = {",
         *(

@@ -1,6 +1,6 @@
 """What each sign adds to the log-odds of error. Written by benchmarks/fit_checks.py."""
 
-BASE = -1.67  # with no sign at all
+# With no sign at all, they are -1.67.
 THRESHOLD = 1.0  # signs are reported once they add up to this
 WEIGHTS = {
     "contradicts_wording.absolute": 2.35,
