@@ -14,6 +14,8 @@ WORD_PROBLEM = "A shelf holds 6 jars. How many jars are on 7 shelves?"
         (SMALL, WORD_PROBLEM, {"strategy": "pal"}, "pal"),
         (SMALL, WORD_PROBLEM, {"examples": [("1 + 1?", "answer = 1 + 1")]}, "pal"),
         (SMALL, "What is the 20th prime?", {}, "pal"),
+        (SMALL, "What is 4817 * (93 + 2)?", {}, "pal"),
+        (SMALL, "What is 912,345,678,901,234 times 77?", {}, "pal"),
         ("openai:large", WORD_PROBLEM, {}, "pal"),
     ],
 )

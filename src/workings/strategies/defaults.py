@@ -1,10 +1,14 @@
 """The strategy for a question whose caller named none."""
 
+import re
+
 from workings.strategies.families import family_of
 from workings.strategies.work import Work
 
 # Models that were measured to plan better in words than in code: see docs/benchmarks.md.
 _BETTER_IN_WORDS = ("local:HuggingFaceTB/SmolLM2-1.7B-Instruct",)
+# There is nothing to plan in these, and guessing at their digits can take the model minutes.
+_HEAVY_SUM = re.compile(r"\d[\s)]*(\*\*?|[×^])[\s(]*\d|\d(,?\d){11}")
 
 
 def default_strategy(work: Work) -> str:
@@ -28,4 +32,4 @@ def _is_word_problem(work: Work) -> bool:
         or task.requirements
     )
     family = task.family or ("choice" if task.choices else family_of(task.question))
-    return family == "arithmetic" and not wants_a_program
+    return family == "arithmetic" and not (wants_a_program or _HEAVY_SUM.search(task.question))
