@@ -44,8 +44,11 @@ class Data:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class KeptRecord:
+    """A record's file, the upload behind each input, and how each table was read."""
+
     path: Path
     ids: dict[str, str]
+    readings: dict[str, Any]
     editable: Editable | None
 
     async def close_async(self) -> None:
@@ -156,7 +159,9 @@ class Service:
     ) -> dict[str, Any]:
         """An answer as JSON, with the id of its record."""
         self.monitor.answer(answer)
-        kept = KeptRecord(path=self.folder / f"{new_id()}.json", ids=ids, editable=editable)
+        path = self.folder / f"{new_id()}.json"
+        readings = {i.name: i.details["options"] for i in answer.inputs if i.kind == "table"}
+        kept = KeptRecord(path=path, ids=ids, readings=readings, editable=editable)
         body = await asyncio.to_thread(answer_json, answer)
         body["editable"] = editable and {"code": editable.code, "language": editable.language}
         try:

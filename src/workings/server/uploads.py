@@ -23,13 +23,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Upload:
-    """A file, and what was read from it. `size` counts both, on disk and in memory."""
+    """A file, and what was read from it.
+
+    Attributes:
+        reading: The options of `read_table` that came with it.
+        size: Of both, on disk and in memory.
+    """
 
     path: Path
+    reading: Mapping[str, Any]
     kind: Literal["table", "file", "database"]
     tables: tuple["Table", ...]
     size: int
     about: dict[str, Any]
+
+    def read_like(self, earlier: Mapping[str, Any]) -> "Table":
+        """Read it as an earlier table was read, but for the options that came with it."""
+        from workings.tables import read_table
+
+        return read_table(self.path, **self.reading, like=earlier)
 
     async def close_async(self) -> None:
         await asyncio.to_thread(shutil.rmtree, self.path.parent, ignore_errors=True)
@@ -68,7 +80,8 @@ def _read(path: Path, reading: Mapping[str, Any]) -> Upload:
     in_memory = sum(int(table.frame.memory_usage(deep=True).sum()) for table in tables)
     previews = [table_preview(table) for table in tables]
     about = {"name": path.name, "bytes": on_disk, "kind": kind, "tables": previews}
-    return Upload(path=path, kind=kind, tables=tables, size=on_disk + in_memory, about=about)
+    size = on_disk + in_memory
+    return Upload(path=path, reading=reading, kind=kind, tables=tables, size=size, about=about)
 
 
 def as_data(uploads: Mapping[str, Upload]) -> tuple[dict[str, Any], dict[str, str]]:

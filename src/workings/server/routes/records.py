@@ -77,9 +77,13 @@ async def replay(id: str, service: TheService, body: Changes = Changes()) -> Res
             raise UsageError(f"The record has no input named '{excerpt(name, 80)}'. {hint}")
         ids = kept.ids | body.inputs
         held.enter_context(service.data(ids.values()))
-        paths = {name: held.enter_context(service.uploads.using(ids[name])).path for name in ids}
+        uploads = {name: held.enter_context(service.uploads.using(ids[name])) for name in ids}
+        inputs: dict[str, Any] = {name: upload.path for name, upload in uploads.items()}
+        for name, earlier in kept.readings.items():
+            async with service.reading:
+                inputs[name] = await asyncio.to_thread(uploads[name].read_like, earlier)
         answer = await replay_async(
-            kept.path, files=paths, set=body.set, force=body.force, sandbox=service.sandboxes.main
+            kept.path, files=inputs, set=body.set, force=body.force, sandbox=service.sandboxes.main
         )
     compared = ("identical", "changes", "differences", "notes")
     report = await service.report(answer, ids, None)
