@@ -2,12 +2,14 @@
 
 import asyncio
 import base64
+import io
 import json
 import sqlite3
 import threading
 from fractions import Fraction
 
 import pytest
+import xlsxwriter
 from helpers import fenced
 
 import workings
@@ -95,6 +97,35 @@ def test_an_upload_is_read_asked_about_and_replayed_at_home(serve, tmp_path):
     assert changed["value"] == {"Nord": 1260.5, "Süd": 4.75} and changed["changes"]
     assert len(server.model.requests) == 1
     server.post(replay, 400, inputs={"sales.csv": later["id"]})
+
+
+def test_a_replay_reads_new_data_as_the_old_unless_its_upload_says_otherwise(serve):
+    server = serve(fenced("answer = days['day'].max()"))
+    first = server.upload("days.csv", b"day\n13/02/2026\n03/04/2026\n")["id"]
+    record = server.post("/v1/ask", question="Which is the last day?", uploads=[first])["record"]
+    for name, options, last in [
+        ("next.txt", {}, "2026-05-03"),
+        ("next.csv", {"date_order": "mdy"}, "2026-03-05"),
+    ]:
+        id = server.upload(name, b"day\n01/02/2026\n03/05/2026\n", **options)["id"]
+        assert server.post(f"/v1/records/{record}/replay", inputs={"days": id})["text"] == last
+
+
+def test_each_sheet_of_a_workbook_is_replayed(serve):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        for name, amount in (("may", 3), ("june", 5)):
+            book.add_worksheet(name).write_column(0, 0, ["n", amount, amount])
+    server = serve(fenced("answer = book_june['n'].sum() - book_may['n'].sum()"))
+    id = server.upload("book.xlsx", content.getvalue())["id"]
+    record = server.post("/v1/ask", question="How much more?", uploads=[id])["record"]
+    again = server.post(f"/v1/records/{record}/replay")
+    assert (again["value"], again["identical"]) == (4, True)
+
+
+def test_an_upload_is_one_real_file(server):
+    two = server.http.post("/v1/uploads", files=[("file", (name, b"x")) for name in "ab"])
+    assert two.status_code == 400 and "one file" in two.text
+    assert "file=@PATH" in server.http.post("/v1/uploads", data={"file": "sales.csv"}).text
 
 
 def test_reading_options_and_bad_files(server):

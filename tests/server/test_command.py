@@ -90,3 +90,11 @@ def test_it_finishes_what_it_can_then_stops_and_leaves_nothing(tmp_path):
     assert lines[-1]["event"] == "stopped" and {line["level"] for line in lines} == {"info"}
     assert id not in log and "private words" not in log
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(signal.getsignal(signal.SIGHUP) == signal.SIG_IGN, reason="run by nohup")
+def test_a_terminal_that_closes_leaves_nothing_either(tmp_path):
+    with serving(TMPDIR=str(tmp_path)) as (process, _):
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(120) == 0
+    assert not list(tmp_path.iterdir())

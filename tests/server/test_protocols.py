@@ -82,6 +82,16 @@ def test_the_openai_sdk_is_told_of_failures(serve):
                 create(**{"model": "m", "messages": QUESTION, "stream": True} | wrong)
 
 
+def test_a_client_that_offers_http_2_is_answered_in_http_1(server):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMA"}
+    for _ in range(2):  # on one connection
+        assert (
+            server.http.post("/v1/run", json={"code": "6 * 7"}, headers=offer).json()["value"] == 42
+        )
+    content = b"GET / HTTP/1.1\r\nUpgrade: h2c\r\n\r\n"
+    assert server.upload("request.txt", content)["bytes"] == len(content)
+
+
 def run_code(server, code, language="python", **more):
     reply = server.post("/run_code", 200, code=code, language=language, **more)
     assert (reply["compile_result"], reply["executor_pod_name"]) == (None, None)

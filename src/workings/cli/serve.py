@@ -77,10 +77,16 @@ def command(solving: dict[str, Any], strategy: str | None, **flags: Any) -> None
             log.warning("There is no token: anyone who can reach the server can run programs.")
 
     _allow_open_files(4 * options.max_requests + 1024)
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _stop_signals():
         signal.signal(number, lambda *_: server.stop())
     run_sync(server.serve(announce))
     log.info("Stopped.", extra={"event": "stopped"})
+
+
+def _stop_signals() -> list[signal.Signals]:
+    """A terminal that closes stops it cleanly too, unless it was started by `nohup`."""
+    hears_hangup = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hears_hangup else [])]
 
 
 def _allow_open_files(wanted: int) -> None:

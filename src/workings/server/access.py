@@ -60,9 +60,12 @@ class Access:
             return not (may_be_linked and headers.get(b"sec-fetch-mode") == b"navigate")
         if (origin := headers.get(b"origin")) is None:
             return False
-        found = _ORIGIN.fullmatch(origin.lower())
-        # A proxy may put its own Host in place of the name that the browser used.
-        return not (found and (found[1] == host or found[1].decode("latin-1") in self._given_names))
+        if not (found := _ORIGIN.fullmatch(origin.lower())):
+            return True
+        # A proxy may put its own Host in place of the name and port that the browser used.
+        is_our_port = headers.get(b"sec-fetch-site") == b"same-origin"
+        name = _name_in(found[1]) if is_our_port else found[1].decode("latin-1")
+        return not (found[1] == host or name in self._given_names)
 
 
 def _name_in(host: bytes) -> str:

@@ -1,6 +1,7 @@
 """uvicorn's connection, made to bound a request as it arrives, and to cancel it if it is lost."""
 
 import asyncio
+import re
 from typing import Any, cast
 
 from starlette.types import Scope
@@ -9,6 +10,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 MAX_HEAD_BYTES = 64 * 1024
 PATIENCE_SECONDS = 60  # for a whole head, and for each piece of a body or a reply
 CLIENT_LEFT = "the client left"
+_UPGRADE = re.compile(rb"[A-Z]+ /[^\r]*+(?:\r\n[^\r]++)*?(\r\n(?i:upgrade):[^\r]*+)\r\n")
 
 
 def connection_of(scope: Scope) -> "Connection":
@@ -47,6 +49,9 @@ class Connection(HttpToolsProtocol):
         if not self._is_in_body:
             self._is_in_head = True
             self._head_bytes += len(data)
+            # Java's client and `curl --http2` offer HTTP/2 so, and uvicorn would drop their body.
+            if offer := _UPGRADE.match(data):
+                data = data[: offer.start(1)] + data[offer.end(1) :]
         super().data_received(data)
         if self._is_in_body:
             self._stop_timer()

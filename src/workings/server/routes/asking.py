@@ -15,7 +15,7 @@ from workings.server.replying import Events, json_reply, reply
 from workings.server.service import TheService
 from workings.solver import Chat
 from workings.solver.editing import editable
-from workings.solver.options import QuestionOptions
+from workings.solver.options import MAX_QUESTION_CHARACTERS, QuestionOptions
 
 router = APIRouter(tags=["Questions"])
 
@@ -35,6 +35,7 @@ def _without_patterns(schema: Any) -> Any:
 
 
 Schema = Annotated[dict[str, Any], AfterValidator(_without_patterns)]
+Text = Annotated[str, Field(max_length=MAX_QUESTION_CHARACTERS)]
 
 
 class Question(Body):
@@ -43,13 +44,13 @@ class Question(Body):
     """Send the events `text`, `step` and then `answer` or `error`, as they happen."""
     context: str | None = None
     """Text that the model should know."""
-    choices: list[str] | None = None
+    choices: list[Text] | None = None
     """The options of a multiple-choice question."""
-    stages: list[str] | None = Field(default=None, max_length=100)
+    stages: list[Text] | None = Field(default=None, max_length=100)
     """The stages of a chain."""
     value_schema: Schema | None = Field(default=None, alias="schema")
     """A JSON Schema that the value must fit. It can't have patterns."""
-    tests: list[str] | None = Field(default=None, max_length=100)
+    tests: list[Text] | None = Field(default=None, max_length=100)
     """Test cases, such as `area(3, 4) == 12`."""
     template: str | None = Field(default=None, max_length=10_000)
     """A sentence for the value, such as `It is {answer:,.2f}`."""
@@ -76,7 +77,7 @@ class Question(Body):
 class NewChat(Body):
     uploads: UploadIds = Field(default=[])
     strategy: str | None = Field(default=None, min_length=1)
-    """In place of the server's: pal, calculator, interleave, chain, agent, auto, cot or direct."""
+    """In place of the server's: pal, calculator, interleave, chain, auto, cot or direct."""
     language: str | None = Field(default=None, min_length=1)
     """In place of the server's: python, sql, javascript or bash."""
 

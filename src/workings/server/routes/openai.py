@@ -14,6 +14,7 @@ from workings.core.errors import UsageError
 from workings.core.steps import Execution, Reply, Step
 from workings.core.text import excerpt
 from workings.formats.data import as_data
+from workings.server.bodies import UploadIds
 from workings.server.replies import STREAMS
 from workings.server.replying import Events, EventStream, json_reply
 from workings.server.routes.asking import Schema
@@ -79,8 +80,7 @@ class ChatRequest(_Lenient):
     n: Literal[1] | None = None
     tool_choice: Literal["auto", "none"] | None = None
     """The reply is never a tool call."""
-    uploads: list[str] = Field(default=[], max_length=200)
-    """Not OpenAI's: ids from `/v1/uploads`."""
+    uploads: UploadIds = Field(default=[], description="Not OpenAI's: ids from `/v1/uploads`.")
 
     @property
     def value_schema(self) -> dict[str, Any] | None:

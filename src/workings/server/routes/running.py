@@ -29,6 +29,8 @@ from workings.tools.functions import ToolError
 
 router = APIRouter(tags=["Programs"])
 
+Name = Annotated[str, Field(max_length=200)]
+
 
 def _a_frame(table: Any) -> Any:
     """The sandbox would take text for the path of a file."""
@@ -45,14 +47,14 @@ class Setup(Body):
     """Names in the working folder, each with its content in Base64."""
     tables: dict[str, Annotated[ExactValue, AfterValidator(_a_frame)]] = Field(default={})
     """Names, each with a table in the exact form."""
-    tools: list[str] = Field(default=[], max_length=1000)
+    tools: list[Name] = Field(default=[], max_length=1000)
     """Functions that the client supplies. Each use is a `call` event, so runs need `stream`."""
     memory_mb: int | None = None
     """This and the next three can only lower the server's limits."""
     output_mb: float | None = None
     disk_mb: int | None = None
     processes: int | None = None
-    allowed_imports: list[str] | None = Field(default=None, max_length=1000)
+    allowed_imports: list[Name] | None = Field(default=None, max_length=1000)
     """The only modules that a Python program may import."""
 
     def wanted(self) -> Wanted:

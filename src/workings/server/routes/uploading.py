@@ -3,8 +3,8 @@
 import asyncio
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Response, UploadFile
-from pydantic import Field
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+from pydantic import Field, field_validator
 
 from workings.core.errors import UsageError
 from workings.server.bodies import Body
@@ -39,6 +39,13 @@ class UploadForm(Body):
     """Each as COLUMN=TYPE, where the type is text, integer, decimal or date."""
     keep_totals: bool | None = None
 
+    @field_validator("file", mode="before")
+    @classmethod
+    def _not_text(cls, file: Any) -> Any:
+        if isinstance(file, str):
+            raise ValueError("it must be a file with a name, as curl sends with -F file=@PATH")
+        return file
+
     def reading(self) -> dict[str, Any]:
         """The options of `read_table`."""
         if not all("=" in pair for pair in self.types):
@@ -52,12 +59,16 @@ class UploadForm(Body):
 
 @router.post("/v1/uploads", status_code=201, response_model=UploadReply)
 async def upload_a_file(
-    form: Annotated[UploadForm, Form(media_type="multipart/form-data")], service: TheService
+    form: Annotated[UploadForm, Form(media_type="multipart/form-data")],
+    request: Request,
+    service: TheService,
 ) -> Response:
     """Keep a file for questions and programs, and say how it was read.
 
     CSV, Excel, Parquet and JSON files are tables. The other fields override guesses about them.
     """
+    if len((await request.form()).getlist("file")) > 1:
+        raise UsageError("An upload is one file. Send each in a request of its own.")
     reading = form.reading() | {"max_file_mb": _UNPACKED * service.options.max_body_mb}
     await service.reading.acquire()
     keeping = asyncio.create_task(_keep(form.file, reading, service))
