@@ -13,6 +13,9 @@ import pytest
 import pytest_asyncio
 from helpers import fenced, workings_command
 
+from workings.core.errors import UsageError
+from workings.integrations.mcp.folders import Folders
+
 mcp = pytest.importorskip("mcp")
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 
@@ -175,6 +178,14 @@ async def test_allowed_files_are_tables_files_and_databases(client, home):
     code = "len(latest), open('latest.csv').readline()"
     run = await call(client, "run", code=code, files=[str(home / "allowed" / "latest.csv")])
     assert run["text"] == "(2, 'region;amount\\n')" and "`latest`" in run["inputs"][0]
+
+
+async def test_a_path_may_begin_at_the_home_folder(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(home))
+    folders = Folders(["~/allowed"])
+    assert folders.copy(["~/allowed/sales.csv"], tmp_path) == [tmp_path / "sales.csv"]
+    with pytest.raises(UsageError, match="outside the folders"):
+        folders.copy(["~/canary.txt"], tmp_path)
 
 
 async def test_a_table_that_cannot_be_read_is_still_a_file(client):

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
+from workings.cli.sections import Sectioned
 from workings.cli.solving import solver_options
 from workings.core.errors import import_extra
 
 
-@click.command("mcp")
+@click.command("mcp", cls=Sectioned)
 @click.option(
     "--allow-folder",
     "folders",

@@ -56,7 +56,8 @@ class Folders:
             raise UsageError("No file may be read. The user can allow some, with --allow-folder.")
         if not name.isprintable():
             raise UsageError(f"{name!r} is not a file's name.")
-        places = [Path(os.path.realpath(root / name)) for root in self.roots]
+        path = os.path.expanduser(name) if name.startswith("~/") else name
+        places = [Path(os.path.realpath(root / path)) for root in self.roots]
         allowed = [
             (root, place.relative_to(root).parts)
             for place in sorted(places, key=lambda place: not os.path.exists(place))
