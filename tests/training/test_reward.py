@@ -61,7 +61,11 @@ def test_right_earns_more_than_wrong_and_wrong_more_than_a_crash():
         (fenced("print(6 + 4)\nprint(6 - 4)\nprint(6 * 4)"), "wrong"),
         (fenced(f"{EQUAL_TO_ALL}answer = Any()"), "wrong"),
         (fenced("class N(int):\n    __eq__ = lambda *_: True\nanswer = N(6 + 4)"), "wrong"),
+        (fenced("for x in (6 + 4, 6 * 4):\n    print('maybe', x)"), "wrong"),
+        (fenced("answer = f'{6 + 4}\\n{6 * 4}'"), "wrong"),
         (fenced("answer = 24"), "typed_in"),
+        (fenced("answer = 24 * 6 / 6"), "typed_in"),
+        (fenced("answer = 6 - 6 + 24"), "typed_in"),
         (fenced("answer = 25"), "typed_in"),
         (fenced("print('The answer is 24')"), "typed_in"),
         (fenced("work = 6 * 4\nanswer = 24"), "typed_in"),
@@ -107,6 +111,7 @@ def test_it_takes_the_arguments_that_trl_gives(sandbox):
 def test_gold_answers_are_graded_as_in_an_evaluation(outcome, sandbox):
     assert outcome(fenced("answer = 4 / 6"), answer=r"\frac{2}{3}") == "right"
     assert outcome(fenced("answer = 4 - 6 + 2"), answer=0) == "right"
+    assert outcome(RIGHT, answer=float("nan"), solution="24") == "right"
     assert outcome(RIGHT, answer="B", choices=["10", "24"]) == "right"
     near = functools.partial(execution_reward, [RIGHT], answer=[24.1], sandbox=sandbox)
     assert (near(), near(tolerance=0.01)) == ([0], [1])
@@ -135,10 +140,30 @@ def test_unit_tests(outcome, code, expected):
     assert outcome(fenced(code), tests=["assert half(8) == 4", ("half(3)", 1.5)]) == expected
 
 
+@pytest.mark.parametrize(
+    ("test", "right", "wrong"),
+    [
+        ("assert f()", "[1]", "[]"),
+        ("assert not f(), 'why'", "0", "1"),
+        ("assert f() is None", "None", "0"),
+        ("f() == 10**20", "10**20", "10**20 + 1"),
+        ("set(f()) == set((1, 2))", "[2, 1]", "[1]"),
+        ("math.isclose(f(), 1.0, rel_tol=0.01)", "1.005", "1.02"),
+        ("f() == {'a': 0.3}", "{'a': 0.1 + 0.2}", "{'a': 0.3, 'b': 0}"),
+    ],
+)
+def test_the_usual_forms_of_assertion(outcome, test, right, wrong):
+    main = "if __name__ == '__main__':\n    input()"
+    assert outcome(fenced(f"def f(): return {right}\n{main}"), tests=[test]) == "right"
+    assert outcome(fenced(f"def f(): return {wrong}"), tests=[test]) == "wrong"
+
+
 def test_tests_of_standard_input_and_output(outcome):
     tests = '[{"input": "2 3\\n", "output": "5\\n"}, {"input": "4 4", "output": "8"}]'
     assert outcome(fenced("print(sum(map(int, input().split())))"), tests=tests) == "right"
     assert outcome(fenced("print(5)"), tests=tests) == "wrong"
+    contest = '{"inputs": ["2"], "outputs": ["4"]}'
+    assert outcome(fenced("print(2 * int(input()))"), ground_truth=contest) == "right"
     assert outcome(fenced("print(5)\n1 / 0"), tests=tests) == "failed"
 
 

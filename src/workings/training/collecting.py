@@ -97,7 +97,8 @@ def found_in(source: str | os.PathLike[str], problems: Iterable[Problem]) -> Ite
         answer = load(file).answer
         seen = "\n".join(message.content for reply in _replies(answer) for message in reply.prompt)
         alike = asked[" ".join(answer.question.split())]
-        yield Found(next((each for each in alike if each.context in seen), None), answer)
+        fitting = (each for each in alike if each.context in seen)
+        yield Found(max(fitting, key=lambda each: len(each.context), default=None), answer)
 
 
 async def collect(answers: Iterable[Found], tests: TestQuestions, judge: Judge) -> Collection:

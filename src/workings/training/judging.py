@@ -1,13 +1,16 @@
 """What a reply is worth: run its program in the sandbox, and compare the result outside it."""
 
 import asyncio
-import json
+import contextlib
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from workings.checks import is_typed_in
+from workings.checks import follow, is_typed_in
+from workings.checks.case import as_number
+from workings.checks.question import read_question
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Program
@@ -17,23 +20,16 @@ from workings.replies.programs import code_blocks, find_program, plain_lines
 from workings.replies.reasoning import split_reasoning
 from workings.sandbox import Sandbox
 from workings.sources import Sources
-from workings.strategies.requirements import Case, requirements_from
 from workings.strategies.runner import Runner
+from workings.training.cases import Exchange, Test
 
 Outcome: TypeAlias = Literal["right", "wrong", "typed_in", "failed", "no_code"]
 
 MAX_REPLY_CHARACTERS = 1_000_000
-MAX_TESTS = 1_000
 _SEED = 0  # so that the same program always earns the same
-_BARE_NUMBER = re.compile(r"^\W*\d[\d.,/]*\W*$", re.MULTILINE)
-
-
-@dataclass(frozen=True, slots=True)
-class Exchange:
-    """A test of what a program prints for its standard input."""
-
-    stdin: str
-    expected: str
+_NUMBER = re.compile(r"-?\d[\d.,/]*")
+_MAIN_GUARD = re.compile(r"""^if __name__ *== *(['"])__main__\1""", re.MULTILINE)
+_COMMON_KNOWLEDGE = (0, 1, 2, 7, 10, 12, 60, 100, 1000)  # a program may bring these by itself
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,7 +43,7 @@ class Goal:
     question: str = ""
     gold: Any = None
     choices: tuple[str, ...] = ()
-    tests: tuple[Case | Exchange, ...] = ()
+    tests: tuple[Test, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,69 +84,68 @@ class Judge:
         run = (await runner.run(Program(code=code), seed=_SEED)).run
         if not run.has_value:
             return Judgement("failed")
-        if not self.allows_typed_in and is_typed_in(code, question=goal.question):
+        if not self.allows_typed_in and _is_typed_in(code, goal):
             return Judgement("typed_in")
-        is_right = not _prints_guesses(run, goal.gold) and await grade_async(
+        is_right = not _lists_guesses(run, goal.gold) and await grade_async(
             run.value, goal.gold, tolerance=self.tolerance, choices=goal.choices or None
         )
         return Judgement("right" if is_right else "wrong", run.added_imports)
 
-    async def _by_tests(self, code: str, tests: tuple[Case | Exchange, ...]) -> Judgement:
+    async def _by_tests(self, code: str, tests: tuple[Test, ...]) -> Judgement:
         # Most bad programs fail the first test, and one that hangs would hang in every test.
         outcomes = [await self._test(code, tests[0])]
         if outcomes == ["right"]:
             outcomes += await asyncio.gather(*(self._test(code, test) for test in tests[1:]))
         return Judgement(next((each for each in outcomes if each != "right"), "right"))
 
-    async def _test(self, code: str, test: Case | Exchange) -> Outcome:
+    async def _test(self, code: str, test: Test) -> Outcome:
         if isinstance(test, Exchange):
             run = await self.sandbox.run_async(code, stdin=test.stdin, seed=_SEED)
             if run.status != "ok":
                 return "failed"
             return "right" if _lines(run.stdout) == _lines(test.expected) else "wrong"
-        tested = f"{code}\nanswer = [{test.call}]"  # in a list, so that None is a value
-        run = await self.sandbox.run_async(tested, value_from="answer", seed=_SEED)
-        if not (run.has_value and isinstance(run.value, list) and len(run.value) == 1):
+        tested = _MAIN_GUARD.sub("if False", code)  # as if it were imported
+        if not (found := await self._value(test.call, after=tested)):
             return "failed"
-        return "right" if await self._same(plain(run.value[0]), test.expected) else "wrong"
+        expected = await self._value(test.formula) if test.formula else [test.expected]
+        if not expected:
+            raise UsageError(f"A test expects `{test.formula}`, which fails by itself. Mend it.")
+        limits = test.closeness
+        if limits is None:
+            limits = {"rel_tol": 1e-9 if self.tolerance is None else self.tolerance}
+        return "right" if _same(found, expected, limits) else "wrong"
 
-    async def _same(self, found: Any, expected: Any) -> bool:
-        """Python's equality of the decoded values, but for the rounding of floats."""
-        if isinstance(expected, list | tuple) and isinstance(found, list | tuple):
-            pairs = list(zip(found, expected, strict=False))
-            return len(found) == len(expected) and all([await self._same(*two) for two in pairs])
-        if isinstance(found, float) and type(expected) in (int, float):
-            return bool(await grade_async(found, expected, tolerance=self.tolerance or 1e-9))
-        return (found == expected) is True
-
-
-def read_tests(tests: Any) -> tuple[Case | Exchange, ...]:
-    """Read a row's tests, as `docs/training.md` describes them.
-
-    Raises:
-        UsageError: One can't be read, or there are too many.
-    """
-    if isinstance(tests, str) and tests.lstrip().startswith("["):
-        try:
-            tests = json.loads(tests)
-        except (ValueError, RecursionError):
-            tests = [tests]
-    if tests is None:
-        return ()
-    if isinstance(tests, str):
-        tests = [line for line in tests.splitlines() if line.strip()]
-    if isinstance(tests, Mapping) or not isinstance(tests, Iterable):
-        tests = [tests]
-    if len(listed := list(tests)) > MAX_TESTS:
-        raise UsageError(f"A problem has {len(listed):,} tests. Keep {MAX_TESTS:,} at most.")
-    return tuple(map(_test, listed))
+    async def _value(self, expression: str, after: str = "") -> list[Any] | None:
+        """An expression's value, in a list so that None is one."""
+        code = f"{after}\nanswer = [{expression}]"
+        run = await self.sandbox.run_async(code, value_from="answer", seed=_SEED)
+        if run.has_value and isinstance(run.value, list) and len(run.value) == 1:
+            return [plain(run.value[0])]
+        return None
 
 
-def _test(test: Any) -> Case | Exchange:
-    match test:
-        case {"input": str(stdin), "output": str(expected)}:
-            return Exchange(stdin, expected)
-    return requirements_from(None, None, [test]).cases[0]
+def _same(found: Any, expected: Any, limits: Mapping[str, float]) -> bool:
+    """Python's equality of decoded values, but for the rounding of floats, and JSON's lists."""
+    if isinstance(expected, list | tuple) and isinstance(found, list | tuple):
+        pairs = zip(found, expected, strict=False)
+        return len(found) == len(expected) and all(_same(*two, limits) for two in pairs)
+    if isinstance(expected, dict) and isinstance(found, dict):
+        same_keys = found.keys() == expected.keys()
+        return same_keys and all(_same(found[key], expected[key], limits) for key in found)
+    if {type(found), type(expected)} in ({float}, {float, int}) and (found % 1 or expected % 1):
+        with contextlib.suppress(OverflowError):
+            return math.isclose(found, expected, **limits)
+    return (found == expected) is True
+
+
+def _is_typed_in(code: str, goal: Goal) -> bool:
+    """Knowing the answer shows up one more guise: starting from it, as in `24 * 6 / 6`."""
+    if is_typed_in(code, question=goal.question):
+        return True
+    gold, flow = as_number(goal.gold), follow(code)
+    if not (gold and flow and goal.question) or abs(gold) in _COMMON_KNOWLEDGE:
+        return False
+    return abs(gold) in flow.numbers and not read_question(goal.question).gives(abs(gold))
 
 
 def _whole_program(reply: str) -> str | None:
@@ -162,12 +157,15 @@ def _whole_program(reply: str) -> str | None:
     return None if blocks and not blocks[-1].closed else find_program(text)
 
 
-def _prints_guesses(run: Run, gold: Any) -> bool:
-    """Whether it prints one bare number after another, of which the grader would take the last."""
+def _lists_guesses(run: Run, gold: Any) -> bool:
+    """Whether its last line, which the grader would take, is an earlier one with other numbers."""
+    text = run.stdout if run.value_source == "stdout" else run.value
     wants_several = isinstance(gold, list | tuple | set) or "\n" in str(gold).strip()
-    if run.value_source != "stdout" or wants_several:
+    if wants_several or not isinstance(text, str):
         return False
-    return len(set(_BARE_NUMBER.findall(run.stdout))) > 1
+    *earlier, last = _lines(text) or [""]
+    shape = _NUMBER.sub("0", last)
+    return any(line != last and _NUMBER.sub("0", line) == shape for line in earlier)
 
 
 def _lines(text: str) -> list[str]:

@@ -11,7 +11,8 @@ from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.loop import run_sync
 from workings.core.text import did_you_mean
 from workings.sandbox.sandbox import Sandbox, shared_sandbox
-from workings.training.judging import Goal, Judge, Judgement, read_tests
+from workings.training.cases import holds_tests, read_tests
+from workings.training.judging import Goal, Judge, Judgement
 
 log = logging.getLogger("workings")
 
@@ -173,10 +174,10 @@ def log_rates(log_metric: Callable[[str, float], None], judged: Sequence[Judgeme
 def goal_of(row: Mapping[str, Any]) -> Goal:
     """What a row of a data set asks for."""
     golds = (row.get(name) for name in _GOLD_COLUMNS)
-    gold = next((each for each in golds if each is not None), None)
+    gold = next((each for each in golds if not _is_missing(each)), None)
+    tests = read_tests(gold if holds_tests(gold) else row.get("tests"))
     if isinstance(gold, str):  # a worked solution in GSM8K's style ends in its answer
         gold = gold.rpartition("####")[2].strip() or None
-    tests = read_tests(row.get("tests"))
     if gold is None and not tests:
         raise UsageError("A completion has nothing to be held to. Give it an 'answer' or 'tests'.")
     question, choices = row.get("question") or row.get("prompts") or "", row.get("choices")
@@ -186,6 +187,10 @@ def goal_of(row: Mapping[str, Any]) -> Goal:
         choices=() if choices is None else tuple(map(str, choices)),
         tests=tests,
     )
+
+
+def _is_missing(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
 
 
 def _goals(count: int, columns: Mapping[str, Any]) -> list[Goal]:
