@@ -204,3 +204,15 @@ def test_recorded_programs_give_their_recorded_results(sandbox, shared_data):
     )
     print(f"{same} of {len(rows)}")
     assert same >= 1310
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "sys.stdout.reconfigure(encoding='utf-8'); sys.stderr.reconfigure(encoding='utf-8')",
+        "sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8')",
+    ],
+)
+def test_a_program_may_set_up_its_own_output(sandbox, setup):
+    run = sandbox.run(f"import io, sys\n{setup}\nprint('é')")
+    assert (run.status, run.stdout) == ("ok", "é\n")

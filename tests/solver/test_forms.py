@@ -212,3 +212,11 @@ def test_test_cases_in_other_languages(ask):
     assert ask(code, language="javascript", tests=["next(1) == 2"])[0].value == 6
     with pytest.raises(workings.UsageError, match="Python or JavaScript"):
         ask(fenced("SELECT 1 + 1", "sql"), language="sql", tests=["next(1) == 2"])
+
+
+@pytest.mark.parametrize(
+    "options", [{"tests": ["1+" * 900 + "1 == 2"]}, {"template": "{answer}" * 101}]
+)
+def test_an_outsized_requirement_is_refused(ask, options):
+    with pytest.raises(workings.UsageError):
+        ask("answer = 1", **options)

@@ -1,6 +1,5 @@
 """From `--file` and `--db` to the arguments of `Solver.ask`."""
 
-import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any
 from workings.cli.reading import STANDARD_INPUT, split_name
 from workings.cli.terminal import say
 from workings.core.errors import UsageError
+from workings.sources import named_apart
 from workings.sources.databases import file_engine
 from workings.sources.held import open_in_place
-from workings.sources.preludes import GIVEN_NAMES
 
 
 def data_arguments(
@@ -80,12 +79,9 @@ def _columns(table: Any) -> list[str]:
 
 
 def _add_tables(tables: dict[str, Any], path: str, found: list[Any]) -> None:
-    from workings.tables import distinct_names
-
-    names = distinct_names((table.name for table in found), taken=(*tables, *GIVEN_NAMES))
-    for own, table in zip(names, found, strict=True):
-        tables[own] = dataclasses.replace(table, name=own)
-        say(f"{os.path.basename(path)} as `{own}`: {table.summary}", style="dim")
+    for table in named_apart(found, taken=tables):
+        tables[table.name] = table
+        say(f"{os.path.basename(path)} as `{table.name}`: {table.summary}", style="dim")
         for warning in table.warnings:
             say(f"Warning: {warning}", style="yellow")
 

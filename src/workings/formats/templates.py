@@ -13,6 +13,7 @@ from workings.core.values import Symbolic, plain
 from workings.formats.text import as_text, is_number
 
 _FIELD = re.compile(r"(\w+)((?:\[[^\[\]]+\])*)")
+_MOST_FIELDS = 100
 _EXAMPLE = "Write it like 'The total is {answer:,.2f}', and a brace itself as '{{'."
 
 
@@ -24,6 +25,10 @@ def check_template(template: str) -> None:
         raise UsageError(f"The template is broken: {error}. {_EXAMPLE}") from None
     if not fields:
         raise UsageError(f"The template has no place for the value. {_EXAMPLE}")
+    if len(fields) > _MOST_FIELDS:
+        raise UsageError(
+            f"A template can have {_MOST_FIELDS} places for values at most. Use fewer."
+        )
     for _, field, spec, conversion in fields:
         if conversion or not _FIELD.fullmatch(field or "") or re.search(r"\d{4}|\{", spec or ""):
             raise UsageError(f"The template can't have '{{{field}…}}'. {_EXAMPLE}")

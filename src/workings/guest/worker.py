@@ -8,7 +8,7 @@ import marshal
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from . import artifacts, checkpoints, failures, repeatable, wire
 from .confinement.base import Confinement, InputError
@@ -31,8 +31,8 @@ class Worker:
         self._confinement = confinement
         self._may_fork = config["processes"] > 0
         sys.set_int_max_str_digits(0)
-        for stream in (sys.stdout, sys.stderr):  # so a killed program's output is not lost
-            stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
+        for name, descriptor in (("stdout", 1), ("stderr", 2)):
+            vars(sys)[name] = vars(sys)[f"__{name}__"] = _stream_for_a_pipe(descriptor)
         self._interpreter = kind(config)
         self._has_tools = False
 
@@ -108,6 +108,18 @@ class Worker:
             return failures.describe(error)
         finally:
             _flush()
+
+
+def _stream_for_a_pipe(descriptor: int) -> TextIO:
+    """A stream learns once whether it can seek, so it must be made on what a run will give it."""
+    kept, ends = os.dup(descriptor), os.pipe()
+    os.dup2(ends[1], descriptor)
+    # Buffered by the line, so that a killed program's output is not lost.
+    stream = open(descriptor, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+    os.dup2(kept, descriptor)
+    for each in (kept, *ends):
+        os.close(each)
+    return stream
 
 
 def _refuse_to_fork() -> NoReturn:

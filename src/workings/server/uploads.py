@@ -1,11 +1,10 @@
 """Clients' files: saved in the server's own folder, and read once."""
 
 import asyncio
-import dataclasses
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
@@ -14,8 +13,8 @@ from workings.core.errors import UsageError
 from workings.core.text import excerpt
 from workings.sandbox.inputs import is_safe_name
 from workings.server.shown import table_preview
+from workings.sources import named_apart
 from workings.sources.databases import file_engine
-from workings.sources.preludes import GIVEN_NAMES
 
 if TYPE_CHECKING:
     from workings.tables import Table
@@ -73,7 +72,7 @@ def _read(path: Path, reading: Mapping[str, Any]) -> Upload:
     tables: tuple[Table, ...] = ()
     if is_table_file(path) or reading.get("separator"):
         try:
-            kind, tables = "table", tuple(_named_apart(read_tables(path, **reading), taken=()))
+            kind, tables = "table", tuple(named_apart(read_tables(path, **reading), taken=()))
         except UsageError as error:
             raise UsageError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
     on_disk = path.stat().st_size
@@ -90,7 +89,7 @@ def as_data(uploads: Mapping[str, Upload]) -> tuple[dict[str, Any], dict[str, st
     ids: dict[str, str] = {}
     for id, upload in uploads.items():
         if upload.kind == "table":
-            for table in _named_apart(upload.tables, taken=tuple(data["tables"])):
+            for table in named_apart(upload.tables, taken=tuple(data["tables"])):
                 data["tables"][table.name], ids[table.name] = table, id
         elif upload.kind == "database" and data["db"] is None:
             data["db"], ids["db"] = upload.path, id
@@ -101,10 +100,3 @@ def as_data(uploads: Mapping[str, Upload]) -> tuple[dict[str, Any], dict[str, st
                 name = upload.path.with_stem(f"{upload.path.stem}_{number}").name
             data["files"][name], ids[name] = upload.path, id
     return {kind: given for kind, given in data.items() if given}, ids
-
-
-def _named_apart(tables: Sequence["Table"], *, taken: Sequence[str]) -> list["Table"]:
-    from workings.tables import distinct_names
-
-    names = distinct_names((table.name for table in tables), taken=(*taken, *GIVEN_NAMES))
-    return [dataclasses.replace(t, name=name) for name, t in zip(names, tables, strict=True)]

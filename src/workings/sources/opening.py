@@ -1,8 +1,9 @@
 """From what a caller passed to `Sources`."""
 
+import dataclasses
 import keyword
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from workings.core.answers import Input
@@ -77,3 +78,11 @@ def _check_table_names(names: Sequence[Any], *, has_database: bool) -> None:
         if name.lower() in seen:
             raise UsageError(f"Two tables are named {name}, as SQL ignores case. Rename one.")
         seen.add(name.lower())
+
+
+def named_apart(tables: Sequence[Any], *, taken: Iterable[str]) -> list[Any]:
+    """The same tables, renamed where a name is taken or is one that programs are given."""
+    from workings.tables import distinct_names
+
+    names = distinct_names((table.name for table in tables), taken=(*taken, *GIVEN_NAMES))
+    return [dataclasses.replace(t, name=name) for name, t in zip(names, tables, strict=True)]

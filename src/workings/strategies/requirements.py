@@ -105,9 +105,9 @@ def _case(test: str | tuple[str, Any]) -> Case:
         case [ast.Expr(value=ast.Compare(left=call, ops=[ast.Eq()], comparators=[expected]))]:
             try:
                 return Case(ast.unparse(call), ast.literal_eval(expected))
-            except (ValueError, TypeError):
+            except (ValueError, TypeError, RecursionError):
                 pass
-    raise UsageError(f"Can't read the test {test!r}. Write it like 'area(3, 4) == 12'.")
+    raise UsageError(f"Can't read the test {test!r:.200}. Write it like 'area(3, 4) == 12'.")
 
 
 def _read_schema(source: str | os.PathLike[str]) -> dict[str, Any]:

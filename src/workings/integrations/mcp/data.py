@@ -1,6 +1,5 @@
 """From the files that a client names to a program's tables, files and database."""
 
-import dataclasses
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from workings.core.errors import UsageError
 from workings.integrations.mcp.folders import Folders
+from workings.sources import named_apart
 from workings.sources.databases import file_engine
-from workings.sources.preludes import GIVEN_NAMES
 
 if TYPE_CHECKING:
     from workings.tables import Table
@@ -65,14 +64,11 @@ class Data:
             self._folder.cleanup()
 
     def _read(self, path: Path) -> None:
-        from workings.tables import distinct_names, is_table_file, read_tables
+        from workings.tables import is_table_file, read_tables
 
         try:
             found = read_tables(path) if is_table_file(path) else []
         except UsageError as error:
             self._unread.append(str(error).replace(str(path), path.name))
             return
-        taken = (*self._tables, *GIVEN_NAMES)
-        names = distinct_names((table.name for table in found), taken=taken)
-        for name, table in zip(names, found, strict=True):
-            self._tables[name] = dataclasses.replace(table, name=name)
+        self._tables |= {table.name: table for table in named_apart(found, taken=self._tables)}
