@@ -22,7 +22,7 @@ def prepare(folder: str, *pins: str) -> Path:
     stamp = home / "made-from"
     if stamp.exists() and stamp.read_text() == digest:
         return programs
-    print(f"Installing Workings into {folder}. This takes a minute or two, once.", file=sys.stderr)
+    print(f"Installing Workings into {folder}. This takes a few minutes, once.", file=sys.stderr)
     install = (programs / "python", "-m", "pip", "install", "-qq", "--disable-pip-version-check")
     shutil.rmtree(home, ignore_errors=True)
     _step(

@@ -26,9 +26,7 @@ def check_template(template: str) -> None:
     if not fields:
         raise UsageError(f"The template has no place for the value. {_EXAMPLE}")
     if len(fields) > _MOST_FIELDS:
-        raise UsageError(
-            f"A template can have {_MOST_FIELDS} places for values at most. Use fewer."
-        )
+        raise UsageError(f"A template can show {_MOST_FIELDS} values at most. Use fewer.")
     for _, field, spec, conversion in fields:
         if conversion or not _FIELD.fullmatch(field or "") or re.search(r"\d{4}|\{", spec or ""):
             raise UsageError(f"The template can't have '{{{field}…}}'. {_EXAMPLE}")
