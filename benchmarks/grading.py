@@ -1,6 +1,6 @@
 """Agreement with the labels, and speed, of `workings.grade` beside math-verify.
 
-    python benchmarks/grading.py ../shared/data [--half first|second] [--misses] [--recorded]
+    python benchmarks/grading.py DATA_FOLDER [--half first|second] [--misses] [--recorded]
 
 math-verify evaluates what it parses, so it runs in a sandbox here too, with one process for a whole
 file. Its times are taken inside that process, and so leave out all cost of isolation.

@@ -1,6 +1,6 @@
 """Reproduce published scores from saved replies: run each program again, and grade it afresh.
 
-    python benchmarks/recorded.py ../shared/data [--only NAME ...] [--out FOLDER] [--differences]
+    python benchmarks/recorded.py DATA_FOLDER [--only NAME ...] [--out FOLDER] [--differences]
 
 It ends with status 1 if the source's own rule, applied to our values, is over half a point from
 a published figure that it should reproduce.
