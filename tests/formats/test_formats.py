@@ -80,9 +80,10 @@ def test_each_table_of_an_answer_gets_a_block():
     ]
 
 
-def test_an_index_may_have_any_name():
+def test_an_index_or_a_series_may_have_any_name():
     frame = pd.DataFrame({"n": [1]}, index=pd.Index(["a"], name="\ud800"))
     assert FORMATS["markdown"](frame).endswith("| a | 1 |")
+    assert FORMATS["markdown"](frame.n.rename("\ud800")).endswith("| a | 1 |")
 
 
 def test_structured_documents_read_back():

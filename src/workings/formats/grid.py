@@ -41,10 +41,9 @@ def holds_tables(value: Any) -> bool:
 def as_grid(value: Any) -> Grid:
     """Lay a value out as a table, even if that has only one cell."""
     if is_series(value):
-        labelled = value.to_frame("value" if value.name is None else value.name)
-        return _frame_grid(labelled)
+        return _frame_grid(value.to_frame(0), ["value" if value.name is None else value.name])
     if is_frame(value):
-        return _frame_grid(value)
+        return _frame_grid(value, value.columns.tolist())
     value = plain(value)
     if isinstance(value, dict):
         lengths = {len(item) if isinstance(item, list) else -1 for item in value.values()}
@@ -62,8 +61,8 @@ def as_grid(value: Any) -> Grid:
     return Grid(["answer"], [[item] for item in value])
 
 
-def _frame_grid(frame: Any) -> Grid:
-    names = frame.columns.tolist()
+def _frame_grid(frame: Any, names: list[Any]) -> Grid:
+    """The names are kept apart from the frame, as pandas can't hold every text as a label."""
     if _has_labels(frame):
         names[:0] = ["" if name is None else name for name in frame.index.names]
         frame = frame.reset_index(names=[""] * frame.index.nlevels, allow_duplicates=True)
