@@ -21,8 +21,8 @@ both = pytest.mark.parametrize("namespaces", [True, False])
 LINGER = "import os, time\nif os.fork(): started()\ntime.sleep(600)"
 
 
-def family(parent):
-    """Its live descendants, each after its own parent."""
+def family(parent, without=()):
+    """Its live descendants, each after its own parent, but for some and theirs."""
     parents = {}
     for path in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
@@ -31,7 +31,7 @@ def family(parent):
                 parents[int(path.parent.name)] = int(its_parent)
     found = [parent]
     for each in found:
-        found += [child for child in parents if parents[child] == each]
+        found += [child for child in parents if parents[child] == each and child not in without]
     return found[1:]
 
 
@@ -49,7 +49,7 @@ def await_end(processes):
 @pytest.fixture
 def ours():
     others = set(family(os.getpid()))
-    return lambda: [process for process in family(os.getpid()) if process not in others]
+    return lambda: family(os.getpid(), without=others)
 
 
 @both

@@ -203,6 +203,11 @@ def test_a_real_small_model_answers_with_a_program():
     answer = workings.ask(
         "A shelf holds 48 jars. How many jars are on 17 shelves?",
         model="local:HuggingFaceTB/SmolLM2-360M-Instruct",
+        # So small a model is reliable, on any CPU, only with examples like the question.
+        examples=[
+            ("A box holds 12 eggs. How many eggs are in 9 boxes?", "answer = 12 * 9"),
+            ("A bus holds 53 people. How many people are on 26 buses?", "answer = 53 * 26"),
+        ],
         on_text=pieces.append,
     )
     assert (answer.value, answer.computed) == (816, True)

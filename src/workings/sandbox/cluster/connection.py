@@ -9,6 +9,7 @@ import pickle
 import re
 import secrets
 import time
+import weakref
 from collections.abc import Awaitable
 from typing import Any
 
@@ -52,7 +53,7 @@ class Parcel:
 
     def __init__(self, content: Any) -> None:
         self.data = pickle.dumps(content)
-        self.key = f"workings_data-{hashlib.sha256(self.data).hexdigest()}"
+        self.key = hashlib.sha256(self.data).hexdigest()
 
 
 class Cluster:
@@ -68,6 +69,7 @@ class Cluster:
         self._address, self._service = address, service
         self._name = secrets.token_hex(16)
         self._client: Any = None
+        self._parcels: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
         self._patience = 0.0
         self._connecting: asyncio.Task[None] | None = None
         self._counting: asyncio.Task[None] | None = None
@@ -134,17 +136,13 @@ class Cluster:
         return __version__, self._name, pickle.dumps(self._service)
 
     async def _submit(self, item: Any, parcel: Parcel | None, avoiding: set[str]) -> Any:
-        import dask
-
         await self._connect()
         await self._count()
         key = f"workings-{secrets.token_hex(16)}"
         others = list(self.threads.keys() - avoiding) if avoiding else None
-        data = task = None
+        task = None
         try:
-            if parcel:  # a task, and not scattered, so that it outlives the worker that holds it
-                with dask.config.set(_NO_SIZE_WARNING):
-                    data = self._client.submit(bytes, parcel.data, key=parcel.key)
+            data = parcel and self._shared(parcel)
             task = self._client.submit(
                 worker.serve,
                 *(*self._envelope(), key, pickle.dumps(item), data),
@@ -158,8 +156,21 @@ class Cluster:
         except Exception as error:
             raise self._outage(error) from error
         finally:
-            for future in filter(None, (task, data)):
-                future.release()
+            if task:
+                task.release()
+
+    def _shared(self, parcel: Parcel) -> Any:
+        """The parcel on the cluster, which drops it when nobody holds what this returns."""
+        import dask
+
+        data = self._parcels.get(parcel.key)
+        if data is None or data.client is not self._client or data.cancelled():
+            # Dask may cancel a key that comes back just after its release, so none is used twice.
+            key = f"workings_data-{secrets.token_hex(16)}"
+            with dask.config.set(_NO_SIZE_WARNING):
+                # A task, and not scattered, so that it outlives the worker that holds it.
+                data = self._parcels[parcel.key] = self._client.submit(bytes, parcel.data, key=key)
+        return data
 
     async def _watched(self, work: Awaitable[Any]) -> Any:
         """Wait for as long as the cluster has workers. Dask alone would wait for new ones."""
