@@ -17,7 +17,7 @@ from workings.models.embedded.folders import fingerprint
 from workings.models.embedded.process import Process
 
 MAX_BYTES = 2 * 2**30
-_VERSION = 1
+_VERSION = 2  # raise it with any setting of the engine that changes a state's layout
 
 
 class Prefixes:

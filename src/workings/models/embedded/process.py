@@ -124,6 +124,8 @@ def _settings(model: Path, pool: int, prefix_folder: Path | None, key: str) -> d
         "n_ubatch": 128,
         "cpuparams.n_threads": thread_count(),
         "cpuparams_batch.n_threads": thread_count(),
+        # On a CPU, flash attention takes half the time of writing a reply. A Mac has a GPU for it.
+        "flash_attn_type": -1 if sys.platform == "darwin" else 0,  # as llama.cpp sees fit, or off
         "warmup": False,
         "fit_params": False,
         # The engine decides what each slot holds, so the server's own caches would only cost.
