@@ -63,7 +63,8 @@ async def test_every_slot_gets_the_examples_without_reading_them(model):
     requests = [after_examples(f"{number}?", max_tokens=400) for number in range(20)]
     replies = await asyncio.gather(*map(model.complete, requests))
     assert [reply.usage.output_tokens for reply in replies] == [400] * 20
-    assert sum(reply.usage.cached_tokens < SHARED_TOKENS for reply in replies) == 1
+    # They are read once for the first pool, and once for a grown one, with its other attention.
+    assert sum(reply.usage.cached_tokens < SHARED_TOKENS for reply in replies) <= 2
 
 
 @pytest.mark.parametrize("damage", [None, "cut", "overwritten"])

@@ -14,10 +14,10 @@ from pathlib import Path
 from workings.core.errors import ModelUnavailableError
 from workings.core.files import cache_dir
 from workings.models.embedded.folders import fingerprint
-from workings.models.embedded.process import Process
+from workings.models.embedded.process import Process, may_use_flash_attention
 
 MAX_BYTES = 2 * 2**30
-_VERSION = 2  # raise it with any setting of the engine that changes a state's layout
+_VERSION = 1
 
 
 class Prefixes:
@@ -38,7 +38,8 @@ class Prefixes:
 
     async def load(self, process: Process, slot: int, tokens: list[int]) -> bool:
         """Bring a slot to the state after `tokens`. Returns whether that came from disk."""
-        key = hashlib.sha256(json.dumps([self._identity, tokens]).encode()).hexdigest()[:32]
+        layout = may_use_flash_attention(process.pool)
+        key = hashlib.sha256(json.dumps([self._identity, layout, tokens]).encode()).hexdigest()[:32]
         if await self._restore(process, slot, key):
             return True
         await process.call("/completion", {"prompt": tokens, "n_predict": 0, "id_slot": slot})

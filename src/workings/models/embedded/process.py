@@ -25,6 +25,7 @@ from workings.models.embedded.machine import OPENMP_MEND, thread_count
 from workings.models.events import DONE, json_events
 
 SLOTS = 8
+FIRST_POOL = 4096
 _TUNING = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large pages make the pool far quicker to clear
     "GOMP_SPINCOUNT": "5000",  # on a busy machine, a spinning thread starves the one it waits for
@@ -114,6 +115,11 @@ class Process:
         )
 
 
+def may_use_flash_attention(pool: int) -> bool:
+    """On a CPU, plain attention is quicker until the pool, which it reads whole, has grown."""
+    return pool > FIRST_POOL or sys.platform == "darwin"
+
+
 def _settings(model: Path, pool: int, prefix_folder: Path | None, key: str) -> dict[str, Any]:
     return {
         "model.path": str(model),
@@ -124,8 +130,7 @@ def _settings(model: Path, pool: int, prefix_folder: Path | None, key: str) -> d
         "n_ubatch": 128,
         "cpuparams.n_threads": thread_count(),
         "cpuparams_batch.n_threads": thread_count(),
-        # On a CPU, flash attention takes half the time of writing a reply. A Mac has a GPU for it.
-        "flash_attn_type": -1 if sys.platform == "darwin" else 0,  # as llama.cpp sees fit, or off
+        "flash_attn_type": -1 if may_use_flash_attention(pool) else 0,  # automatic, or off
         "warmup": False,
         "fit_params": False,
         # The engine decides what each slot holds, so the server's own caches would only cost.
