@@ -174,7 +174,8 @@ def test_runaway_forks_are_bounded(make):
 
 
 def test_memory_outside_the_address_space(guarded):
-    for attempt in ("os.memfd_create('x')", "mmap.mmap(-1, 4096)"):
+    has_memfd = hasattr(os, "memfd_create")  # conda's Python doesn't
+    for attempt in ["os.memfd_create('x')"] * has_memfd + ["mmap.mmap(-1, 4096)"]:
         assert guarded.run(f"import mmap, os\n{attempt}").status == "denied"
 
 

@@ -88,8 +88,9 @@ class Interpreter(BaseInterpreter):
                 status = stop.code if isinstance(stop.code, int) else 1
                 report = failures.describe(stop, program.code, program.filename)
                 return report | {"exit_code": status % 256 or 1}
-        if not self._session and "threading" in sys.modules:
-            sys.modules["threading"]._shutdown()  # waits for threads, as Python does at exit
+        threading = None if self._session else sys.modules.get("threading")
+        if threading and threading.active_count() > 1:  # it works once, so never in a rehearsal
+            threading._shutdown()  # waits for threads, as Python does at exit
         if value_from is not None:
             return self._named_value(program, value_from)
         for name in ANSWER_NAMES:
