@@ -8,7 +8,7 @@ from typing import Any
 from workings.cli.reading import STANDARD_INPUT, split_name
 from workings.cli.terminal import say
 from workings.core.errors import UsageError
-from workings.sources import named_apart
+from workings.sources import free_file_name, named_apart
 from workings.sources.databases import file_engine
 from workings.sources.held import open_in_place
 
@@ -87,10 +87,6 @@ def _add_tables(tables: dict[str, Any], path: str, found: list[Any]) -> None:
 
 
 def _add_file(files: dict[str, str], name: str | None, path: str) -> None:
-    wanted = Path(name or os.path.basename(path))
-    own, number = str(wanted), 1
-    while own in files:
-        number += 1
-        own = str(wanted.with_stem(f"{wanted.stem}_{number}"))
+    own = free_file_name(name or os.path.basename(path), taken=files)
     files[own] = path
     say(f"{os.path.basename(path)} as the file {own}, read-only", style="dim")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workings.cli.flags import data_option, limit_option, rate_option, tolerance_option
 from workings.cli.sections import Sectioned
 from workings.cli.solving import solver_options
 from workings.core.errors import UnavailableError, UsageError
@@ -21,11 +22,6 @@ if TYPE_CHECKING:
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _out = click.option(
     "--out", type=click.Path(), help="The folder for the log and report. [default: in the cache]"
-)
-_tolerance = click.option(
-    "--tolerance",
-    type=click.FloatRange(0, 1),
-    help="The relative difference that still counts as right. [default: the grader's rules]",
 )
 
 
@@ -58,8 +54,8 @@ class _WithOthers(Sectioned):
     multiple=True,
     help="The strategies to compare, such as direct,cot,pal. [default: pal]",
 )
-@click.option("--data", type=click.Path(), help="A local copy of the data set: file or folder.")
-@click.option("--limit", type=click.IntRange(1), help="Draw this many problems, by --seed.")
+@data_option
+@limit_option
 @_out
 @click.option(
     "--attempts",
@@ -67,7 +63,7 @@ class _WithOthers(Sectioned):
     default=1,
     help="Independent attempts at each problem, for pass@k and majority@k.",
 )
-@_tolerance
+@tolerance_option
 @click.option(
     "--concurrency",
     type=click.IntRange(1, 1024),
@@ -76,11 +72,7 @@ class _WithOthers(Sectioned):
 @click.option(
     "--cluster", metavar="ADDRESS", help="Solve the problems on this Dask scheduler's workers."
 )
-@click.option(
-    "--requests-per-minute",
-    type=click.FloatRange(0, min_open=True),
-    help="Call the model no faster than this.",
-)
+@rate_option
 @_json
 @solver_options
 def command(dataset: str, data: str | None, out: str | None, as_json: bool, **options: Any) -> None:
@@ -160,7 +152,7 @@ def _report(run: str, as_json: bool) -> None:
     type=click.FloatRange(0, min_open=True),
     help="Seconds for one program, with --execute. [default: the run's]",
 )
-@_tolerance
+@tolerance_option
 @_json
 def _regrade(run: str, out: str | None, as_json: bool, **options: Any) -> None:
     """Grade the run in the folder RUN afresh, as a new run. No model is used."""

@@ -98,3 +98,21 @@ OUTPUTS: Flags = {
     "--save": {"type": click.Path(), "help": "Write a record, for show, replay and export."},
     "--json as_json": {"is_flag": True, "help": "Print the answer and its evidence as JSON."},
 }
+
+# For the commands that work on a set of problems.
+data_option = click.option(
+    "--data", type=click.Path(), help="A local copy of the data set: file or folder."
+)
+limit_option = click.option(
+    "--limit", type=click.IntRange(1), help="Draw this many problems, by --seed."
+)
+tolerance_option = click.option(
+    "--tolerance",
+    type=click.FloatRange(0, 1),
+    help="The relative difference that still counts as right. [default: the grader's rules]",
+)
+rate_option = click.option(
+    "--requests-per-minute",
+    type=click.FloatRange(0, min_open=True),
+    help="Call the model no faster than this.",
+)

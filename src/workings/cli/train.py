@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workings.cli.flags import Command, data_option, tolerance_option
 from workings.cli.train_collect import collect, exclude_option, sandbox_for
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
@@ -15,8 +16,6 @@ from workings.core.loop import run_sync
 if TYPE_CHECKING:
     from workings.training.folder import RunFolder
     from workings.training.plan import Plan, Watcher
-
-Command = Callable[..., Any]
 
 _DEV_PROBLEMS = 48
 
@@ -123,7 +122,7 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
 @command.command("rl")
 @click.argument("problems")
 @_trainer_options(learning_rate=2e-5, batch_size=4, of="Problems")
-@click.option("--data", type=click.Path(), help="A local copy of the data set: file or folder.")
+@data_option
 @exclude_option
 @_number("--steps", 100, "Updates of the model.", min=1)
 @_number("--attempts", 8, "Replies to each problem, to compare.", min=2, max=1024)
@@ -143,11 +142,7 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
 @click.option(
     "--reward-model", metavar="REPO_OR_PATH", help="A learned model, whose score is added."
 )
-@click.option(
-    "--tolerance",
-    type=click.FloatRange(0, 1),
-    help="The relative difference that still counts as right. [default: the grader's rules]",
-)
+@tolerance_option
 @click.option("--backend", metavar="NAME", help="The sandbox, as for 'workings run'.")
 @click.option("--timeout", type=float, help="Seconds for one program. [default: 10]")
 def _rl(problems: str, out: str, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """`workings train collect`."""
 
+import contextlib
 import itertools
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workings.cli.flags import data_option, limit_option, rate_option, tolerance_option
 from workings.cli.sections import Sectioned
 from workings.cli.solving import solver_options
 from workings.core.errors import NoValueError, UsageError
@@ -37,25 +39,17 @@ exclude_option = click.option(
     help="Ask no model: read this evaluation, record or folder of records. May be repeated.",
 )
 @exclude_option
-@click.option("--data", type=click.Path(), help="A local copy of the data set: file or folder.")
-@click.option("--limit", type=click.IntRange(1), help="Draw this many problems, by --seed.")
+@data_option
+@limit_option
 @click.option("--strategy", default="pal", metavar="NAME", help="How to solve. [default: pal]")
 @click.option(
     "--attempts", type=click.IntRange(1, 1024), default=1, help="Attempts at each problem."
 )
-@click.option(
-    "--tolerance",
-    type=click.FloatRange(0, 1),
-    help="The relative difference that still counts as right. [default: the grader's rules]",
-)
+@tolerance_option
 @click.option(
     "--concurrency", type=click.IntRange(1, 1024), default=8, help="Problems at once. [default: 8]"
 )
-@click.option(
-    "--requests-per-minute",
-    type=click.FloatRange(0, min_open=True),
-    help="Call the model no faster than this.",
-)
+@rate_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @solver_options
 def collect(
@@ -79,8 +73,6 @@ def collect(
       workings train collect --from runs/a --from runs/b --out examples.jsonl
       workings train collect problems.csv --from records/ --out examples.jsonl
     """
-    import contextlib
-
     from workings.core.files import check_writable, write_atomically
     from workings.training.collecting import collect, found_in
     from workings.training.judging import Judge

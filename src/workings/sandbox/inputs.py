@@ -147,3 +147,8 @@ def _items(what: str, given: Mapping[str, Any] | None) -> list[tuple[str, Any]]:
     if not isinstance(given, Mapping):
         raise UsageError(f"{what} must be a mapping from names, not {type(given).__name__}.")
     return list(given.items())
+
+
+def is_artifact_name(name: str) -> bool:
+    """Whether a file that a program made may come back under this name: safe, and not hidden."""
+    return is_safe_name(name) and not any(part.startswith(".") for part in name.split("/"))

@@ -13,7 +13,7 @@ from workings.core.errors import UsageError
 from workings.core.text import excerpt
 from workings.sandbox.inputs import is_safe_name
 from workings.server.shown import table_preview
-from workings.sources import named_apart
+from workings.sources import free_file_name, named_apart
 from workings.sources.databases import file_engine
 
 if TYPE_CHECKING:
@@ -94,9 +94,6 @@ def as_data(uploads: Mapping[str, Upload]) -> tuple[dict[str, Any], dict[str, st
         elif upload.kind == "database" and data["db"] is None:
             data["db"], ids["db"] = upload.path, id
         else:
-            name, number = upload.path.name, 1
-            while name in data["files"]:
-                number += 1
-                name = upload.path.with_stem(f"{upload.path.stem}_{number}").name
+            name = free_file_name(upload.path.name, taken=data["files"])
             data["files"][name], ids[name] = upload.path, id
     return {kind: given for kind, given in data.items() if given}, ids

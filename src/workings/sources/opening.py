@@ -3,7 +3,8 @@
 import dataclasses
 import keyword
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from workings.core.answers import Input
@@ -86,3 +87,13 @@ def named_apart(tables: Sequence[Any], *, taken: Iterable[str]) -> list[Any]:
 
     names = distinct_names((table.name for table in tables), taken=(*taken, *GIVEN_NAMES))
     return [dataclasses.replace(t, name=name) for name, t in zip(names, tables, strict=True)]
+
+
+def free_file_name(wanted: str, *, taken: Container[str]) -> str:
+    """The name, with a number after its stem if another file has it."""
+    path = Path(wanted)
+    name, number = str(path), 1
+    while name in taken:
+        number += 1
+        name = str(path.with_stem(f"{path.stem}_{number}"))
+    return name

@@ -18,8 +18,6 @@ from workings.models.embedded.machine import largest_pool
 from workings.models.embedded.prefixes import Prefixes
 from workings.models.embedded.process import FIRST_POOL, SLOTS, Process
 
-# Room for tokens is memory (0.8 GB for the first pool of SmolLM2-1.7B) that takes time to clear.
-# So an engine starts with enough for one question, and starts again larger when it must.
 _DEFAULT_REPLY = 2048
 _LEAST_REPLY = 16
 _LEAST_PREFIX = 32

@@ -25,6 +25,8 @@ from workings.models.embedded.machine import OPENMP_MEND, thread_count
 from workings.models.events import DONE, json_events
 
 SLOTS = 8
+# Room for tokens is memory (0.8 GB for the first pool of SmolLM2-1.7B) that takes time to clear.
+# So an engine starts with enough for one question, and starts again larger when it must.
 FIRST_POOL = 4096
 _TUNING = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large pages make the pool far quicker to clear

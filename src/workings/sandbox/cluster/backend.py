@@ -16,7 +16,6 @@ from workings.sandbox.backends import check_choice
 from workings.sandbox.cluster.bundles import Bundler
 from workings.sandbox.cluster.connection import Cluster, Parcel, check_address
 from workings.sandbox.engine import Engine
-from workings.sandbox.languages import LANGUAGES
 from workings.sandbox.protocols import LEVELS, BackendSession, Job, Settings
 
 MAX_DATA_MB = 256
@@ -101,9 +100,7 @@ def _pack(job: Job) -> Parcel:
 
 def _whole(bare: Job, data: dict[str, Any]) -> Job:
     variables = {name: decode(value) for name, value in bare.variables.items()}
-    # Backends know a built-in language by its identity, which a copy has lost.
-    language = next((each for each in LANGUAGES.values() if each == bare.language), bare.language)
-    return dataclasses.replace(bare, variables=variables, language=language, **data)
+    return dataclasses.replace(bare, variables=variables, **data)
 
 
 @dataclasses.dataclass

@@ -93,7 +93,7 @@ class ForkBackend:
         has_inputs = job.files or job.tables or job.tools or job.variables or job.stdin
         return (
             self._shares_processes
-            and job.language is PYTHON
+            and job.language == PYTHON
             and not (has_inputs or job.trace or self._settings.preload)
             and len(job.code) < _ARITHMETIC_CHARACTERS
             and "import " not in job.code

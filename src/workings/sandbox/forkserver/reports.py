@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from workings.core.runs import Artifact, Limits, RunStatus, TracedLine, ValueSource
 from workings.core.values import Opaque, decode
 from workings.guest import wire
-from workings.sandbox.inputs import is_safe_name
+from workings.sandbox.inputs import is_artifact_name
 from workings.sandbox.languages import Language
 from workings.sandbox.printed import as_number
 
@@ -140,7 +140,7 @@ class Artifacts:
         if self._count > wire.MAX_ARTIFACTS or self._bytes > wire.MAX_ARTIFACT_BYTES:
             raise ValueError("more than the sandbox's own code would send")
         name = raw_name.decode(errors="surrogateescape")
-        if not is_safe_name(name) or any(part.startswith(".") for part in name.split("/")):
+        if not is_artifact_name(name):
             self.left_out += 1
             return
         guessed = mimetypes.guess_type("file" + os.path.splitext(name)[1])[0]

@@ -13,7 +13,7 @@ from workings.core.runs import Run
 from workings.core.stored import from_json
 from workings.core.values import encode
 from workings.guest import wire
-from workings.sandbox.inputs import is_safe_name
+from workings.sandbox.inputs import is_artifact_name
 from workings.sandbox.languages import LANGUAGES
 from workings.sandbox.protocols import Job, Settings
 
@@ -76,8 +76,7 @@ def run_in(data: dict[str, Any]) -> Run:
     """A run that keeps a local one's promises. Its calls of tools are ours to say."""
     run: Run = from_json(Run, data | {"tool_calls": []})
     names = [artifact.name for artifact in run.artifacts]
-    is_hidden = any(part.startswith(".") for name in names for part in name.split("/"))
-    if is_hidden or len(names) > wire.MAX_ARTIFACTS or not all(map(is_safe_name, names)):
+    if len(names) > wire.MAX_ARTIFACTS or not all(map(is_artifact_name, names)):
         raise ValueError("no sandbox sends such files")
     return run
 
