@@ -26,8 +26,9 @@ ENOUGH = """
     contradicts_wording.reversed contradicts_wording.twice
     dropped_remainder.noise dropped_remainder.unasked ignored_quantity.cancelled
     ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.related
-    implausible_result.above_whole implausible_result.fraction implausible_result.negative
-    implausible_result.probability implausible_result.type implausible_result.uneven
+    implausible_result.above_whole implausible_result.fraction implausible_result.inexact
+    implausible_result.negative implausible_result.probability implausible_result.type
+    implausible_result.uneven
     implausible_step.fraction implausible_step.negative typed_in.amount unexplained_constant.unknown
     unit_clash.money unit_clash.period unit_clash.rate unit_clash.sum unit_clash.unconverted
     unknown_api.missing unused_value.dead wrong_target.no_difference wrong_target.no_division

@@ -109,6 +109,9 @@ while people <= 20000:
 answer = years""",
     "item | price\npen | 1.25\npad | 3.10\nink | 7.80\nWhat do 4 pens and an ink cost?": """
 answer = 4 * 1.25 + 7.80""",
+    "What is 0.1 plus 0.2, exactly?": "answer = 0.1 + 0.2",
+    "What is the square root of 18, exactly?": "import sympy\nanswer = sympy.sqrt(18)",
+    "What is the chance that exactly 1 of 2 dice shows a 6?": "answer = 2 * (1 / 6) * (1 - 1 / 6)",
     "What is 12 times 14? Options: A) 148 B) 168 C) 186": "answer = 12 * 14",
 }
 

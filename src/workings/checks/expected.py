@@ -34,6 +34,10 @@ _AMOUNT = (
     r"|area|volume|length|distance|weight|height|speed|total|bill|pay|what place"
 )
 _BACKWARDS = r"original\w*|initial\w*|at first|start\w*|before|after (a|the) \w+|each|every|per|tax"
+_EXACT = re.compile(
+    r"\bexact (value|answer|result|form|fraction|expression|probability)\b|\bexactly\s*(\?|\.?$)",
+    re.IGNORECASE,
+)
 _TAKES_AWAY = re.compile(
     r"\b(sold|sells?|gave|gives?|ate|eats?|spen[dt]s?|los[te]s?|use[sd]?|pa(id|ys?)|thr[eo]ws?"
     r"|broke|removes?d?|donate[sd]?)( away| up)? [$€£]?$"
@@ -93,6 +97,11 @@ def allows_rounding(question: Question) -> bool:
         r"round(ed|ing)?( \w+){0,3} (to|up|down|off)|nearest|decimals?|approximate\w*"
         r"|estimate\w*|roughly"
     )
+
+
+def wants_exactness(question: Question) -> bool:
+    """Whether it asks for an exact value, which "exactly two heads" does not."""
+    return bool(_EXACT.search(question.text)) and not allows_rounding(question)
 
 
 def is_puzzle(question: Question) -> bool:

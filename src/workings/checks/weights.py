@@ -24,6 +24,7 @@ WEIGHTS = {
     "ignored_quantity.twin": 0.71,
     "implausible_result.above_whole": 2.50,
     "implausible_result.fraction": 4.00,
+    "implausible_result.inexact": 2.50,
     "implausible_result.negative": 4.00,
     "implausible_result.not_whole": 0.90,
     "implausible_result.probability": 3.07,

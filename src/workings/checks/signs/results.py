@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from workings.checks import expected
@@ -19,7 +20,10 @@ def find(case: Case) -> Iterator[Sign]:
     if case.number is None:
         doubts = _not_a_number(case.value, case.question)
     elif math.isfinite(case.number):
-        doubts = _out_of_range(case.number, case.question, case.flow)
+        doubts = chain(
+            _out_of_range(case.number, case.question, case.flow),
+            _inexact(case.value, case.question),
+        )
     elif math.isnan(case.number) or not case.question.is_formal:
         doubts = iter([("type", f"is {case.number}, which is not a finite number")])
     else:
@@ -64,6 +68,14 @@ def _out_of_range(
         yield "probability", f"{said}, but a probability lies between 0 and {certainty}"
     if (whole := expected.whole(question)) and number > whole + 1e-9:
         yield "above_whole", f"{said}, more than the {figure(whole)} that it is a part of"
+
+
+def _inexact(value: Any, question: Question) -> Iterator[tuple[str, str]]:
+    """A float that uses all its digits has most likely lost some."""
+    if isinstance(value, float) and expected.wants_exactness(question):
+        is_short = math.isclose(value, float(f"{value:.11g}"), rel_tol=1e-14)
+        if not (is_short or value.is_integer()) or abs(value) > 2**53:
+            yield "inexact", "is rounded to floating point, but an exact value is asked for"
 
 
 def _should_end(question: Question, flow: Flow | None) -> bool:
