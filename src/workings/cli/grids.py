@@ -8,7 +8,7 @@ from rich.table import Table
 
 from workings.cli.terminal import out, safe, say
 from workings.formats.grid import Grid, as_grid
-from workings.formats.text import cell_text, is_number, row_texts
+from workings.formats.text import cell_text, numeric_columns, row_texts
 
 _MOST_ROWS_SHOWN = 60
 _GAP = 2
@@ -39,7 +39,7 @@ def _fitted(grid: Grid) -> list[Table]:
     """The table, in as many blocks of columns as it takes not to break a number across lines."""
     rows = [list(map(safe, row)) for row in row_texts(grid, _MOST_ROWS_SHOWN)]
     names = [safe(cell_text(name)) for name in grid.header]
-    numeric = [any(map(is_number, cells)) for cells in grid.columns()]
+    numeric = numeric_columns(grid)
 
     def least_width(at: int) -> int:
         words = [word for row in (names, *rows) for word in row[at].plain.split()]

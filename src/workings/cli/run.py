@@ -19,6 +19,7 @@ from workings.cli.flags import (
     with_flags,
 )
 from workings.cli.reading import split_name
+from workings.cli.solving import sandbox_by_flags
 from workings.core.errors import UsageError
 from workings.core.files import read_text
 
@@ -72,19 +73,13 @@ def command(program: str, as_json: bool, **flags: Any) -> int:
       workings run totals.sql --file sales=november.csv
       echo 'print(2 ** 100)' | workings run -
     """
-    from workings.core.settings import load_settings
-    from workings.sandbox import Sandbox, languages
+    from workings.sandbox import languages
 
-    settings = load_settings(**{name: flags[name] for name in ("backend", "timeout", "memory_mb")})
     code = _read(program, "the program")
     by_ending = {language.suffix: name for name, language in languages.LANGUAGES.items()}
     language = flags["language"] or by_ending.get(Path(program).suffix.lower(), "python")
-    with Sandbox(
-        backend=settings.backend,
-        timeout=settings.timeout,
-        memory_mb=settings.memory_mb,
-        **{name: flags[name] for name in ("processes", "python", "require")},
-    ) as sandbox:
+    more = {name: flags[name] for name in ("processes", "python", "require")}
+    with sandbox_by_flags(flags, **more) as sandbox:
         files, tables = _inputs(flags["files"], "" if language == "bash" else code)
         run = sandbox.run(
             code,

@@ -1,12 +1,16 @@
 """The flags that say how questions are answered, which `ask`, `chat` and `eval` share."""
 
 import functools
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from workings.cli.flags import LANGUAGES, SANDBOX, Command, Flags, either, offering, with_flags
 from workings.core.answers import CONFIDENCE_LEVELS
+
+if TYPE_CHECKING:
+    from workings.sandbox import Sandbox
 
 _COUNT = {"type": int, "metavar": "N"}
 _MODEL = {
@@ -70,3 +74,12 @@ def solver_options(command: Command) -> Command:
 
     unset = {flag: {"default": None, **details} for flag, details in _FLAGS.items()}
     return with_flags(unset)(gathered)
+
+
+def sandbox_by_flags(flags: Mapping[str, Any], **more: Any) -> "Sandbox":
+    """The sandbox that the flags, the variables and the settings file describe."""
+    from workings.core.settings import SANDBOX_SETTINGS, load_settings
+    from workings.sandbox import sandbox_for
+
+    settings = load_settings(**{name: flags.get(name) for name in SANDBOX_SETTINGS})
+    return sandbox_for(settings, **more)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from workings.cli.flags import Command, data_option, tolerance_option
-from workings.cli.train_collect import collect, exclude_option, sandbox_for
+from workings.cli.solving import sandbox_by_flags
+from workings.cli.train_collect import collect, exclude_option
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 
@@ -114,7 +115,7 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
     from workings.training.sft import fine_tune
 
     plan, rows = _plan(**options), read_examples(Path(examples))
-    with sandbox_for({}) as sandbox:
+    with sandbox_by_flags({}) as sandbox:
         reward = Reward(sandbox=sandbox)
         _watched(out, lambda folder, view: fine_tune(rows, plan, folder, view, epochs, reward))
 
@@ -171,7 +172,7 @@ def _rl(problems: str, out: str, **options: Any) -> None:
         template=template_in(options.pop("prompt"), trainable(options["model"])),
         reward_model=learned and trainable(learned),
     )
-    with sandbox_for(taken("backend", "timeout")) as sandbox:
+    with sandbox_by_flags(taken("backend", "timeout")) as sandbox:
         weights = _assignments("--weight", options.pop("weights"))
         reward = Reward(weights, sandbox, options.pop("tolerance"))
         asked = run_sync(problems_clear_of(problems, **taken("data", "exclude")))

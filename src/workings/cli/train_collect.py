@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +9,12 @@ import click
 
 from workings.cli.flags import data_option, limit_option, rate_option, tolerance_option
 from workings.cli.sections import Sectioned
-from workings.cli.solving import solver_options
+from workings.cli.solving import sandbox_by_flags, solver_options
 from workings.core.errors import NoValueError, UsageError
 from workings.core.loop import run_sync
 
 if TYPE_CHECKING:
     from workings.evals import ProblemSet
-    from workings.sandbox import Sandbox
     from workings.training.collecting import Collection
 
 exclude_option = click.option(
@@ -90,7 +88,7 @@ def collect(
     check_writable(out)
     tests = run_sync(read_test_sets(exclude))
     with contextlib.ExitStack() as stack:
-        sandbox = stack.enter_context(sandbox_for(options["solving"]))
+        sandbox = stack.enter_context(sandbox_by_flags(options["solving"]))
         asked = stack.enter_context(run_sync(open_for_training(problems, data))) if problems else ()
         if asked and not sources:
             sources = (_sample(asked, f"{out}.run", **options),)
@@ -106,17 +104,6 @@ def collect(
             else "Try more --attempts, or a stronger --model."
         )
         raise NoValueError(f"No answer gave an example, so {out} was not written. {mend}")
-
-
-def sandbox_for(given: Mapping[str, Any]) -> "Sandbox":
-    """The sandbox that the flags, the variables and the settings file describe."""
-    from workings.core.settings import load_settings
-    from workings.sandbox import Sandbox
-
-    settings = load_settings(
-        **{name: given.get(name) for name in ("backend", "timeout", "memory_mb")}
-    )
-    return Sandbox(timeout=settings.timeout, memory_mb=settings.memory_mb, backend=settings.backend)
 
 
 def _sample(problems: "ProblemSet", folder: str, strategy: str, **options: Any) -> str:

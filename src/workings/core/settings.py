@@ -14,6 +14,7 @@ from workings.core.files import read_text
 from workings.core.text import did_you_mean
 
 SETTINGS_VERSION = 1
+SANDBOX_SETTINGS = ("backend", "timeout", "memory_mb")
 
 
 def _setting(default: Any, **bounds: float) -> Any:

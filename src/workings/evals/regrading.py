@@ -15,7 +15,7 @@ from workings.evals.pool import work_through
 from workings.evals.running import Watcher
 from workings.evals.trials import Result, graded
 from workings.formats.text import as_text
-from workings.sandbox import Sandbox
+from workings.sandbox import Sandbox, sandbox_for
 from workings.sources import Sources
 from workings.strategies.runner import Runner, parts_of
 from workings.strategies.stated import stated_outcome
@@ -69,9 +69,8 @@ async def regrade(
         append(result)
         watcher.on_result(result)
 
-    limits = {"timeout": settings.timeout, "memory_mb": settings.memory_mb}
     manifest = dataclasses.replace(old, tolerance=tolerance, history=history)
-    async with Sandbox(backend=settings.backend, **limits) as sandbox:  # type: ignore[arg-type]
+    async with sandbox_for(settings) as sandbox:
         with writing(folder, manifest) as (run, append):
             watcher.on_start({name: n * old.attempts for name, n in old.strategies.items()}, {})
             await work_through(source, redo, finished, _CONCURRENCY)

@@ -14,7 +14,14 @@ from workings.core.errors import UsageError
 from workings.core.text import printable
 from workings.formats.data import as_data
 from workings.formats.grid import Grid
-from workings.formats.text import as_text, cell_text, is_number, named_grids, row_texts
+from workings.formats.text import (
+    as_text,
+    cell_text,
+    is_number,
+    named_grids,
+    numeric_columns,
+    row_texts,
+)
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -84,7 +91,7 @@ def as_markdown(value: Any) -> str:
         return " ".join(text.splitlines())
 
     def table(name: str, grid: Grid) -> str:
-        rule = ["---:" if any(map(is_number, cells)) else "---" for cells in grid.columns()]
+        rule = ["---:" if is_numeric else "---" for is_numeric in numeric_columns(grid)]
         rows = (map(escaped, grid.header), rule, *(map(escaped, row) for row in row_texts(grid)))
         title = f"**{escaped(name)}**\n\n" if name else ""
         return title + "\n".join(f"| {' | '.join(row)} |" for row in rows)

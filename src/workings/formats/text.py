@@ -71,6 +71,11 @@ def row_texts(grid: Grid, most_rows: int | None = None) -> list[tuple[str, ...]]
     return list(zip(*map(column_texts, shown.columns()), strict=True))
 
 
+def numeric_columns(grid: Grid) -> list[bool]:
+    """Which columns hold a number, and so are aligned on the right."""
+    return [any(map(is_number, cells)) for cells in grid.columns()]
+
+
 def brief(value: Any, limit: int = 100) -> str:
     """A value on one line, with text in quotes."""
     text = " ".join(as_text([value])[1:-1][: 10 * limit].split())

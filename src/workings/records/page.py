@@ -8,7 +8,7 @@ from workings.core.answers import Answer
 from workings.core.runs import Artifact
 from workings.core.text import excerpt, printable
 from workings.formats.grid import Grid, holds_tables, is_tabular
-from workings.formats.text import as_text, cell_text, is_number, named_grids, row_texts
+from workings.formats.text import as_text, cell_text, named_grids, numeric_columns, row_texts
 from workings.records import outline
 from workings.records.record import Record
 
@@ -46,7 +46,7 @@ def _table(title: str, grid: Grid, most_rows: int) -> dict[str, Any]:
     return {
         "title": title,
         "header": [cell_text(name) for name in grid.header],
-        "numeric": [any(map(is_number, cells)) for cells in grid.columns()],
+        "numeric": numeric_columns(grid),
         "rows": row_texts(grid, most_rows),
         "count": len(grid.rows),
     }

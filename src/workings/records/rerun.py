@@ -11,7 +11,7 @@ from typing import Any
 
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
-from workings.core.settings import Settings, load_settings
+from workings.core.settings import SANDBOX_SETTINGS, Settings, load_settings
 from workings.core.steps import Execution, Program
 from workings.core.tools import Tool
 from workings.formats.text import call_text
@@ -21,7 +21,7 @@ from workings.records.finding import is_server, open_inputs
 from workings.records.record import Record
 from workings.records.result import Attempt, Replay, result_of
 from workings.records.whatif import with_values
-from workings.sandbox import Sandbox, shared_sandbox
+from workings.sandbox import Sandbox, sandbox_for, shared_sandbox
 from workings.sandbox.inputs import check_now
 from workings.sources import POSTGRES_TOOL, Sources
 from workings.strategies.runner import Runner
@@ -86,15 +86,12 @@ def executions_of(answer: Answer) -> tuple[Execution, ...]:
 
 def default_sandbox(**limits: Any) -> Sandbox:
     """A sandbox by the user's own settings, kept warm from one replay to the next."""
-    settings, usual = load_settings(**limits), Settings()
-    chosen = (settings.backend, settings.timeout, settings.memory_mb)
-    is_usual = chosen == (usual.backend, usual.timeout, usual.memory_mb)
-    return shared_sandbox() if is_usual else _sandbox(*chosen)
+    settings = load_settings(**limits)
+    chosen = Settings(**{name: getattr(settings, name) for name in SANDBOX_SETTINGS})
+    return shared_sandbox() if chosen == Settings() else _kept_sandbox(chosen)
 
 
-@functools.lru_cache(maxsize=4)
-def _sandbox(backend: str, timeout: float, memory_mb: int) -> Sandbox:
-    return Sandbox(backend=backend, timeout=timeout, memory_mb=memory_mb)
+_kept_sandbox = functools.lru_cache(maxsize=4)(sandbox_for)
 
 
 def _compare_inputs(

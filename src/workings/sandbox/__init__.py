@@ -2,7 +2,7 @@
 
 from workings.sandbox.languages import LANGUAGES, Language
 from workings.sandbox.protocols import LEVELS, Backend, BackendSession, Job, Settings
-from workings.sandbox.sandbox import Sandbox, shared_sandbox
+from workings.sandbox.sandbox import Sandbox, sandbox_for, shared_sandbox
 from workings.sandbox.session import Session
 
 __all__ = [
@@ -15,5 +15,6 @@ __all__ = [
     "Sandbox",
     "Session",
     "Settings",
+    "sandbox_for",
     "shared_sandbox",
 ]

@@ -14,6 +14,7 @@ from workings.core.closing import Closing
 from workings.core.errors import UsageError, WorkingsError
 from workings.core.loop import background_loop, in_background, run_sync
 from workings.core.runs import Isolation, Limits, Run
+from workings.core.settings import Settings as UserSettings
 from workings.sandbox import inputs
 from workings.sandbox.backends import check_choice
 from workings.sandbox.engine import Engine
@@ -238,6 +239,13 @@ def _programs(codes: Iterable[str]) -> list[str]:
     if isinstance(codes, str):
         raise UsageError("run_many takes a list of programs. For one, use run.")
     return [inputs.check_code(code) for code in codes]
+
+
+def sandbox_for(settings: UserSettings, **more: Any) -> Sandbox:
+    """A new sandbox with the backend and limits of the user's settings."""
+    return Sandbox(
+        backend=settings.backend, timeout=settings.timeout, memory_mb=settings.memory_mb, **more
+    )
 
 
 _shared = Sandbox()  # it costs nothing until it is used

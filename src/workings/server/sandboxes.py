@@ -9,7 +9,7 @@ from typing import Any
 
 from workings.core.runs import Limits
 from workings.core.settings import Settings
-from workings.sandbox import Sandbox
+from workings.sandbox import Sandbox, sandbox_for
 from workings.server.errors import RequestError
 from workings.server.options import ServerOptions
 from workings.server.shelves import Shelf
@@ -33,13 +33,7 @@ class Sandboxes:
     """A request can only lower a limit: one that it sets higher gets the server's."""
 
     def __init__(self, settings: Settings, options: ServerOptions) -> None:
-        self.main = Sandbox(
-            backend=settings.backend,
-            timeout=settings.timeout,
-            memory_mb=settings.memory_mb,
-            processes=options.processes,
-            workers=options.workers,
-        )
+        self.main = sandbox_for(settings, processes=options.processes, workers=options.workers)
         self.limits: Limits = self.main.limits
         self.workers = self.main._settings.workers
         self._choice: dict[str, Any] = {"backend": settings.backend, "workers": self.workers}

@@ -9,7 +9,7 @@ from workings.core.stored import STEPS_VERSION, to_json
 from workings.core.text import excerpt
 from workings.formats.grid import Grid, as_grid, is_tabular
 from workings.formats.summary import summary
-from workings.formats.text import as_text, cell_text, is_number, row_texts
+from workings.formats.text import as_text, cell_text, numeric_columns, row_texts
 
 if TYPE_CHECKING:
     from workings.tables import Table
@@ -74,7 +74,7 @@ def _table(name: str | None, value: Any) -> dict[str, Any]:
     return {
         "name": name,
         "header": [cell_text(label) for label in grid.header],
-        "numeric": [any(map(is_number, cells)) for cells in grid.columns()],
+        "numeric": numeric_columns(grid),
         "rows": _rows(grid),
         "count": len(grid.rows),
     }

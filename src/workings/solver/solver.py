@@ -12,7 +12,7 @@ from workings.core.loop import run_sync
 from workings.core.settings import load_settings
 from workings.core.text import did_you_mean
 from workings.models import load_model
-from workings.sandbox import LANGUAGES, Sandbox
+from workings.sandbox import LANGUAGES, Sandbox, sandbox_for
 from workings.solver.answering import answer
 from workings.solver.chat import Chat
 from workings.solver.options import (
@@ -76,9 +76,7 @@ class Solver(Closing):
             self._load(settings.verify_model, api_key) if settings.verify_model else None
         )
         self._owns_sandbox = sandbox is None
-        self._sandbox: Sandbox = sandbox or Sandbox(
-            timeout=settings.timeout, memory_mb=settings.memory_mb, backend=settings.backend
-        )
+        self._sandbox: Sandbox = sandbox or sandbox_for(settings)
 
     def ask(self, question: str, **options: Unpack[AskOptions]) -> Answer:
         """Answer a question. A program that fails gives a `failed` answer, not an exception.
