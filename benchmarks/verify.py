@@ -17,6 +17,7 @@ import asyncio
 import dataclasses
 import hashlib
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,23 +79,29 @@ class RememberingModel:
         self._model, self.generated = load_model(name), Usage()
         self.name = self._model.name
         self._file = out / "replies.v1.jsonl"
-        self._kept = {key: from_json(Completion, data) for key, data in read_lines(self._file)}
+        self._kept: dict[str, list[Completion]] = defaultdict(list)
+        for key, data in read_lines(self._file):
+            self._kept[key].append(from_json(Completion, data))
         was_greedy = not log.manifest.settings["temperature"]
         for result in log if was_greedy else ():
             steps = result.answer.steps if result.answer else ()
             for step in steps:
                 # From its third turn on, a dialogue that repeats itself is given a temperature.
                 if isinstance(step, Reply) and step.sample == 0 and not _repeats(step.prompt):
-                    self._kept[_key(step.model, step.prompt)] = step.completion
+                    self._kept[_key(step.model, step.prompt)].append(step.completion)
 
     async def complete(self, request: Request, on_text: Any = None) -> Completion:
         drawn = (request.temperature, request.seed) if request.temperature else ()
         key = _key(self.name, request.messages, *drawn)
-        if key not in self._kept:
-            self._kept[key] = await self._model.complete(request)
-            self.generated += self._kept[key].usage
-            add_line(self._file, [key, to_json(self._kept[key])])
-        return self._kept[key]
+        for kept in self._kept[key]:
+            # One that was cut off is no answer to a request with more room.
+            if kept.finish != "length" or kept.usage.output_tokens >= (request.max_tokens or 0):
+                return kept
+        completion = await self._model.complete(request)
+        self._kept[key].append(completion)
+        self.generated += completion.usage
+        add_line(self._file, [key, to_json(completion)])
+        return completion
 
     async def aclose(self) -> None:
         await self._model.aclose()
@@ -158,6 +165,8 @@ async def on_a_model(options: argparse.Namespace) -> bool:
         return result
 
     for way, settings in WAYS.items():
+        if settings and options.only and way != f"`--{options.only}`":
+            continue
         given = {"strategy": options.strategy, "seed": log.manifest.seed, **settings}
         async with workings.Solver(model, **given) as solver:
             results[way] = await asyncio.gather(*(solve(solver, each) for each in problems))
@@ -211,6 +220,7 @@ def main() -> int:
     real.add_argument("--data", type=Path, help="as `workings eval` takes it")
     real.add_argument("--limit", type=int, default=50, help="how many of the run's problems")
     real.add_argument("--model", help="by default, the run's")
+    real.add_argument("--only", choices=["verify", "review"], help="leave the other way out")
     real.add_argument("--strategy", default="pal")
     real.add_argument("--concurrency", type=int, default=8)
     real.set_defaults(measure=on_a_model)
