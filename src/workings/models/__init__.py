@@ -1,8 +1,32 @@
-"""Private: getting text from a model, whether embedded, hosted or recorded."""
+"""Private: getting text from a model, whether embedded, hosted or recorded.
+
+Read `names.py` first: `load_model` turns a name into one of the models in `embedded/`, `hosted/`
+and `recorded/`. What differs between them is in `profile.py`.
+"""
 
 from workings.models.base import BuiltInModel
+from workings.models.chat_format import encodable
+from workings.models.embedded.folders import CONVERTIBLE, PROMPT_FILE, read_json, trained_prompt
+from workings.models.embedded.hub import HubModel
+from workings.models.embedded.machine import thread_count
 from workings.models.embedded.status import EmbeddedStatus, embedded_status
 from workings.models.names import load_model
+from workings.models.profile import Profile, profile_of
 from workings.models.recorded.model import NotRecordedError
 
-__all__ = ["BuiltInModel", "EmbeddedStatus", "NotRecordedError", "embedded_status", "load_model"]
+__all__ = [
+    "CONVERTIBLE",
+    "PROMPT_FILE",
+    "BuiltInModel",
+    "EmbeddedStatus",
+    "HubModel",
+    "NotRecordedError",
+    "Profile",
+    "embedded_status",
+    "encodable",
+    "load_model",
+    "profile_of",
+    "read_json",
+    "thread_count",
+    "trained_prompt",
+]

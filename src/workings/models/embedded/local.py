@@ -7,8 +7,13 @@ from workings.core.chat import Completion, Request
 from workings.core.errors import ModelUnavailableError, UnavailableError
 from workings.models.base import BuiltInModel, OnText
 from workings.models.embedded.engine import Engine, engine_for
+from workings.models.embedded.folders import trained_prompt
 from workings.models.embedded.machine import thread_count
 from workings.models.embedded.sources import find_source
+from workings.models.profile import Profile
+
+# Models that were measured to plan better in words than in code: see docs/benchmarks.md.
+_WORD_PROBLEM_STRATEGIES = {"local:HuggingFaceTB/SmolLM2-1.7B-Instruct": "calculator"}
 
 
 class LocalModel(BuiltInModel):
@@ -31,6 +36,16 @@ class LocalModel(BuiltInModel):
     @property
     def name(self) -> str:
         return self._source.name
+
+    @property
+    def profile(self) -> Profile:
+        """Little room for a reply, since on a CPU a model that rambles costs minutes."""
+        return Profile(
+            reply_tokens=512,
+            reply_growth=2,
+            word_problem_strategy=_WORD_PROBLEM_STRATEGIES.get(self.name, "pal"),
+            trained_prompt=trained_prompt(self.name),
+        )
 
     async def _prepare(self) -> None:
         await self._engine()
