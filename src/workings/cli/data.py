@@ -57,7 +57,7 @@ def _is_database(path: str) -> bool:
 def _read(path: str, options: dict[str, Any], *, is_alone: bool) -> list[Any]:
     """Read a file's tables. Among several files, a `--type` may be meant for another."""
     from workings.tables import TooLargeError, read_tables
-    from workings.tables.columns import UnknownColumnError
+    from workings.tables.types.columns import UnknownColumnError
 
     try:
         try:

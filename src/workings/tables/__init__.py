@@ -1,12 +1,12 @@
 """Private: reading users' data files as they were saved, and describing them."""
 
-from workings.tables.large import LargeTable, open_large
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import ReadOptions
 from workings.tables.pickling import pickled
 from workings.tables.profiles import ColumnProfile, Profile, cell_text, describe, profile
+from workings.tables.readers.large import LargeTable, open_large
+from workings.tables.readers.source import TooLargeError
 from workings.tables.reading import is_table_file, read_table, read_tables
-from workings.tables.source import TooLargeError
 from workings.tables.table import Table
 
 __all__ = [

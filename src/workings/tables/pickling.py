@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workings.tables.source import release_memory
+from workings.tables.readers.source import release_memory
 
 _LONG = 10_000
 

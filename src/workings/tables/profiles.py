@@ -11,11 +11,11 @@ import pandas as pd
 
 from workings.core.errors import UsageError
 from workings.formats.text import inert
-from workings.tables.source import MAX_COLUMNS
+from workings.tables.readers.source import MAX_COLUMNS
 from workings.tables.table import Table, count
 
 if TYPE_CHECKING:
-    from workings.tables.large import LargeTable
+    from workings.tables.readers.large import LargeTable
 
 Kind: TypeAlias = Literal["integer", "decimal", "date", "boolean", "text", "empty", "other"]
 VERSION = 1

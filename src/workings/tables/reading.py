@@ -11,15 +11,15 @@ import pandas as pd
 
 from workings.core.errors import UsageError
 from workings.core.text import printable
-from workings.tables.delimited import read_delimited
-from workings.tables.documents import Document
-from workings.tables.frames import adopt_frame, frame_hash, read_parquet
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
-from workings.tables.parts import finished, read_parts
-from workings.tables.source import Source, TooLargeError, open_source, release_memory
+from workings.tables.readers.delimited import read_delimited
+from workings.tables.readers.frames import adopt_frame, frame_hash, read_parquet
+from workings.tables.readers.json_files import Document
+from workings.tables.readers.source import Source, TooLargeError, open_source, release_memory
+from workings.tables.readers.workbook import Workbook
+from workings.tables.sheets import finished, read_parts
 from workings.tables.table import Account, Table, count
-from workings.tables.workbook import Workbook
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -10,12 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from workings.tables.body import Body
 from workings.tables.cells import PACKED_WIDTH, Column, Row, column_of, is_packed, tidy
-from workings.tables.dialect import (
-    Dialect,
-    is_well_quoted,
-)
+from workings.tables.layout.body import Body
+from workings.tables.readers.dialect import Dialect, is_well_quoted
 
 _STRAY = re.compile("[\xa0\u202f\u2009\u200b\ufeff\u3000]")
 

@@ -11,12 +11,12 @@ from xml.etree.ElementTree import ParseError
 import python_calamine as calamine
 
 from workings.core.errors import UsageError
-from workings.tables.body import Grid, grid_of
 from workings.tables.cells import UNCALCULATED, Native, Row, equals, tidy
+from workings.tables.layout.body import Grid, grid_of
 from workings.tables.options import Options, flag
-from workings.tables.source import Source, check_shape
+from workings.tables.readers.source import Source, check_shape
+from workings.tables.readers.xlsx import Survey, check_unpacked_size, survey_sheet
 from workings.tables.table import Account, count, quoted
-from workings.tables.xlsx import Survey, check_unpacked_size, survey_sheet
 
 _SHEET_CELL_COST = 4  # a sheet's cells are all objects at once, unlike a CSV file's
 _DAMAGE = (

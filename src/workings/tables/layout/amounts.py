@@ -6,11 +6,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from workings.tables.body import Grid
 from workings.tables.cells import spread
-from workings.tables.numbers import scan_numbers
-from workings.tables.numerals import parse_numeral
+from workings.tables.layout.body import Grid
 from workings.tables.options import Options
+from workings.tables.types.numbers import scan_numbers
+from workings.tables.types.numerals import parse_numeral
 
 Floats: TypeAlias = NDArray[np.float64]
 

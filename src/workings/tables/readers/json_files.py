@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from workings.core.errors import UsageError
-from workings.tables.body import Grid, grid_of, named
 from workings.tables.cells import Native, Row, column_of, tidy
-from workings.tables.charsets import detect_encoding, undecodable
+from workings.tables.layout.body import Grid, grid_of, named
 from workings.tables.options import Options
-from workings.tables.source import MB, NoDataError, Source, check_shape, too_large
+from workings.tables.readers.charsets import detect_encoding, undecodable
+from workings.tables.readers.source import MB, NoDataError, Source, check_shape, too_large
 from workings.tables.table import Account, listed, quoted
 
 _MAX_DEPTH = 8

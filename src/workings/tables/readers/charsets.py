@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from workings.core.errors import UsageError
 from workings.tables.options import Options, flag
-from workings.tables.source import MB, Source
+from workings.tables.readers.source import MB, Source
 from workings.tables.table import Account
 
 STRAY_BYTES = "workings-cp1252"  # an error handler, for UTF-8 with lines pasted in from Windows

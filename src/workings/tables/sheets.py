@@ -6,14 +6,14 @@ import pandas as pd
 
 from workings.core.errors import UsageError
 from workings.core.text import did_you_mean
-from workings.tables.body import Grid
-from workings.tables.columns import typed_frame
-from workings.tables.documents import Document
+from workings.tables.layout.body import Grid
+from workings.tables.layout.totals import without_totals
 from workings.tables.options import Options, flag
-from workings.tables.source import NoDataError
+from workings.tables.readers.json_files import Document
+from workings.tables.readers.source import NoDataError
+from workings.tables.readers.workbook import Workbook, check_calculated
 from workings.tables.table import Account, listed, quoted
-from workings.tables.totals import without_totals
-from workings.tables.workbook import Workbook, check_calculated
+from workings.tables.types.columns import typed_frame
 
 
 def finished(

@@ -4,10 +4,10 @@ import pandas as pd
 
 from workings.tables import cells
 from workings.tables.cells import Row
-from workings.tables.dialect import Dialect
 from workings.tables.names import sql_name, sql_text
 from workings.tables.options import Options
 from workings.tables.profiles import profile
+from workings.tables.readers.dialect import Dialect
 from workings.tables.table import Account, DateForm, NumberForm
 
 _SPARE_PLACES = 2

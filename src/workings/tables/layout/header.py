@@ -9,10 +9,10 @@ from statistics import median_high
 
 from workings.core.errors import UsageError
 from workings.tables.cells import Row, is_missing
-from workings.tables.dates import is_date
-from workings.tables.numerals import MEASURES, is_currency, parse_numeral
 from workings.tables.options import Options, flag
 from workings.tables.table import Account, count, listed
+from workings.tables.types.dates import is_date
+from workings.tables.types.numerals import MEASURES, is_currency, parse_numeral
 
 _SAMPLE_ROWS = 200
 _MAX_HEADER_ROWS = 4

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workings.core.errors import UsageError
-from workings.tables.dates import Dates
-from workings.tables.numbers import Numbers, Shape
 from workings.tables.options import Options, flag
 from workings.tables.table import Account, listed, quoted
+from workings.tables.types.dates import Dates
+from workings.tables.types.numbers import Numbers, Shape
 
 _ORDER_NAMES = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 

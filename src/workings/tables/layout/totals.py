@@ -4,13 +4,13 @@ from bisect import bisect_left
 
 import numpy as np
 
-from workings.tables import labels
-from workings.tables.amounts import Amounts, amounts_of
-from workings.tables.body import Grid
 from workings.tables.cells import text_at
-from workings.tables.numerals import parse_numeral
+from workings.tables.layout import total_labels
+from workings.tables.layout.amounts import Amounts, amounts_of
+from workings.tables.layout.body import Grid
 from workings.tables.options import Options
 from workings.tables.table import Account, count, quoted
+from workings.tables.types.numerals import parse_numeral
 
 _SMALL = 5_000
 _LAST_ROWS = 6
@@ -21,7 +21,7 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
     size = len(grid.lines)
     if size < 2:
         return grid
-    labelled = labels.labelled_rows(grid.columns)
+    labelled = total_labels.labelled_rows(grid.columns)
     if not labelled and size > _SMALL and not _is_sparse(grid, size - 1):
         _warn_of_subtotals(amounts_of(_start_of(grid), [], options), grid, account)
         return grid
@@ -76,7 +76,7 @@ def _end_of_items(grid: Grid, labelled: dict[int, str]) -> int:
 def _without_names(grid: Grid, labelled: dict[int, str], amounts: list[Amounts]) -> dict[int, str]:
     """Drop the labels among the items that are only names, such as "Total Tools"."""
     end = _end_of_items(grid, labelled)
-    bare = set(filter(labels.is_bare_totals_label, set(labelled.values())))
+    bare = set(filter(total_labels.is_bare_totals_label, set(labelled.values())))
     others = sorted(row for row, label in labelled.items() if row < end and label not in bare)
     tried = others[:200]
     proven = _proven(grid, labelled, amounts, tried)
@@ -111,7 +111,7 @@ def _judge(
     for row in range(end, size):
         if row in proven or row - 1 in sure[-1:]:
             sure.append(row)
-        elif labels.is_statistic_label(labelled[row]):
+        elif total_labels.is_statistic_label(labelled[row]):
             is_mean = any(each.is_mean(row, end) for each in amounts)
             (sure if is_mean and _is_sparse(grid, row) else doubtful).append(row)
         elif _looks_like_totals(grid, row, labelled[row], amounts):
@@ -119,7 +119,7 @@ def _judge(
             if any(not np.isnan(each.values[row]) for each in amounts):
                 place = _places(grid, [row], account)
                 account.note(f"The totals at {place} are not the sums of the rows", warns=True)
-        elif labels.is_bare_totals_label(labelled[row]):
+        elif total_labels.is_bare_totals_label(labelled[row]):
             doubtful.append(row)
     return sure, doubtful
 
@@ -128,7 +128,7 @@ def _looks_like_totals(grid: Grid, row: int, label: str, amounts: list[Amounts])
     """Whether a last row that isn't a sum has two signs: a plain label, gaps, a large number."""
     numbers = [each for each in amounts if not np.isnan(each.values[row])]
     largest = sum(each.values[row] > np.nanmax(each.values[:row], initial=0) for each in numbers)
-    is_bare = labels.is_bare_totals_label(label)
+    is_bare = total_labels.is_bare_totals_label(label)
     if _is_sparse(grid, row):
         return is_bare or largest > 0
     is_large = largest > len(numbers) / 2 if numbers else bool(amounts)
@@ -170,10 +170,12 @@ def _is_sum(
         return False
     if len(summed) == sum(bool(np.nan_to_num(each.values[row])) for each in amounts):
         is_chance = len(summed) == 1 and span[1] - span[0] == 1
-        return not is_chance or labels.is_bare_totals_label(label) or _is_sparse(grid, row)
+        return not is_chance or total_labels.is_bare_totals_label(label) or _is_sparse(grid, row)
     summed = [each for each in summed if np.count_nonzero(each.values[slice(*span)] > 0) != 1]
     is_telling = any(_figures(each.values[row]) >= 3 for each in summed)
-    is_plain = labels.is_bare_totals_label(label) and any(abs(e.values[row]) > 3 for e in summed)
+    is_plain = total_labels.is_bare_totals_label(label) and any(
+        abs(e.values[row]) > 3 for e in summed
+    )
     return is_telling or is_plain or _is_sparse(grid, row)
 
 

@@ -15,20 +15,25 @@ import numpy as np
 import pandas as pd
 
 from workings.core.errors import UsageError
-from workings.tables import casts
-from workings.tables.body import Body, Grid, column_names
 from workings.tables.cells import Row
-from workings.tables.charsets import detect_encoding, undecodable
-from workings.tables.columns import typed_frame
-from workings.tables.dialect import Dialect, detect_dialect, split_rows
-from workings.tables.frames import parquet_connection, parquet_scan, parquet_size, read_parquet
-from workings.tables.labels import is_totals_label
+from workings.tables.layout.body import Body, Grid, column_names
+from workings.tables.layout.total_labels import is_totals_label
 from workings.tables.names import sql_name, sql_path, sql_text, table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.profiles import Profile, profile
+from workings.tables.readers import large_sql
+from workings.tables.readers.charsets import detect_encoding, undecodable
+from workings.tables.readers.dialect import Dialect, detect_dialect, split_rows
+from workings.tables.readers.frames import (
+    parquet_connection,
+    parquet_scan,
+    parquet_size,
+    read_parquet,
+)
+from workings.tables.readers.source import MB, Source, TooLargeError
 from workings.tables.reading import format_of, naming
-from workings.tables.source import MB, Source, TooLargeError
 from workings.tables.table import Account, count
+from workings.tables.types.columns import typed_frame
 
 _SAMPLE_ROWS = 20_000
 _PROBES = 16
@@ -136,8 +141,10 @@ def _open_delimited(
     account.note("Types come from a sample; a cell that doesn't fit them fails the query")
     skip = sum(row.line < body.first_line for row in top)
     pad = any(len(row.cells) < body.width for row in (*rows, *foot))
-    scan = casts.csv_scan(sql_text(_FILE), dialect, _ENCODINGS[encoding], skip, body.width, pad=pad)
-    return sample, casts.typed_query(scan, sample, places, foot, options, account)
+    scan = large_sql.csv_scan(
+        sql_text(_FILE), dialect, _ENCODINGS[encoding], skip, body.width, pad=pad
+    )
+    return sample, large_sql.typed_query(scan, sample, places, foot, options, account)
 
 
 def _pieces(source: Source, size: int) -> list[bytes]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
 from workings.tables.cells import UNCALCULATED
-from workings.tables.source import MB, too_large
+from workings.tables.readers.source import MB, too_large
 
 _MAX_INDEX_BYTES = 32 * MB
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)(\d+)["'](?![^>]*/>)""")

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from workings.core.errors import UsageError
-from workings.tables.body import Grid, column_names
 from workings.tables.cells import Native, column_of
-from workings.tables.columns import typed_frame
+from workings.tables.layout.body import Grid, column_names
 from workings.tables.names import sql_name, sql_path
 from workings.tables.options import Options
-from workings.tables.source import MB, Source, check_shape, too_large
+from workings.tables.readers.source import MB, Source, check_shape, too_large
 from workings.tables.table import Account, listed
+from workings.tables.types.columns import typed_frame
 
 _PLAIN = re.compile(r"BOOLEAN|U?(TINY|SMALL|BIG)INT|U?INTEGER|DOUBLE|VARCHAR|DATE|TIMESTAMP[\w ]*")
 

@@ -13,19 +13,19 @@ from typing import TextIO
 import numpy as np
 
 from workings.core.errors import UsageError
-from workings.tables.body import Body, Grid
 from workings.tables.cells import Row
-from workings.tables.charsets import detect_encoding, undecodable
-from workings.tables.dialect import (
+from workings.tables.layout.body import Body, Grid
+from workings.tables.options import Options
+from workings.tables.readers.charsets import detect_encoding, undecodable
+from workings.tables.readers.dialect import (
     MAX_FIELD,
     Dialect,
     OpenQuoteError,
     detect_dialect,
     split_rows,
 )
-from workings.tables.options import Options
-from workings.tables.quick import occurrences, read_quickly, storage
-from workings.tables.source import Source
+from workings.tables.readers.fast_csv import occurrences, read_quickly, storage
+from workings.tables.readers.source import Source
 from workings.tables.table import Account
 
 EDGE = 2**15  # characters in the first block, and at least as many in the last

@@ -11,13 +11,13 @@ import pandas as pd
 from workings.core.errors import UsageError
 from workings.core.text import did_you_mean
 from workings.tables import cells
-from workings.tables.body import Grid
-from workings.tables.conventions import date_order, decimal_mark
-from workings.tables.dates import Dates, from_serials, is_date, scan_dates
-from workings.tables.numbers import Numbers, scan_numbers
-from workings.tables.numerals import is_currency, parse_numeral
+from workings.tables.layout.body import Grid
 from workings.tables.options import Options, flag
 from workings.tables.table import Account, DateForm, NumberForm, count, listed, quoted
+from workings.tables.types.conventions import date_order, decimal_mark
+from workings.tables.types.dates import Dates, from_serials, is_date, scan_dates
+from workings.tables.types.numbers import Numbers, scan_numbers
+from workings.tables.types.numerals import is_currency, parse_numeral
 
 _MEANINGFUL = ("Percentages", "The unit", "A blank", "Times", "Held as Decimal")
 _GUARDED = re.compile(r'="([^"]*)"')

@@ -17,10 +17,10 @@ from workings.tables.cells import (
     is_packed,
     unpacked,
 )
-from workings.tables.header import Head, find_head, kind_of
-from workings.tables.labels import is_totals_label
+from workings.tables.layout.header import Head, find_head, kind_of
+from workings.tables.layout.total_labels import is_totals_label
 from workings.tables.options import Options, flag
-from workings.tables.source import NoDataError, check_shape
+from workings.tables.readers.source import NoDataError, check_shape
 from workings.tables.table import Account, count, listed
 
 _SOURCE = r"(?:notes?|sources?|quellen?|fuentes?|fonte|bron|nota|hinweis|stand|legend|key) ?:"

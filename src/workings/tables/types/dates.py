@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from workings.tables.cells import Column, distinct, is_missing, is_packed
-from workings.tables.clocks import in_utc, is_summer_time, parse_clock
+from workings.tables.types.times import in_utc, is_summer_time, parse_clock
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",

@@ -22,7 +22,7 @@ from workings.tables.cells import (
     is_packed,
     text_at,
 )
-from workings.tables.numerals import SURE_POINT, Numeral, parse_numeral
+from workings.tables.types.numerals import SURE_POINT, Numeral, parse_numeral
 
 _FLOAT_DIGITS = 15
 _INTEGER_DIGITS = 18
