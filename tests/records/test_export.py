@@ -31,7 +31,7 @@ import json, runpy, sys
 sys.modules["workings"] = None
 answer = runpy.run_path(sys.argv[1], run_name="__main__")["answer"]
 del sys.modules["workings"]
-from workings.guest.encoding import encode
+from workings.guest.codec.encoding import encode
 print(json.dumps(encode(answer)))
 """
 MARKUP = "<img src=x onerror=alert(1)> [a](http://example.invalid) ``` </pre> \x1b[31m"

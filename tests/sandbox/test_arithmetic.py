@@ -3,7 +3,7 @@
 import pytest
 
 import workings
-from workings.guest.arithmetic import is_plain
+from workings.guest.languages.arithmetic import is_plain
 
 
 def compiled(code):

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Callable, Set
 from typing import Annotated, Any, TypeAlias
 
-from workings.guest.decoding import decode
-from workings.guest.digits import from_digits, to_digits
-from workings.guest.encoding import encode
-from workings.guest.inert import Opaque, Symbolic
+from workings.guest.codec.decoding import decode
+from workings.guest.codec.digits import from_digits, to_digits
+from workings.guest.codec.encoding import encode
+from workings.guest.codec.placeholders import Opaque, Symbolic
 
 __all__ = [
     "Binary",

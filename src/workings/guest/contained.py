@@ -75,7 +75,7 @@ def _main() -> None:
     for name, path in (("workings", []), ("workings.guest", [_FOLDER])):
         package = sys.modules[name] = types.ModuleType(name)
         package.__path__ = path
-    relay = importlib.import_module("workings.guest.relay")
+    relay = importlib.import_module("workings.guest.forkserver.relay")
     end, *arguments = sys.argv[1:]
     if end == "host":
         _on_host(relay, *arguments)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from workings.core.values import from_digits
-from workings.guest.digits import MAX_DIGITS
+from workings.guest.codec.digits import MAX_DIGITS
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]*")
 _FRACTIONAL = re.compile(

@@ -11,7 +11,7 @@ from latex2sympy2_extended import NormalizationConfig, latex2sympy
 from latex2sympy2_extended.latex2sympy2 import ConversionConfig
 from sympy.parsing import sympy_parser
 
-from ..digits import from_digits
+from ..codec.digits import from_digits
 
 _MAX_BITS = 2_000_000
 _MAX_FACTORIAL = 50_000

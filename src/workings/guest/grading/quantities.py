@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ..digits import from_digits
+from ..codec.digits import from_digits
 from .closeness import Number, close
 from .units import Unit, read_unit
 

@@ -7,8 +7,7 @@ import subprocess
 from collections.abc import Callable
 from typing import Any
 
-from .. import failures
-from . import ANSWER_NAMES, Cell, Report, command
+from . import ANSWER_NAMES, Cell, Report, command, failures
 
 _PROGRAM = ".program.sh"
 # Runs before the program. At its exit it leaves the answer, and all that a next cell would need.

@@ -10,10 +10,10 @@ from typing import Any
 # The `quickjs` package around it would start a thread in the fork server.
 import _quickjs  # type: ignore[import-not-found]
 
-from .. import failures, repeatable
-from ..decoding import decode
-from ..encoding import encode
-from . import ANSWER_NAMES, BaseInterpreter, Cell, Report
+from .. import repeatable
+from ..codec.decoding import decode
+from ..codec.encoding import encode
+from . import ANSWER_NAMES, BaseInterpreter, Cell, Report, failures
 
 _OUR_LINES = 1_000_000  # all code has one file name, so ours is told apart by its line numbers
 _DECLARATION = re.compile(r"^(?:let|const)\b|^(?=class (\w+))", re.MULTILINE)

@@ -9,10 +9,19 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .. import arithmetic, failures, forgotten, rewriting
-from ..encoding import encode
+from ..codec.encoding import encode
 from ..hooks import after_import
-from . import ANSWER_NAMES, DECLINED, BaseInterpreter, Cell, Report
+from . import (
+    ANSWER_NAMES,
+    DECLINED,
+    BaseInterpreter,
+    Cell,
+    Report,
+    arithmetic,
+    auto_imports,
+    failures,
+    rewriting,
+)
 
 _print, _import = builtins.print, builtins.__import__
 
@@ -64,11 +73,11 @@ class Interpreter(BaseInterpreter):
         program = None
         try:
             program = rewriting.Program(cell, filename, self._names, needs_tree=self._session)
-            suspects = forgotten.suspects_in(program, self._names)
+            suspects = auto_imports.suspects_in(program, self._names)
             if cell.shares_process and (suspects or not arithmetic.is_plain(program.codes())):
                 return DECLINED
             if suspects:
-                notes["added"] = forgotten.supply(program, suspects, self._names, self._allows)
+                notes["added"] = auto_imports.supply(program, suspects, self._names, self._allows)
             report = self._execute(program, cell.value_from)
         except BaseException as error:
             if isinstance(error, MemoryError):

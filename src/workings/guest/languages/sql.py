@@ -12,10 +12,9 @@ from typing import Any
 import duckdb
 import pandas
 
-from .. import failures
+from ..codec.encoding import encode
 from ..confinement.base import InputError
-from ..encoding import encode
-from . import BaseInterpreter, Cell, Report
+from . import BaseInterpreter, Cell, Report, failures
 
 _MAX_ROWS = 2_000_000
 _SETTINGS: dict[str, Any] = {

@@ -14,7 +14,8 @@ import pydantic_monty as monty
 from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.runs import Isolation, Run
 from workings.core.values import Opaque, decode, encode, plain
-from workings.guest import failures, wire
+from workings.guest import wire
+from workings.guest.languages import failures
 from workings.sandbox.backends.monty.disk import FOLDER, Disk
 from workings.sandbox.backends.monty.source import CALL_TOOL, OPAQUE, PRELUDE, Source
 from workings.sandbox.forkserver import reports

@@ -3,7 +3,7 @@
 import ast
 
 from workings.core.syntax import parse_python
-from workings.guest.encoding import MAX_DEPTH, MAX_LAZY_ITEMS
+from workings.guest.codec.encoding import MAX_DEPTH, MAX_LAZY_ITEMS
 
 OPAQUE = "__opaque__"
 CALL_TOOL = "__call_tool"

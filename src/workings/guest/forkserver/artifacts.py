@@ -12,8 +12,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from . import wire
-from .languages import Report
+from .. import wire
+from ..languages import Report
 
 _MAX_ENTRIES = 20_000
 

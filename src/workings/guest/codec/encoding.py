@@ -14,7 +14,7 @@ from fractions import Fraction
 from typing import Any
 
 from .digits import to_digits
-from .inert import Opaque, Symbolic
+from .placeholders import Opaque, Symbolic
 
 MAX_DEPTH = 60
 MAX_LAZY_ITEMS = 1_000_000

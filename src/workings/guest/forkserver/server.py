@@ -15,11 +15,12 @@ import sys
 import time
 from typing import Any, NoReturn
 
-from . import checkpoints, preloading, repeatable, wire
-from .confinement import linux
-from .confinement.base import Confinement
-from .confinement.landlocked import Landlocked
-from .confinement.namespaced import Namespaced
+from .. import repeatable, wire
+from ..confinement import linux
+from ..confinement.base import Confinement
+from ..confinement.landlocked import Landlocked
+from ..confinement.namespaced import Namespaced
+from . import checkpoints, preloading
 from .worker import Worker
 
 _DESCRIPTORS = struct.Struct("3i")  # a run's standard output, standard error and socket
@@ -56,7 +57,7 @@ def main(config: dict[str, Any]) -> NoReturn:
 
 def _choose_confinement(config: dict[str, Any]) -> Confinement:
     if config.get("chroot"):
-        from .confinement.chrooted import Chrooted
+        from ..confinement.chrooted import Chrooted
 
         return Chrooted(config)
     return (Namespaced if config["namespaces"] else Landlocked)(config)

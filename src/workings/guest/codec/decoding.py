@@ -11,7 +11,7 @@ from typing import Any
 
 from .digits import from_digits
 from .encoding import MAX_DEPTH
-from .inert import Opaque, Symbolic
+from .placeholders import Opaque, Symbolic
 
 _MAX_FRACTION_BITS = 700_000  # reducing a fraction takes quadratic time
 _MAX_TEXT_ARRAY_CHARACTERS = 50_000_000

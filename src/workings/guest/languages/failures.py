@@ -3,7 +3,7 @@
 import errno
 import sys
 
-from .languages import Report
+from . import Report
 
 PROGRAM = "<program>"
 _MESSAGE_CHARACTERS = 1500

@@ -12,7 +12,7 @@ import signal
 import struct
 from typing import NoReturn
 
-from . import wire
+from .. import wire
 
 # Sent to the whole session. It kills the cell and what that started; the others block it.
 INTERRUPT = 50

@@ -10,12 +10,13 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, TextIO
 
-from . import artifacts, checkpoints, failures, repeatable, wire
-from .confinement.base import Confinement, InputError
-from .decoding import decode
-from .encoding import encode
-from .inert import Symbolic
-from .languages import DECLINED, BaseInterpreter, Cell, Report
+from .. import repeatable, wire
+from ..codec.decoding import decode
+from ..codec.encoding import encode
+from ..codec.placeholders import Symbolic
+from ..confinement.base import Confinement, InputError
+from ..languages import DECLINED, BaseInterpreter, Cell, Report, failures
+from . import artifacts, checkpoints
 
 _NO_SETUP: dict[str, Any] = {"files": {}, "tables": {}, "mark": None}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

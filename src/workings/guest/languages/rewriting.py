@@ -5,7 +5,7 @@ import linecache
 from types import CodeType
 from typing import Any
 
-from .languages import Cell
+from . import Cell
 from .tracing import Tracer
 
 _REMEMBER = "__remember__"

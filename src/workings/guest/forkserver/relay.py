@@ -12,7 +12,7 @@ import socket
 import struct
 from collections import deque
 
-from . import wire
+from .. import wire
 
 _HEADER = struct.Struct("<BII")  # a kind, a run, and the size of the body
 _STDOUT, _STDERR, _SOCKET, _CONTROL, _TAKEN, _CLOSED = range(6)
