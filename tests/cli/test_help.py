@@ -8,7 +8,8 @@ from click.shell_completion import ShellComplete
 from click.testing import CliRunner
 from helpers import workings_command
 
-from workings.cli import cli, flags
+from workings.cli import cli
+from workings.cli.options import common
 from workings.formats.documents import FORMATS
 from workings.sandbox import LANGUAGES, LEVELS
 from workings.sandbox.backends import BACKENDS
@@ -33,7 +34,7 @@ def test_each_command_has_an_example(name):
 
 
 def test_the_names_in_help_are_those_of_the_library():
-    listed = (flags.BACKENDS, flags.FORMATS, flags.LANGUAGES, flags.LEVELS, flags.STRATEGIES)
+    listed = (common.BACKENDS, common.FORMATS, common.LANGUAGES, common.LEVELS, common.STRATEGIES)
     assert listed == tuple(map(tuple, (BACKENDS, FORMATS, LANGUAGES, LEVELS, STRATEGIES)))
 
 

@@ -6,7 +6,7 @@ import pytest
 from helpers import fenced, workings_command
 
 import workings
-from workings.cli.data import data_arguments
+from workings.cli.options.data import data_arguments
 
 
 def workbook(path, **sheets):

@@ -37,7 +37,9 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"workings.cli.{cmd_name}").command
+        command: click.Command = importlib.import_module(
+            f"workings.cli.commands.{cmd_name}"
+        ).command
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
@@ -65,7 +67,7 @@ def cli() -> None:
 
 class _NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from workings.cli.terminal import say
+        from workings.cli.render.terminal import say
 
         say(record.getMessage(), style="dim")
 
@@ -91,7 +93,7 @@ def main() -> None:
 
 
 def _fail(message: str, exit_status: int) -> None:
-    from workings.cli.terminal import say
+    from workings.cli.render.terminal import say
 
     say(message, style="red")
     sys.exit(exit_status)

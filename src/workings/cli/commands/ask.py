@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from workings.cli.asking import asking_options, opened_data, question_options, watching
-from workings.cli.flags import OUTPUTS, paths, with_flags
-from workings.cli.sections import Sectioned
+from workings.cli.options.asking import asking_options, opened_data, question_options, watching
+from workings.cli.options.common import OUTPUTS, paths, with_flags
+from workings.cli.options.help_sections import Sectioned
 from workings.core.errors import UsageError
 
 
@@ -34,8 +34,8 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
       workings ask "Total by region?" --file sales.csv --out totals.xlsx
       workings ask "Integrate x*sin(x)" --model ollama:qwen3 --verify
     """
-    from workings.cli.outputs import check_outputs, write_outputs
-    from workings.cli.results import show_answer
+    from workings.cli.render.outputs import check_outputs, write_outputs
+    from workings.cli.render.results import show_answer
     from workings.solver import Solver
     from workings.solver.options import MAX_QUESTION_CHARACTERS
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from workings.cli.flags import Command
-from workings.cli.sections import Sectioned
-from workings.cli.solving import solver_options
+from workings.cli.options.common import Command
+from workings.cli.options.help_sections import Sectioned
+from workings.cli.options.solving import solver_options
 from workings.core.errors import import_extra
 from workings.server.options import ServerOptions
 

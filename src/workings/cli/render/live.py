@@ -5,7 +5,7 @@ import re
 from rich.syntax import Syntax
 from rich.text import Text
 
-from workings.cli.terminal import err, safe, say
+from workings.cli.render.terminal import err, safe, say
 from workings.core.runs import Run
 from workings.core.steps import Execution, Note, Program, Reply, Step
 from workings.core.text import excerpt, printable

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from workings.cli.flags import db_flag, file_flag, with_flags
-from workings.cli.reading import given_inputs
+from workings.cli.options.common import db_flag, file_flag, with_flags
+from workings.cli.options.reading import given_inputs
 from workings.core.errors import UsageError
 
 _ENDINGS = {".py": "script", ".ipynb": "notebook", ".md": "markdown", ".html": "html"}
@@ -40,7 +40,7 @@ def command(
       workings export november.json -o report.html
       workings export november.json --format markdown
     """
-    from workings.cli.terminal import print_document, say
+    from workings.cli.render.terminal import print_document, say
     from workings.core.files import write_atomically
     from workings.records.export import export
     from workings.records.record import opened

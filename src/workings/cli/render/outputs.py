@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from workings.cli.reading import split_name
-from workings.cli.terminal import say
+from workings.cli.options.reading import split_name
+from workings.cli.render.terminal import say
 from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.files import check_writable, write_atomically

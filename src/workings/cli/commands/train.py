@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.flags import Command, data_option, tolerance_option
-from workings.cli.solving import sandbox_by_flags
-from workings.cli.train_collect import collect, exclude_option
+from workings.cli.commands.train_collect import collect, exclude_option
+from workings.cli.options.common import Command, data_option, tolerance_option
+from workings.cli.options.solving import sandbox_by_flags
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 
@@ -207,8 +207,8 @@ def _assignments(flag: str, given: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _watched(out: str, train: Callable[["RunFolder", "Watcher"], None]) -> None:
-    from workings.cli.terminal import print_result, say
-    from workings.cli.train_progress import showing_progress
+    from workings.cli.render.terminal import print_result, say
+    from workings.cli.render.train_progress import showing_progress
     from workings.core.errors import UnavailableError
     from workings.training.folder import RunFolder
     from workings.training.stack import is_main_process

@@ -1,8 +1,8 @@
 """Showing an answer."""
 
-from workings.cli.grids import print_table
-from workings.cli.outputs import save_artifacts
-from workings.cli.terminal import out, print_json, print_result, say
+from workings.cli.render.grids import print_table
+from workings.cli.render.outputs import save_artifacts
+from workings.cli.render.terminal import out, print_json, print_result, say
 from workings.core.answers import Answer
 from workings.formats.documents import FORMATS
 from workings.formats.grid import is_tabular

@@ -8,10 +8,10 @@ from rich.cells import cell_len
 from rich.table import Table as Grid
 from rich.text import Text
 
-from workings.cli.flags import paths
-from workings.cli.grids import empty_table
-from workings.cli.reading import or_standard_input, reading_options
-from workings.cli.terminal import out, print_json, safe
+from workings.cli.options.common import paths
+from workings.cli.options.reading import or_standard_input, reading_options
+from workings.cli.render.grids import empty_table
+from workings.cli.render.terminal import out, print_json, safe
 
 if TYPE_CHECKING:
     import pandas as pd

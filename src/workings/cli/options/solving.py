@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.flags import LANGUAGES, SANDBOX, Command, Flags, either, offering, with_flags
+from workings.cli.options.common import (
+    LANGUAGES,
+    SANDBOX,
+    Command,
+    Flags,
+    either,
+    offering,
+    with_flags,
+)
 from workings.core.answers import CONFIDENCE_LEVELS
 
 if TYPE_CHECKING:

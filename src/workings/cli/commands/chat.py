@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.asking import asking_options, opened_data, question_options, watching
-from workings.cli.sections import Sectioned
+from workings.cli.options.asking import asking_options, opened_data, question_options, watching
+from workings.cli.options.help_sections import Sectioned
 from workings.core.errors import UsageError, WorkingsError
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ def command(solving: dict[str, Any], **flags: Any) -> int:
       workings chat
       workings chat --file sales.csv
     """
-    from workings.cli.results import show_answer
-    from workings.cli.terminal import say
+    from workings.cli.render.results import show_answer
+    from workings.cli.render.terminal import say
     from workings.solver import Solver
 
     options = question_options(flags)
@@ -70,7 +70,7 @@ def _typed() -> Iterator[str]:
     from prompt_toolkit.history import FileHistory, History, InMemoryHistory
     from prompt_toolkit.output import create_output
 
-    from workings.cli.terminal import say
+    from workings.cli.render.terminal import say
     from workings.core.files import cache_dir
 
     history: History = InMemoryHistory()
@@ -90,8 +90,8 @@ def _typed() -> Iterator[str]:
 
 
 def _obey(line: str, last: "Answer | None", *, inputs: tuple[str | None, ...]) -> None:
-    from workings.cli.outputs import check_outputs, write_outputs
-    from workings.cli.terminal import say
+    from workings.cli.render.outputs import check_outputs, write_outputs
+    from workings.cli.render.terminal import say
 
     order, _, path = (part.strip() for part in line.partition(" "))
     path = os.path.expanduser(path.strip("'\""))  # no shell has seen it

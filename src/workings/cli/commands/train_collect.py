@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.flags import data_option, limit_option, rate_option, tolerance_option
-from workings.cli.sections import Sectioned
-from workings.cli.solving import sandbox_by_flags, solver_options
+from workings.cli.options.common import data_option, limit_option, rate_option, tolerance_option
+from workings.cli.options.help_sections import Sectioned
+from workings.cli.options.solving import sandbox_by_flags, solver_options
 from workings.core.errors import NoValueError, UsageError
 from workings.core.loop import run_sync
 
@@ -107,7 +107,7 @@ def collect(
 
 
 def _sample(problems: "ProblemSet", folder: str, strategy: str, **options: Any) -> str:
-    from workings.cli.eval_progress import showing_progress
+    from workings.cli.render.eval_progress import showing_progress
     from workings.evals import Plan, evaluate
 
     with showing_progress() as watcher:
@@ -116,7 +116,7 @@ def _sample(problems: "ProblemSet", folder: str, strategy: str, **options: Any) 
 
 
 def _show(made: "Collection", out: str, as_json: bool) -> None:
-    from workings.cli.terminal import print_json, print_result
+    from workings.cli.render.terminal import print_json, print_result
     from workings.training.collecting import REASONS
 
     left_out = {reason: made.left_out[reason] for reason in REASONS}

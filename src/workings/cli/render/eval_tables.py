@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rich import box
 from rich.table import Table
 
-from workings.cli.terminal import out, print_result, safe
+from workings.cli.render.terminal import out, print_result, safe
 from workings.evals import Comparison, Scores, Summary, datasets
 from workings.evals.report import percent, points, probability, verdict_on
 from workings.evals.trials import FAILURES

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from workings.cli.flags import (
+from workings.cli.options.common import (
     FORMAT,
     STRATEGIES,
     Command,
@@ -19,8 +19,8 @@ from workings.cli.flags import (
     paths,
     with_flags,
 )
-from workings.cli.reading import reading_options
-from workings.cli.solving import solver_options
+from workings.cli.options.reading import reading_options
+from workings.cli.options.solving import solver_options
 from workings.core.files import read_text
 
 _FLAGS: Flags = {
@@ -73,7 +73,7 @@ def watching(flags: dict[str, Any]) -> dict[str, Any]:
     """The arguments that show one question's steps as they happen, unless it is `--quiet`."""
     if flags["quiet"]:
         return {}
-    from workings.cli.live import LiveView
+    from workings.cli.render.live import LiveView
 
     view = LiveView(trace=flags["trace"])
     return {"on_step": view.on_step, "on_text": view.on_text}
@@ -94,11 +94,11 @@ def opened_data(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
     with contextlib.ExitStack() as stack:
         data: dict[str, Any] = {}
         if flags["files"] or flags["db"]:
-            from workings.cli.data import data_arguments
+            from workings.cli.options.data import data_arguments
 
             data |= data_arguments(flags["files"], flags["db"], flags["reading"])
         if flags["tool_files"] or flags["mcp_servers"] or flags["hosts"]:
-            from workings.cli.tools import opened_tools
+            from workings.cli.options.tools import opened_tools
 
             tools = opened_tools(flags["tool_files"], flags["mcp_servers"], flags["hosts"])
             data["tools"] = stack.enter_context(tools)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from workings.cli.flags import Command, Flags, offering, with_flags
+from workings.cli.options.common import Command, Flags, offering, with_flags
 from workings.core.answers import Input
 from workings.core.errors import UsageError
 

@@ -10,8 +10,8 @@ from typing import Literal
 import click
 
 from workings import __version__
-from workings.cli.flags import BACKEND, with_flags
-from workings.cli.terminal import print_json, print_result
+from workings.cli.options.common import BACKEND, with_flags
+from workings.cli.render.terminal import print_json, print_result
 from workings.core.download import size_in_words
 from workings.core.errors import UnavailableError, WorkingsError
 from workings.core.settings import load_settings

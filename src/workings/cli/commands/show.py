@@ -21,7 +21,7 @@ def command(record: str, prompts: bool) -> int:
       workings show november.json
       workings show november.json --prompts | less
     """
-    from workings.cli.terminal import print_result
+    from workings.cli.render.terminal import print_result
     from workings.records import load, outline
 
     found = load(record)
@@ -64,8 +64,8 @@ def _show_result(answer: "Answer") -> None:
 
 def _section(label: str, text: str, style: str, language: str = "") -> None:
     """The text is indented, so that nothing in a record can pass for one of the labels."""
-    from workings.cli.live import highlighted
-    from workings.cli.terminal import out, print_result
+    from workings.cli.render.live import highlighted
+    from workings.cli.render.terminal import out, print_result
 
     print_result(" ".join(label.splitlines()), style="bold blue")
     body = "".join(f"  {line}".rstrip() + "\n" for line in text.split("\n"))

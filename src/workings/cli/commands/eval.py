@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.flags import data_option, limit_option, rate_option, tolerance_option
-from workings.cli.sections import Sectioned
-from workings.cli.solving import solver_options
+from workings.cli.options.common import data_option, limit_option, rate_option, tolerance_option
+from workings.cli.options.help_sections import Sectioned
+from workings.cli.options.solving import solver_options
 from workings.core.errors import UnavailableError, UsageError
 from workings.core.files import cache_dir
 from workings.core.loop import run_sync
@@ -93,8 +93,8 @@ def command(dataset: str, data: str | None, out: str | None, as_json: bool, **op
       workings eval regrade RUN    Grade it afresh, or run its programs again
       workings eval compare A B    The paired difference between two runs
     """
-    from workings.cli.eval_progress import showing_progress
-    from workings.cli.terminal import say
+    from workings.cli.render.eval_progress import showing_progress
+    from workings.cli.render.terminal import say
     from workings.core.settings import load_settings
     from workings.evals import Log, Plan, evaluate, open_problems
     from workings.evals.log import holds_results
@@ -122,8 +122,8 @@ def command(dataset: str, data: str | None, out: str | None, as_json: bool, **op
 @_json
 def _list(as_json: bool) -> None:
     """List the built-in data sets."""
-    from workings.cli.eval_tables import show_datasets
-    from workings.cli.terminal import print_json
+    from workings.cli.render.eval_tables import show_datasets
+    from workings.cli.render.terminal import print_json
     from workings.core.stored import to_json
     from workings.evals import datasets
 
@@ -156,7 +156,7 @@ def _report(run: str, as_json: bool) -> None:
 @_json
 def _regrade(run: str, out: str | None, as_json: bool, **options: Any) -> None:
     """Grade the run in the folder RUN afresh, as a new run. No model is used."""
-    from workings.cli.eval_progress import showing_progress
+    from workings.cli.render.eval_progress import showing_progress
     from workings.evals import Log, regrade
 
     if options["timeout"] and not options["execute"]:
@@ -174,8 +174,8 @@ def _regrade(run: str, out: str | None, as_json: bool, **options: Any) -> None:
 @_json
 def _compare(a: str, b: str, as_json: bool) -> None:
     """Show how much better the run in the folder B is than that in A, problem by problem."""
-    from workings.cli.eval_tables import show_comparisons
-    from workings.cli.terminal import print_json, print_result
+    from workings.cli.render.eval_tables import show_comparisons
+    from workings.cli.render.terminal import print_json, print_result
     from workings.core.stored import to_json
     from workings.evals import Log, compare_runs
     from workings.evals.report import percent
@@ -196,7 +196,7 @@ def _compare(a: str, b: str, as_json: bool) -> None:
 
 
 def _folder(out: str | None, dataset: str) -> Path:
-    from workings.cli.terminal import say
+    from workings.cli.render.terminal import say
 
     if out:
         return Path(out)
@@ -207,8 +207,8 @@ def _folder(out: str | None, dataset: str) -> Path:
 
 
 def _show(log: "Log", as_json: bool) -> None:
-    from workings.cli.eval_tables import show_summary
-    from workings.cli.terminal import print_json, say
+    from workings.cli.render.eval_tables import show_summary
+    from workings.cli.render.terminal import print_json, say
     from workings.core.stored import to_json
     from workings.evals import summarise
     from workings.evals.report import write_reports

@@ -6,7 +6,7 @@ from rich import box
 from rich.cells import cell_len
 from rich.table import Table
 
-from workings.cli.terminal import out, safe, say
+from workings.cli.render.terminal import out, safe, say
 from workings.formats.grid import Grid, as_grid
 from workings.formats.text import cell_text, numeric_columns, row_texts
 

@@ -4,9 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.flags import FORMAT, NOW, OUTPUTS, SANDBOX, db_flag, file_flag, with_flags
-from workings.cli.reading import given_inputs, reading_options
-from workings.cli.sections import Sectioned
+from workings.cli.options.common import (
+    FORMAT,
+    NOW,
+    OUTPUTS,
+    SANDBOX,
+    db_flag,
+    file_flag,
+    with_flags,
+)
+from workings.cli.options.help_sections import Sectioned
+from workings.cli.options.reading import given_inputs, reading_options
 
 if TYPE_CHECKING:
     from workings.records import Replay
@@ -48,7 +56,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
       workings replay november.json --file invoices=december.csv
       workings replay quote.json --set price=12.5
     """
-    from workings.cli.outputs import check_outputs, write_outputs
+    from workings.cli.render.outputs import check_outputs, write_outputs
     from workings.core.loop import run_sync
     from workings.records.record import opened
     from workings.records.rerun import Changes, default_sandbox, rerun
@@ -74,9 +82,9 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
 
 
 def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
-    from workings.cli.outputs import save_artifacts
-    from workings.cli.results import show_answer
-    from workings.cli.terminal import print_json, say
+    from workings.cli.render.outputs import save_artifacts
+    from workings.cli.render.results import show_answer
+    from workings.cli.render.terminal import print_json, say
     from workings.formats.summary import summary
 
     for change in result.changes:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from workings.cli.reading import STANDARD_INPUT, split_name
-from workings.cli.terminal import say
+from workings.cli.options.reading import STANDARD_INPUT, split_name
+from workings.cli.render.terminal import say
 from workings.core.errors import UsageError
 from workings.sources import free_file_name, named_apart
 from workings.sources.databases import file_engine

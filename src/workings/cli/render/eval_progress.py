@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from rich import progress
 
-from workings.cli.terminal import err, say
+from workings.cli.render.terminal import err, say
 from workings.evals import Result, Watcher
 from workings.evals.report import percent
 from workings.evals.trials import RIGHT, SKIPPED

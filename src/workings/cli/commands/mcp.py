@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from workings.cli.sections import Sectioned
-from workings.cli.solving import solver_options
+from workings.cli.options.help_sections import Sectioned
+from workings.cli.options.solving import solver_options
 from workings.core.errors import import_extra
 
 
@@ -32,7 +32,7 @@ def command(folders: tuple[str, ...], strategy: str | None, solving: dict[str, A
       workings mcp --allow-folder ~/reports --timeout 30 --model ollama:qwen3
     """
     import_extra("mcp", extra="mcp", purpose="The MCP server")
-    from workings.cli.terminal import say
+    from workings.cli.render.terminal import say
     from workings.integrations.mcp.folders import Folders
     from workings.integrations.mcp.server import make_server
     from workings.solver import Solver

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workings.cli.flags import (
+from workings.cli.options.common import (
     LANGUAGES,
     LEVELS,
     NOW,
@@ -18,8 +18,8 @@ from workings.cli.flags import (
     paths,
     with_flags,
 )
-from workings.cli.reading import split_name
-from workings.cli.solving import sandbox_by_flags
+from workings.cli.options.reading import split_name
+from workings.cli.options.solving import sandbox_by_flags
 from workings.core.errors import UsageError
 from workings.core.files import read_text
 
@@ -131,8 +131,8 @@ def _inputs(given: tuple[str, ...], code: str) -> tuple[dict[str, str], dict[str
 
 
 def _show(run: "Run") -> None:
-    from workings.cli.outputs import save_artifacts
-    from workings.cli.terminal import print_result, say
+    from workings.cli.render.outputs import save_artifacts
+    from workings.cli.render.terminal import print_result, say
     from workings.formats.text import as_text
 
     for statement in run.added_imports:
@@ -151,7 +151,7 @@ def _show(run: "Run") -> None:
 
 
 def _show_json(run: "Run") -> None:
-    from workings.cli.terminal import print_json
+    from workings.cli.render.terminal import print_json
     from workings.core.stored import to_json
     from workings.formats.text import as_text
 
