@@ -16,8 +16,8 @@ from helpers import fenced
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workings.server.access import Access
-from workings.server.errors import RequestError
+from workings.server.http.access import Access
+from workings.server.http.errors import RequestError
 from workings.server.options import ServerOptions
 
 pytestmark = pytest.mark.slow
@@ -87,7 +87,7 @@ def test_beyond_loopback_any_address_will_do_but_not_any_name():
 
 
 def test_a_client_that_stops_reading_is_dropped(serve, monkeypatch):
-    monkeypatch.setattr("workings.server.connections.PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("workings.server.http.connections.PATIENCE_SECONDS", 1)
     server = serve()
     with pending(server, "/v1/run", code="import time\ntime.sleep(1)\n'x' * 30_000_000") as client:
         server.await_metric("workings_requests_in_hand", 0)
@@ -192,7 +192,7 @@ def test_no_field_of_any_value_is_our_fault(server, path, least):
 
 
 def test_bodies_and_heads_are_bounded(serve, monkeypatch):
-    monkeypatch.setattr("workings.server.connections.PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("workings.server.http.connections.PATIENCE_SECONDS", 2)
     server = serve(max_body_mb=1)
     assert server.upload("big.bin", b"x" * 2**20, 413)["error"]["type"] == "too_large"
     assert server.http.post("/run_code", content=iter([b"x" * 2**19] * 3)).status_code == 413

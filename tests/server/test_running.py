@@ -46,7 +46,7 @@ def test_a_request_can_lower_limits_but_not_raise_them(server):
 
 
 def test_ever_new_limits_start_only_so_many_sandboxes(serve, monkeypatch):
-    monkeypatch.setattr("workings.server.sandboxes.MOST_NARROWER", 1)
+    monkeypatch.setattr("workings.server.state.sandboxes.MOST_NARROWER", 1)
     server = serve()
     for memory_mb in (100, 101, 100):
         assert server.post("/v1/run", code="1", memory_mb=memory_mb)["value"] == 1

@@ -12,9 +12,9 @@ from starlette.types import ASGIApp
 
 from workings import __version__
 from workings.core.text import excerpt
-from workings.server.errors import RequestError
-from workings.server.gate import Gate
-from workings.server.replies import ErrorReply
+from workings.server.http.errors import RequestError
+from workings.server.http.schemas import ErrorReply
+from workings.server.middleware import Gate
 from workings.server.routes import (
     about,
     asking,
@@ -26,7 +26,7 @@ from workings.server.routes import (
     sandbox_fusion,
     uploading,
 )
-from workings.server.service import Service
+from workings.server.state.service import Service
 
 _DESCRIPTION = (
     "A language model writes a program, a sandbox runs it, and the exact value comes back with "

@@ -9,9 +9,9 @@ import uvicorn
 
 from workings.core.errors import UsageError
 from workings.server.app import make_app
-from workings.server.connections import Connection
+from workings.server.http.connections import Connection
 from workings.server.options import ServerOptions, address_in
-from workings.server.service import Service
+from workings.server.state.service import Service
 
 _KEEP_ALIVE_SECONDS = 75  # longer than clients keep a connection, so that they close it first
 _LAST_SECONDS = 5

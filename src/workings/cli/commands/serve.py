@@ -62,8 +62,8 @@ def command(solving: dict[str, Any], strategy: str | None, **flags: Any) -> None
     for module in ("fastapi", "httptools", "prometheus_client", "python_multipart", "uvicorn"):
         import_extra(module, extra="server", purpose="workings serve")
     from workings.core.loop import run_sync
+    from workings.server.http.monitoring import log, log_as_json
     from workings.server.listening import Server
-    from workings.server.monitoring import log, log_as_json
 
     server = Server(options, solving | {"strategy": strategy})
 

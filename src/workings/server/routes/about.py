@@ -7,9 +7,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from workings import __version__
 from workings.sandbox import LANGUAGES
-from workings.server.replies import Health, ServerReply
-from workings.server.replying import json_reply
-from workings.server.service import TheService
+from workings.server.http.responses import json_reply
+from workings.server.http.schemas import Health, ServerReply
+from workings.server.state.service import TheService
 
 router = APIRouter(tags=["The server"])
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import AfterValidator, Field
 
-from workings.server.bodies import Body, UploadIds
-from workings.server.errors import RequestError
-from workings.server.replies import STREAMS, AnswerReply, Created
-from workings.server.replying import Events, json_reply, reply
-from workings.server.service import TheService
+from workings.server.http.bodies import Body, UploadIds
+from workings.server.http.errors import RequestError
+from workings.server.http.responses import Events, json_reply, reply
+from workings.server.http.schemas import STREAMS, AnswerReply, Created
+from workings.server.state.service import TheService
 from workings.solver import Chat
 from workings.solver.editing import editable
 from workings.solver.options import MAX_QUESTION_CHARACTERS, QuestionOptions

@@ -4,10 +4,10 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from workings.grading import grade_async
-from workings.server.bodies import Body, ExactValue
-from workings.server.replies import VerdictReply
-from workings.server.replying import json_reply
-from workings.server.service import TheService
+from workings.server.http.bodies import Body, ExactValue
+from workings.server.http.responses import json_reply
+from workings.server.http.schemas import VerdictReply
+from workings.server.state.service import TheService
 
 router = APIRouter(tags=["Grading"])
 

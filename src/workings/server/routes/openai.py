@@ -14,12 +14,12 @@ from workings.core.errors import UsageError
 from workings.core.steps import Execution, Reply, Step
 from workings.core.text import excerpt
 from workings.formats.data import as_data
-from workings.server.bodies import UploadIds
-from workings.server.replies import STREAMS
-from workings.server.replying import Events, EventStream, json_reply
+from workings.server.http.bodies import UploadIds
+from workings.server.http.responses import Events, EventStream, json_reply
+from workings.server.http.schemas import STREAMS
 from workings.server.routes.asking import Schema
-from workings.server.service import Service, TheService
-from workings.server.shelves import new_id
+from workings.server.state.expiring_store import new_id
+from workings.server.state.service import Service, TheService
 from workings.solver.editing import editable
 from workings.solver.options import AskOptions
 

@@ -5,9 +5,9 @@ from pathlib import PurePath
 
 from fastapi import APIRouter, Request, Response
 
-from workings.server.errors import RequestError
+from workings.server.http.errors import RequestError
+from workings.server.http.responses import json_reply
 from workings.server.reference import reference_html
-from workings.server.replying import json_reply
 
 router = APIRouter(include_in_schema=False)
 

@@ -16,14 +16,14 @@ from workings.core.steps import Program
 from workings.core.values import is_frame
 from workings.sandbox import Sandbox, Session
 from workings.sandbox.languages import find_language
-from workings.server.bodies import Body, ExactValue, UploadIds, bytes_in
-from workings.server.errors import RequestError
-from workings.server.relay import Relay
-from workings.server.replies import STREAMS, Created, RunReply
-from workings.server.replying import Events, json_reply, reply
-from workings.server.sandboxes import Wanted
-from workings.server.service import Service, TheService
-from workings.server.shown import run_json
+from workings.server.http.bodies import Body, ExactValue, UploadIds, bytes_in
+from workings.server.http.errors import RequestError
+from workings.server.http.responses import Events, json_reply, reply
+from workings.server.http.schemas import STREAMS, Created, RunReply
+from workings.server.http.serializers import run_json
+from workings.server.state.sandboxes import Wanted
+from workings.server.state.service import Service, TheService
+from workings.server.state.tool_relay import Relay
 from workings.sources import DataSession, Sources, open_sources
 from workings.tools.functions import ToolError
 

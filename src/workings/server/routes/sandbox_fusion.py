@@ -11,11 +11,11 @@ from workings.core.errors import UnavailableError, UsageError
 from workings.core.runs import Run
 from workings.formats.text import as_text
 from workings.sandbox.jobs import RunOptions
-from workings.server.bodies import bytes_in
-from workings.server.replies import Reply
-from workings.server.replying import json_reply
-from workings.server.sandboxes import Wanted
-from workings.server.service import Service, TheService
+from workings.server.http.bodies import bytes_in
+from workings.server.http.responses import json_reply
+from workings.server.http.schemas import Reply
+from workings.server.state.sandboxes import Wanted
+from workings.server.state.service import Service, TheService
 
 PATH = "/run_code"
 router = APIRouter(tags=["Other services' protocols"])

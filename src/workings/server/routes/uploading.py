@@ -7,11 +7,11 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import Field, field_validator
 
 from workings.core.errors import UsageError
-from workings.server.bodies import Body
-from workings.server.replies import UploadReply
-from workings.server.replying import json_reply
-from workings.server.service import Service, TheService
-from workings.server.uploads import receive
+from workings.server.http.bodies import Body
+from workings.server.http.responses import json_reply
+from workings.server.http.schemas import UploadReply
+from workings.server.state.service import Service, TheService
+from workings.server.state.uploads import receive
 
 router = APIRouter(tags=["Uploads"])
 

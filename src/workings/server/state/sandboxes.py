@@ -10,9 +10,9 @@ from typing import Any
 from workings.core.runs import Limits
 from workings.core.settings import Settings
 from workings.sandbox import Sandbox, sandbox_for
-from workings.server.errors import RequestError
+from workings.server.http.errors import RequestError
 from workings.server.options import ServerOptions
-from workings.server.shelves import Shelf
+from workings.server.state.expiring_store import Shelf
 
 MOST_NARROWER = 8
 _NO_TURN = contextlib.nullcontext()

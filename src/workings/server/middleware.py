@@ -7,13 +7,13 @@ from collections.abc import Mapping
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from workings.server.access import Access
-from workings.server.connections import CLIENT_LEFT, connection_of
-from workings.server.errors import RequestError, as_request_error, shutting_down
-from workings.server.monitoring import log_fault
+from workings.server.http.access import Access
+from workings.server.http.connections import CLIENT_LEFT, connection_of
+from workings.server.http.errors import RequestError, as_request_error, shutting_down
+from workings.server.http.monitoring import log_fault
 from workings.server.options import MB
 from workings.server.routes import sandbox_fusion
-from workings.server.service import Service
+from workings.server.state.service import Service
 
 _BODIES_HELD = 4  # of the largest size, or as many bytes in smaller ones
 _LONG_QUEUE, _BATCH_SECONDS = 4, 0.002  # requests for each worker, and what a reply then waits

@@ -15,20 +15,20 @@ from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.settings import Settings, load_settings
 from workings.records import record_text
-from workings.server.errors import RequestError
-from workings.server.monitoring import Monitor, log
+from workings.server.http.errors import RequestError
+from workings.server.http.monitoring import Monitor, log
+from workings.server.http.serializers import answer_json
 from workings.server.options import MB, ServerOptions
-from workings.server.sandboxes import Sandboxes
-from workings.server.shelves import Shelf, new_id
-from workings.server.shown import answer_json
-from workings.server.uploads import Upload, as_data
+from workings.server.state.expiring_store import Shelf, new_id
+from workings.server.state.sandboxes import Sandboxes
+from workings.server.state.uploads import Upload, as_data
 from workings.solver import Solver
 from workings.solver.editing import Editable
 
 if TYPE_CHECKING:
-    from workings.server.relay import Pending
     from workings.server.routes.asking import HeldChat
     from workings.server.routes.running import HeldSession
+    from workings.server.state.tool_relay import Pending
 
 MOST_KEPT = 10_000  # uploads, and as many records
 _SWEEP_SECONDS = 10

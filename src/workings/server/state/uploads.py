@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 from workings.core.errors import UsageError
 from workings.core.text import excerpt
 from workings.sandbox.inputs import is_safe_name
-from workings.server.shown import table_preview
+from workings.server.http.serializers import table_preview
 from workings.sources import free_file_name, named_apart
 from workings.sources.databases import file_engine
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from workings.server.errors import RequestError
-from workings.server.monitoring import log_fault
+from workings.server.http.errors import RequestError
+from workings.server.http.monitoring import log_fault
 from workings.server.options import MB
 
 

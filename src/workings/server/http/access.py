@@ -6,7 +6,7 @@ import re
 import socket
 from collections.abc import Mapping
 
-from workings.server.errors import RequestError
+from workings.server.http.errors import RequestError
 from workings.server.options import ServerOptions, address_in, is_loopback
 
 _HOST = re.compile(rb"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]{1,5})?")

@@ -9,10 +9,10 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from workings.core.steps import Step
-from workings.server.connections import CLIENT_LEFT
-from workings.server.errors import as_request_error, shutting_down
-from workings.server.monitoring import log_fault
-from workings.server.shown import step_json
+from workings.server.http.connections import CLIENT_LEFT
+from workings.server.http.errors import as_request_error, shutting_down
+from workings.server.http.monitoring import log_fault
+from workings.server.http.serializers import step_json
 
 KEEP_ALIVE_SECONDS = 5
 _Payload: TypeAlias = dict[str, Any] | str | Callable[[], dict[str, Any]]

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from workings.core.tools import Tool
 from workings.core.values import encode
-from workings.server.replying import Events
-from workings.server.shelves import new_id
+from workings.server.http.responses import Events
+from workings.server.state.expiring_store import new_id
 
 Pending: TypeAlias = dict[str, asyncio.Future[Any]]
 

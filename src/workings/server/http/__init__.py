@@ -1,0 +1,1 @@
+"""The HTTP layer: access, errors, and the shapes of requests and responses."""

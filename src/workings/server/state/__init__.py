@@ -1,0 +1,1 @@
+"""What a running server keeps between requests. Read `service.py` first."""
