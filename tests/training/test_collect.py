@@ -4,7 +4,7 @@ import pytest
 from helpers import ScriptedModel, fenced, workings_command
 
 import workings
-from workings.training.overlap import TestQuestions
+from workings.training.examples.overlap import TestQuestions
 
 BUNS = "A tray holds 6 buns. How many buns are on 4 trays?"
 EGGS = "A hen lays 5 eggs a week. How many eggs does she lay in 9 weeks?"

@@ -187,7 +187,7 @@ def test_an_outage_that_lasts_stops_the_run_unscored(home, tuned, tmp_path, monk
         raise workings.SandboxUnavailableError("The sandbox is down.")
 
     monkeypatch.setattr(workings.Sandbox, "run_async", down)
-    monkeypatch.setattr("workings.training.reward._PAUSES", (0,))
+    monkeypatch.setattr("workings.training.rewards.reward._PAUSES", (0,))
     with pytest.raises(workings.SandboxUnavailableError):
         train(*rl(home, tmp_path, "--steps=2", "--checkpoint-every=1"))
     assert not (tmp_path / "metrics.jsonl").exists()

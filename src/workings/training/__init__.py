@@ -1,5 +1,5 @@
 """Rewards from running a model's programs, for TRL and verl. They need no PyTorch."""
 
-from workings.training.reward import compute_score, execution_reward
+from workings.training.rewards.reward import compute_score, execution_reward
 
 __all__ = ["compute_score", "execution_reward"]

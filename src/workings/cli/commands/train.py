@@ -15,8 +15,8 @@ from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 
 if TYPE_CHECKING:
-    from workings.training.folder import RunFolder
-    from workings.training.plan import Plan, Watcher
+    from workings.training.trainers.folder import RunFolder
+    from workings.training.trainers.plan import Plan, Watcher
 
 _DEV_PROBLEMS = 48
 
@@ -110,9 +110,9 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
       workings train sft examples.jsonl --out tuned \\
         --model local:HuggingFaceTB/SmolLM2-135M-Instruct
     """
-    from workings.training.examples import read_examples
-    from workings.training.reward import Reward
-    from workings.training.sft import fine_tune
+    from workings.training.examples.dataset import read_examples
+    from workings.training.rewards.reward import Reward
+    from workings.training.trainers.sft import fine_tune
 
     plan, rows = _plan(**options), read_examples(Path(examples))
     with sandbox_by_flags({}) as sandbox:
@@ -157,11 +157,11 @@ def _rl(problems: str, out: str, **options: Any) -> None:
       workings train rl problems.jsonl --model local:tuned --out reinforced \\
         --exclude test.jsonl --steps 200
     """
-    from workings.training.plan import trainable
-    from workings.training.problems import problems_clear_of
-    from workings.training.prompts import template_in
-    from workings.training.reward import Reward
-    from workings.training.rl import Practice, reinforce
+    from workings.training.examples.problems import problems_clear_of
+    from workings.training.examples.prompts import template_in
+    from workings.training.rewards.reward import Reward
+    from workings.training.trainers.plan import trainable
+    from workings.training.trainers.rl import Practice, reinforce
 
     def taken(*names: str) -> dict[str, Any]:
         return {name: options.pop(name) for name in names}
@@ -182,7 +182,7 @@ def _rl(problems: str, out: str, **options: Any) -> None:
 
 def _plan(model: str, dev: str | None, trl: tuple[str, ...], **numbers: Any) -> "Plan":
     from workings.evals import open_problems
-    from workings.training.plan import Plan, trainable
+    from workings.training.trainers.plan import Plan, trainable
 
     where, tried = trainable(model), []
     if dev is not None:
@@ -210,8 +210,8 @@ def _watched(out: str, train: Callable[["RunFolder", "Watcher"], None]) -> None:
     from workings.cli.render.terminal import print_result, say
     from workings.cli.render.train_progress import showing_progress
     from workings.core.errors import UnavailableError
-    from workings.training.folder import RunFolder
-    from workings.training.stack import is_main_process
+    from workings.training.trainers.folder import RunFolder
+    from workings.training.trainers.frameworks import is_main_process
 
     folder = RunFolder(out)
     try:

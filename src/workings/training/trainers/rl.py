@@ -11,13 +11,13 @@ from workings.core.errors import UsageError
 from workings.core.stored import to_json
 from workings.evals import Problem
 from workings.strategies.prompting import parse_prompt
-from workings.training import stack
-from workings.training.folder import RunFolder
-from workings.training.plan import Plan, Watcher, digest
-from workings.training.problems import goal_for
-from workings.training.prompts import asking
-from workings.training.reward import Reward, log_rates
-from workings.training.running import train
+from workings.training.examples.problems import goal_for
+from workings.training.examples.prompts import asking
+from workings.training.rewards.reward import Reward, log_rates
+from workings.training.trainers import frameworks
+from workings.training.trainers.folder import RunFolder
+from workings.training.trainers.plan import Plan, Watcher, digest
+from workings.training.trainers.running import train
 
 log = logging.getLogger("workings")
 
@@ -74,8 +74,8 @@ def _trainer(
     import datasets
     import trl
 
-    at_once = 1 if stack.on_cpu() else practice.attempts
-    config = stack.configuration(
+    at_once = 1 if frameworks.on_cpu() else practice.attempts
+    config = frameworks.configuration(
         trl.GRPOConfig,
         plan,
         folder,
@@ -86,12 +86,12 @@ def _trainer(
         temperature=practice.temperature,
         max_completion_length=practice.max_tokens,
     )
-    model, tokenizer = stack.load_model(plan.model, plan.seed)
+    model, tokenizer = frameworks.load_model(plan.model, plan.seed)
     prompt = parse_prompt(practice.template, "training")
     # A row names its problem, since gold answers of mixed types can't share a column.
     rows = [{"prompt": asking(each, prompt), "problem": n} for n, each in enumerate(problems)]
-    room = stack.context_tokens(model) - practice.max_tokens
-    rows = [row for row in rows if stack.token_count(tokenizer, row["prompt"]) < room]  # type: ignore[arg-type]
+    room = frameworks.context_tokens(model) - practice.max_tokens
+    rows = [row for row in rows if frameworks.token_count(tokenizer, row["prompt"]) < room]  # type: ignore[arg-type]
     if too_long := len(problems) - len(rows):
         log.warning("Left out %d problems that leave no room for --max-tokens.", too_long)
     if len(rows) < (needed := config.generation_batch_size // config.num_generations):
@@ -108,14 +108,14 @@ def _trainer(
         return [reward.of(each) for each in judged]
 
     learned = [practice.reward_model] if practice.reward_model else []
-    with stack.loading(learned[0]) if learned else contextlib.nullcontext():
+    with frameworks.loading(learned[0]) if learned else contextlib.nullcontext():
         return _sparing(trl.GRPOTrainer)(
             model=model,
             reward_funcs=[execution_reward, *learned],
             args=config,
             train_dataset=datasets.Dataset.from_list(rows),
             processing_class=tokenizer,
-            peft_config=stack.lora(plan.rank),
+            peft_config=frameworks.lora(plan.rank),
         )
 
 
@@ -133,7 +133,7 @@ def _sparing(trainer: Any) -> Any:
                 getattr(self.args, name, None) for name in ("entropy_coef", "use_adaptive_entropy")
             )
             # Several processes wait for each other's gradients.
-            if has_other_terms or stack.process_count() > 1 or inputs["advantages"].any():
+            if has_other_terms or frameworks.process_count() > 1 or inputs["advantages"].any():
                 return super().compute_loss(model, inputs, *more, **named)
             return torch.zeros((), device=self.accelerator.device, requires_grad=True)
 

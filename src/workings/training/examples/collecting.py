@@ -17,10 +17,10 @@ from workings.evals import Log, Problem
 from workings.evals.pool import work_through
 from workings.records.record import load
 from workings.replies.programs import find_program
-from workings.training.judging import Judge, Judgement
-from workings.training.overlap import TestQuestions
-from workings.training.problems import check_origin, goal_for, wording
-from workings.training.prompts import Chat, as_chat, asking
+from workings.training.examples.overlap import TestQuestions
+from workings.training.examples.problems import check_origin, goal_for, wording
+from workings.training.examples.prompts import Chat, as_chat, asking
+from workings.training.rewards.judging import Judge, Judgement
 
 # Why an answer is left out, and what a reader sees that called.
 REASONS = {

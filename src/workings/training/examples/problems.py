@@ -8,8 +8,8 @@ from workings.core.errors import UsageError
 from workings.evals import Problem, ProblemSet, datasets, open_problems
 from workings.evals.data import Origin
 from workings.evals.data.catalog import find_dataset
-from workings.training.judging import Goal
-from workings.training.overlap import TestQuestions
+from workings.training.examples.overlap import TestQuestions
+from workings.training.rewards.judging import Goal
 
 log = logging.getLogger("workings")
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from workings.core.errors import UnavailableError, UsageError
-from workings.training import stack
-from workings.training.folder import RunFolder
-from workings.training.plan import Plan, Watcher
-from workings.training.reward import Reward
+from workings.training.rewards.reward import Reward
+from workings.training.trainers import frameworks
+from workings.training.trainers.folder import RunFolder
+from workings.training.trainers.plan import Plan, Watcher
 
 log = logging.getLogger("workings")
 
@@ -34,17 +34,17 @@ def train(
         UsageError: The folder holds something else, or the model can't be trained so.
         UnavailableError: The model, the sandbox, memory or the disk gave out.
     """
-    fixed = {**settings, **plan.fixed(), "processes": stack.process_count()}
-    with folder.claimed(fixed) if stack.is_main_process() else contextlib.nullcontext():
+    fixed = {**settings, **plan.fixed(), "processes": frameworks.process_count()}
+    with folder.claimed(fixed) if frameworks.is_main_process() else contextlib.nullcontext():
         if folder.is_finished:
             log.info("The run in %s is finished already.", folder.path)
             return
-        stack.import_stack()
+        frameworks.import_stack()
         import safetensors
         import torch
         import transformers
 
-        from workings.training.watching import Watching
+        from workings.training.trainers.monitoring import Watching
 
         trainer = make_trainer()
         trainer.remove_callback(transformers.PrinterCallback)
@@ -54,9 +54,9 @@ def train(
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
             if not all(each.isfinite().all() for each in _learnt(trainer)):
                 raise UsageError("The weights have overflowed. Lower --learning-rate.")
-            if stack.is_main_process():
+            if frameworks.is_main_process():
                 with folder.model_arriving() as partial:
-                    stack.save_model(trainer, template, partial)
+                    frameworks.save_model(trainer, template, partial)
         except torch.OutOfMemoryError as error:
             raise UnavailableError(
                 "The device is out of memory. Lower --batch-size, or use a smaller model."

@@ -21,7 +21,7 @@ from workings.replies.reasoning import split_reasoning
 from workings.sandbox import Sandbox
 from workings.sources import Sources
 from workings.strategies.runner import Runner
-from workings.training.cases import Exchange, Test
+from workings.training.rewards.cases import Exchange, Test
 
 Outcome: TypeAlias = Literal["right", "wrong", "typed_in", "failed", "no_code"]
 

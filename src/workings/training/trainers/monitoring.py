@@ -11,12 +11,12 @@ import transformers
 from workings.core.files import write_atomically
 from workings.evals import Problem
 from workings.strategies.prompting import parse_prompt
-from workings.training.folder import VERSION, RunFolder
-from workings.training.plan import Watcher
-from workings.training.plot import plot
-from workings.training.problems import goal_for
-from workings.training.prompts import TEMPLATE, asking
-from workings.training.reward import Reward, log_rates
+from workings.training.examples.problems import goal_for
+from workings.training.examples.prompts import TEMPLATE, asking
+from workings.training.rewards.reward import Reward, log_rates
+from workings.training.trainers.folder import VERSION, RunFolder
+from workings.training.trainers.plan import Watcher
+from workings.training.trainers.plot import plot
 
 _TRIALS = 4  # on the development problems, after the one at the start
 _TRIAL_TOKENS = 256

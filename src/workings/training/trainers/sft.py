@@ -4,13 +4,13 @@ import logging
 from typing import Any
 
 from workings.core.errors import UsageError
-from workings.training import stack
-from workings.training.examples import template_of
-from workings.training.folder import RunFolder
-from workings.training.plan import Plan, Watcher, digest
-from workings.training.prompts import Chat
-from workings.training.reward import Reward
-from workings.training.running import train
+from workings.training.examples.dataset import template_of
+from workings.training.examples.prompts import Chat
+from workings.training.rewards.reward import Reward
+from workings.training.trainers import frameworks
+from workings.training.trainers.folder import RunFolder
+from workings.training.trainers.plan import Plan, Watcher, digest
+from workings.training.trainers.running import train
 
 log = logging.getLogger("workings")
 
@@ -40,8 +40,8 @@ def _trainer(examples: list[dict[str, Chat]], plan: Plan, folder: RunFolder, epo
     import trl
 
     # A CPU gains nothing from a large batch, and pays for its padding.
-    at_once = 2 - plan.batch_size % 2 if stack.on_cpu() else plan.batch_size
-    config = stack.configuration(
+    at_once = 2 - plan.batch_size % 2 if frameworks.on_cpu() else plan.batch_size
+    config = frameworks.configuration(
         trl.SFTConfig,
         plan,
         folder,
@@ -51,12 +51,12 @@ def _trainer(examples: list[dict[str, Chat]], plan: Plan, folder: RunFolder, epo
         warmup_steps=0.05,
         max_length=None,  # a program that is cut short would teach the model to stop early
     )
-    model, tokenizer = stack.load_model(plan.model, plan.seed)
-    room = stack.context_tokens(model)
+    model, tokenizer = frameworks.load_model(plan.model, plan.seed)
+    room = frameworks.context_tokens(model)
     fitting = [
         each
         for each in examples
-        if stack.token_count(tokenizer, each["prompt"] + each["completion"]) <= room
+        if frameworks.token_count(tokenizer, each["prompt"] + each["completion"]) <= room
     ]
     if not fitting:
         raise UsageError(f"No example fits the model's {room:,} tokens. Use shorter ones.")
@@ -67,5 +67,5 @@ def _trainer(examples: list[dict[str, Chat]], plan: Plan, folder: RunFolder, epo
         args=config,
         train_dataset=datasets.Dataset.from_list(fitting),
         processing_class=tokenizer,
-        peft_config=stack.lora(plan.rank),
+        peft_config=frameworks.lora(plan.rank),
     )

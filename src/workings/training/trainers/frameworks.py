@@ -13,8 +13,8 @@ from workings.core.errors import ModelUnavailableError, UsageError, import_extra
 from workings.core.text import did_you_mean, excerpt
 from workings.models.embedded.folders import CONVERTIBLE, PROMPT_FILE
 from workings.models.embedded.machine import thread_count
-from workings.training.folder import RunFolder
-from workings.training.plan import Plan
+from workings.training.trainers.folder import RunFolder
+from workings.training.trainers.plan import Plan
 
 log = logging.getLogger("workings")
 

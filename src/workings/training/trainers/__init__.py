@@ -1,0 +1,1 @@
+"""Fine-tuning and reinforcement learning, with TRL. Read `running.py` first."""
