@@ -17,9 +17,9 @@ from checks import half_of, read_rows
 from remembering import CACHE, RememberingSandbox
 
 import workings
+from workings.confidence import voting
 from workings.core.answers import CONFIDENCE_LEVELS
 from workings.grading import pairs
-from workings.strategies import voting
 
 # The strategy that the replies were written for, and how many there are to a question.
 SETS = {"pot_aqua_30_samples": ("pal", 30), "qwen_math_8_samples": ("cot", 8)}

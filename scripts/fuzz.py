@@ -28,7 +28,7 @@ import workings
 from workings.core.stored import to_json
 from workings.core.values import decode, encode
 from workings.formats.documents import FORMATS, as_workbook
-from workings.formats.summary import summary
+from workings.formats.summaries import summary
 from workings.records import outline
 from workings.records.export import export
 from workings.records.record import digest_of, load

@@ -14,7 +14,7 @@ PRINTS = {
     "calculus": r"-2 \+ E = 0\.718282",
     "chain": "240",
     "dates": "Monday 24 April 2028",
-    "invoices": r"(?s).*\d\.\d\d.*",  # tests/sources checks its figures
+    "invoices": r"(?s).*\d\.\d\d.*",  # tests/inputs checks its figures
     "logic_puzzle": "Di",
     "monte_carlo": r"0\.(09|10)\d*|0\.1",
     "shortest_path": "20",

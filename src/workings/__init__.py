@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from workings.core.steps import Finding
     from workings.core.values import Symbolic
     from workings.grading import Verdict, grade, grade_async
-    from workings.records import Replay, as_function, replay, replay_async
+    from workings.records.replay import Replay, as_function, replay, replay_async
     from workings.sandbox import Sandbox
     from workings.solver import Solver, ask, ask_async
     from workings.tables import Table, read_table
@@ -66,7 +66,7 @@ _HOMES = {
         "core.steps": ["Finding"],
         "core.values": ["Symbolic"],
         "grading": ["Verdict", "grade", "grade_async"],
-        "records": ["Replay", "as_function", "replay", "replay_async"],
+        "records.replay": ["Replay", "as_function", "replay", "replay_async"],
         "sandbox": ["Sandbox"],
         "solver": ["Solver", "ask", "ask_async"],
         "tables": ["Table", "read_table"],

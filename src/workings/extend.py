@@ -6,13 +6,10 @@
 from workings.core.chat import Completion, Function, FunctionCall, Message, Model, Request, Usage
 from workings.core.errors import ContextOverflowError
 from workings.core.runs import Artifact, Isolation, Limits
-from workings.sandbox import Backend, BackendSession, Job, Language
+from workings.runtime import Outcome, Strategy, Work, review
+from workings.sandbox import Backend, BackendSession, Job, Language, NativeBackend
 from workings.sandbox import Settings as BackendSettings
-from workings.sandbox.backends.native import NativeBackend
 from workings.sandbox.backends.remote import RemoteBackend
-from workings.strategies.outcome import Outcome
-from workings.strategies.review import review
-from workings.strategies.work import Strategy, Work
 
 __all__ = [
     "Artifact",

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workings.strategies.checking import states_conditions
-from workings.strategies.decoys import decoys
+from workings.confidence.checker import states_conditions
+from workings.confidence.near_misses import near_misses
 
 
 @pytest.mark.parametrize(
@@ -48,4 +48,4 @@ values = st.recursive(
 
 @given(values | st.sets(st.integers()) | st.just(datetime.date.max))
 def test_a_decoy_is_never_the_value(value):
-    assert all(decoy != value for decoy in decoys(value))
+    assert all(near_miss != value for near_miss in near_misses(value))

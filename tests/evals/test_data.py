@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from workings.core.errors import UnavailableError, UsageError
 from workings.evals import datasets, open_problems
 from workings.grading import grade_async
-from workings.strategies.prompting import builtin_prompt
+from workings.strategies.prompts.selection import builtin_prompt
 
 CSV = 'question,answer\n"Café: 2, doubled?",4\nAnd 5?,10\n'
 ROWS = [{"question": "Café: 2, doubled?", "answer": "4"}, {"question": "And 5?", "answer": "10"}]

@@ -77,7 +77,7 @@ async def test_native_calls_use_the_function_on_offer_or_else_a_fence(recorded):
 
 @pytest.mark.slow
 async def test_a_program_runs_as_it_did_in_its_harness(recorded, sandbox):
-    code = "x = Symbol('x')\nanswer = 'a decoy'\nans = solve_it(Eq(2 * x, 12), x)[x]"
+    code = "x = Symbol('x')\nanswer = 'a near_miss'\nans = solve_it(Eq(2 * x, 12), x)[x]"
     row = {"question": "q", "reply": code, "programs": [code], "answer_from": "variable ans"}
     reply = await ask(recorded(row | {"preamble": ["Symbol", "Eq", "solve_it"]}), "q")
     run = sandbox.run(reply.text.removeprefix("```python").removesuffix("```"))

@@ -19,10 +19,10 @@ from workings.core.answers import Input
 from workings.core.loop import run_sync
 from workings.core.steps import Program
 from workings.core.values import decode, identical, plain
+from workings.inputs import POSTGRES_TOOL, open_sources
 from workings.records.export import export
 from workings.records.record import opened
-from workings.sources import POSTGRES_TOOL, open_sources
-from workings.strategies.runner import Runner
+from workings.runtime.runner import Runner
 from workings.tools.functions import as_tools
 
 # Runs a script where Workings can't be imported, then brings it in to write the value exactly.

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import workings
 from workings.core.stored import to_json
 from workings.records import load, record_data, record_text
-from workings.records.literals import rewritten
 from workings.records.record import MAX_MB, schema_text
+from workings.records.replay.literals import rewritten
 
 VERSION_1 = Path(__file__).parent / "version-1" / "record.json"
 SCHEMA = (resources.files("workings.records") / "record.schema.json").read_text(encoding="utf-8")

@@ -11,7 +11,7 @@ import pytest
 from helpers import ScriptedModel, fenced, workings_command
 
 import workings
-from workings.records import as_function, replay_async
+from workings.records.replay.entry import as_function, replay_async
 
 MONTE_CARLO = """\
 import datetime

@@ -1,7 +1,27 @@
-"""Private: does this program look wrong? Judged from its text and value, with no model call."""
+"""Private: every sign of a wrong program that needs no further run and no model call.
 
-from workings.checks.flow import Flow, follow
-from workings.checks.signs.apis import invented_api
+Read `weighing.py` first: it gathers the signs that the files in `rules/` find.
+"""
+
+from workings.checks.analysis.flow import Flow, follow
+from workings.checks.case import as_number
+from workings.checks.data.columns_used import Uses, uses_of
+from workings.checks.data.misuse import ColumnValues, GivenData, find_misuse
+from workings.checks.question.parser import read_question
+from workings.checks.rules.apis import invented_api
 from workings.checks.weighing import check, is_typed_in
 
-__all__ = ["Flow", "check", "follow", "invented_api", "is_typed_in"]
+__all__ = [
+    "ColumnValues",
+    "Flow",
+    "GivenData",
+    "Uses",
+    "as_number",
+    "check",
+    "find_misuse",
+    "follow",
+    "invented_api",
+    "is_typed_in",
+    "read_question",
+    "uses_of",
+]

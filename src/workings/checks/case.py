@@ -6,8 +6,8 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from workings.checks.flow import Flow
-from workings.checks.question import Question
+from workings.checks.analysis.flow import Flow
+from workings.checks.question.parser import Question
 from workings.core.values import Symbolic
 
 # What a program prints is text, often a sentence. Signs of algebra or of a scale rule it out.

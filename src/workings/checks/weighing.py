@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from workings.checks.analysis.flow import follow
 from workings.checks.case import Case, Sign, as_number
-from workings.checks.flow import follow
-from workings.checks.question import read_question
-from workings.checks.signs import FINDERS
-from workings.checks.signs.typed_in import typed_in
+from workings.checks.question.parser import read_question
+from workings.checks.rules import FINDERS
+from workings.checks.rules.typed_in import typed_in
 from workings.checks.weights import THRESHOLD, WEIGHTS
 from workings.core.errors import UsageError
 from workings.core.steps import Finding

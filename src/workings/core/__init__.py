@@ -1,1 +1,1 @@
-"""Private: the records, Protocols, settings and errors that every other package shares."""
+"""Private: the types that every package shares. Read `answers.py`, then `steps.py`."""

@@ -1,18 +1,25 @@
-"""Private: running and scoring sets of problems."""
+"""Private: running and scoring sets of problems. Read `running.py` first."""
 
 from workings.evals.bench import Bench
 from workings.evals.comparing import Comparison, compare_runs
-from workings.evals.data import Problem, ProblemSet, datasets, open_problems
-from workings.evals.log import Log
+from workings.evals.data import Origin, Problem, ProblemSet, datasets, open_problems
+from workings.evals.data.catalog import find_dataset
+from workings.evals.data.rows import field_name, read_rows
+from workings.evals.log import Log, holds_results
+from workings.evals.pool import work_through
 from workings.evals.regrading import regrade
 from workings.evals.running import Plan, Watcher, evaluate
 from workings.evals.summary import Scores, Summary, summarise
-from workings.evals.trials import Result, Trial
+from workings.evals.trials import FAILURES, RIGHT, SKIPPED, Result, Trial
 
 __all__ = [
+    "FAILURES",
+    "RIGHT",
+    "SKIPPED",
     "Bench",
     "Comparison",
     "Log",
+    "Origin",
     "Plan",
     "Problem",
     "ProblemSet",
@@ -24,7 +31,12 @@ __all__ = [
     "compare_runs",
     "datasets",
     "evaluate",
+    "field_name",
+    "find_dataset",
+    "holds_results",
     "open_problems",
+    "read_rows",
     "regrade",
     "summarise",
+    "work_through",
 ]

@@ -13,8 +13,8 @@ from workings.core.files import read_text
 from workings.core.stored import from_json, to_json
 from workings.evals.bench import Bench
 from workings.evals.trials import Result, Trial
+from workings.runtime import load_examples
 from workings.sandbox.cluster import Cluster
-from workings.strategies.prompting import load_examples
 
 log = logging.getLogger("workings")
 

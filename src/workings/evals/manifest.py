@@ -12,7 +12,8 @@ from workings import __version__
 from workings.core.errors import UsageError
 from workings.core.stored import STEPS_VERSION
 from workings.evals.data import Origin
-from workings.strategies.prompting import builtin_prompt, load_examples, load_prompt
+from workings.runtime import load_examples, load_prompt
+from workings.strategies import builtin_prompt
 
 LOG_VERSION = 1
 

@@ -14,11 +14,11 @@ from workings.evals.log import Log, holds_results, writing
 from workings.evals.pool import work_through
 from workings.evals.running import Watcher
 from workings.evals.trials import Result, graded
-from workings.formats.text import as_text
+from workings.formats import as_text
+from workings.inputs import Sources
+from workings.runtime import Runner, parts_of
 from workings.sandbox import Sandbox, sandbox_for
-from workings.sources import Sources
-from workings.strategies.runner import Runner, parts_of
-from workings.strategies.stated import stated_outcome
+from workings.strategies import stated_outcome
 
 log = logging.getLogger("workings")
 

@@ -18,9 +18,8 @@ from workings.evals.log import Log, writing
 from workings.evals.manifest import Manifest, prompt_marks
 from workings.evals.pool import work_through
 from workings.evals.trials import Result, Trial
-from workings.solver.answering import _without_secrets
-from workings.strategies import strategy_named
-from workings.strategies.families import family_of
+from workings.solver import without_secrets
+from workings.strategies import family_of, strategy_named
 
 log = logging.getLogger("workings")
 
@@ -152,7 +151,7 @@ def _with_defaults(plan: Plan) -> dict[str, Any]:
 
 
 def _manifest(problems: ProblemSet, plan: Plan, in_force: Settings, size: int) -> Manifest:
-    settings = _without_secrets(in_force)
+    settings = without_secrets(in_force)
     del settings["strategy"]
     prompted = [*plan.strategies, *(["verify"] if settings["verify"] else [])]
     return Manifest(

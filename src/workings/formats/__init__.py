@@ -1,1 +1,48 @@
-"""Private: writing a value as text, as JSON and its kin, as a table, or into a template."""
+"""Private: writing a value as text, as JSON and its kin, as a table, or into a template.
+
+Read `text.py` first.
+"""
+
+from workings.formats.data import as_data
+from workings.formats.documents import FORMATS, as_markdown, as_workbook
+from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
+from workings.formats.summaries import summary
+from workings.formats.templates import check_template, fill_template
+from workings.formats.text import (
+    as_text,
+    brief,
+    call_text,
+    cell_text,
+    inert,
+    is_number,
+    laid_out,
+    named_grids,
+    numeric_columns,
+    row_texts,
+    without_noise,
+)
+
+__all__ = [
+    "FORMATS",
+    "Grid",
+    "as_data",
+    "as_grid",
+    "as_markdown",
+    "as_text",
+    "as_workbook",
+    "brief",
+    "call_text",
+    "cell_text",
+    "check_template",
+    "fill_template",
+    "holds_tables",
+    "inert",
+    "is_number",
+    "is_tabular",
+    "laid_out",
+    "named_grids",
+    "numeric_columns",
+    "row_texts",
+    "summary",
+    "without_noise",
+]

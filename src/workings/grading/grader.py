@@ -14,8 +14,7 @@ from workings.grading.verdict import Verdict
 from workings.guest.grading.moments import read_date
 from workings.guest.grading.notation import tidy
 from workings.guest.grading.quantities import read_quantity
-from workings.replies.reasoning import split_reasoning
-from workings.replies.stated import is_prose, last_formula, marked_answer
+from workings.replies import is_prose, last_formula, marked_answer, split_reasoning
 
 DEFAULT_TIMEOUT = 10.0
 _LONGEST_SENTENCE = 1_000

@@ -8,10 +8,9 @@ from workings.core.answers import Answer
 from workings.core.chat import Completion, Model, Request, Usage
 from workings.core.errors import ModelUnavailableError, import_extra
 from workings.core.text import excerpt
-from workings.formats.summary import summary
-from workings.replies.reasoning import split_reasoning
-from workings.solver import Solver
-from workings.solver.options import AskOptions
+from workings.formats import summary
+from workings.replies import split_reasoning
+from workings.solver import AskOptions, Solver
 
 import_extra("langchain_core", extra="langchain", purpose="The LangChain tool")
 

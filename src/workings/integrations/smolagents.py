@@ -7,8 +7,7 @@ from workings.core.errors import SandboxUnavailableError, UsageError, import_ext
 from workings.core.runs import Artifact
 from workings.core.text import excerpt
 from workings.core.values import Opaque, decode, encode
-from workings.sandbox import Sandbox, Session
-from workings.sandbox.inputs import check_variables
+from workings.sandbox import Sandbox, Session, check_variables
 
 import_extra("smolagents", extra="smolagents", purpose="The smolagents executor")
 

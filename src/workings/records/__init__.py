@@ -1,19 +1,22 @@
-"""Private: saved records of answers, and running, showing and exporting them."""
+"""Private: saved records of answers. Read `record.py` first.
 
+`replay/` runs a record again, and `export/` turns it into a script, notebook or page.
+"""
+
+from workings.records.outline import about_input, entries, facts, verdict
 from workings.records.page import notebook_html
-from workings.records.record import Record, load, record_data, record_text, save
-from workings.records.replaying import as_function, replay, replay_async
-from workings.records.result import Replay
+from workings.records.record import Record, load, opened, record_data, record_text, save
 
 __all__ = [
     "Record",
-    "Replay",
-    "as_function",
+    "about_input",
+    "entries",
+    "facts",
     "load",
     "notebook_html",
+    "opened",
     "record_data",
     "record_text",
-    "replay",
-    "replay_async",
     "save",
+    "verdict",
 ]

@@ -9,7 +9,7 @@ from workings.core.answers import Answer, Input
 from workings.core.runs import Artifact
 from workings.core.steps import Execution, Note, Reply, Step
 from workings.core.text import excerpt, printable
-from workings.formats.text import brief, call_text, laid_out
+from workings.formats import brief, call_text, laid_out
 from workings.records.record import Record
 
 _MOST_OUTPUT_CHARACTERS = 4000

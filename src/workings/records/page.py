@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING, Any
 from workings.core.answers import Answer
 from workings.core.runs import Artifact
 from workings.core.text import excerpt, printable
-from workings.formats.grid import Grid, holds_tables, is_tabular
-from workings.formats.text import as_text, cell_text, named_grids, numeric_columns, row_texts
+from workings.formats import (
+    Grid,
+    as_text,
+    cell_text,
+    holds_tables,
+    is_tabular,
+    named_grids,
+    numeric_columns,
+    row_texts,
+)
 from workings.records import outline
 from workings.records.record import Record
 

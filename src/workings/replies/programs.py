@@ -3,7 +3,7 @@
 import re
 
 from workings.replies import python
-from workings.replies.blocks import Block, blocks, dedent
+from workings.replies.fences import Block, blocks, dedent
 
 _ANNOUNCES_OUTPUT = re.compile(
     r"\b(outputs?|prints?|printed|gives?|returns?|results?( is)?|we get|you get)\W{0,6}$", re.I

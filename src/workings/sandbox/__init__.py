@@ -1,20 +1,41 @@
-"""Private: runs untrusted programs. The names below let a user add a backend or language."""
+"""Private: runs untrusted programs. Read `sandbox.py` first, then `protocols.py`."""
 
-from workings.sandbox.languages import LANGUAGES, Language
+from workings.sandbox.backends import BACKENDS
+from workings.sandbox.backends.native import NativeBackend
+from workings.sandbox.canaries import prove
+from workings.sandbox.inputs import (
+    check_code,
+    check_files,
+    check_now,
+    check_variables,
+    is_safe_name,
+)
+from workings.sandbox.jobs import RunOptions
+from workings.sandbox.languages import LANGUAGES, Language, find_language
 from workings.sandbox.protocols import LEVELS, Backend, BackendSession, Job, Settings
 from workings.sandbox.sandbox import Sandbox, sandbox_for, shared_sandbox
 from workings.sandbox.session import Session
 
 __all__ = [
+    "BACKENDS",
     "LANGUAGES",
     "LEVELS",
     "Backend",
     "BackendSession",
     "Job",
     "Language",
+    "NativeBackend",
+    "RunOptions",
     "Sandbox",
     "Session",
     "Settings",
+    "check_code",
+    "check_files",
+    "check_now",
+    "check_variables",
+    "find_language",
+    "is_safe_name",
+    "prove",
     "sandbox_for",
     "shared_sandbox",
 ]

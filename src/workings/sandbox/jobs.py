@@ -13,7 +13,7 @@ from workings.sandbox import inputs
 from workings.sandbox.languages import Language, find_language
 from workings.sandbox.protocols import Job
 from workings.sandbox.toolcalls import on_loop
-from workings.tools.functions import Tools, as_tools
+from workings.tools import Tools, as_tools
 
 
 class CellOptions(TypedDict, total=False):

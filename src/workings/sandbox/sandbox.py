@@ -22,7 +22,7 @@ from workings.sandbox.jobs import RunOptions, job_maker, job_maker_async
 from workings.sandbox.languages import Language
 from workings.sandbox.protocols import Backend, Settings
 from workings.sandbox.session import Session
-from workings.tools.functions import Tools
+from workings.tools import Tools
 
 _DEFAULTS = Limits()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from workings.core.tools import Tool, ToolCall
 from workings.core.values import decode, encode
-from workings.tools.functions import ToolError
+from workings.tools import ToolError
 
 MAX_CALLS = 10_000
 MAX_BYTES = 64 * 2**20  # arguments and results together

@@ -1,7 +1,31 @@
-"""Private: puts a model, a sandbox and a strategy together, and answers one question."""
+"""Private: puts a model, a sandbox and a strategy together, and answers one question.
 
+Read `solver.py` first, then `answering.py`.
+"""
+
+from workings.solver.answering import without_secrets
 from workings.solver.chat import Chat
+from workings.solver.editing import Editable, editable, run_edited
+from workings.solver.options import (
+    MAX_QUESTION_CHARACTERS,
+    AskOptions,
+    QuestionOptions,
+    check_question,
+)
 from workings.solver.shortcuts import ask, ask_async
 from workings.solver.solver import Solver
 
-__all__ = ["Chat", "Solver", "ask", "ask_async"]
+__all__ = [
+    "MAX_QUESTION_CHARACTERS",
+    "AskOptions",
+    "Chat",
+    "Editable",
+    "QuestionOptions",
+    "Solver",
+    "ask",
+    "ask_async",
+    "check_question",
+    "editable",
+    "run_edited",
+    "without_secrets",
+]

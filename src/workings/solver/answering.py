@@ -6,19 +6,16 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
+from workings.confidence import settle
 from workings.core.answers import CONFIDENCE_LEVELS, Answer
 from workings.core.errors import UsageError
 from workings.core.settings import Settings
 from workings.core.steps import Execution
-from workings.formats.templates import fill_template
-from workings.formats.text import as_text
+from workings.formats import as_text, fill_template
+from workings.runtime import Outcome, Strategy, Work
+from workings.solver.explain import explain
 from workings.solver.options import QuestionOptions
-from workings.strategies import strategy_named
-from workings.strategies.defaults import default_strategy
-from workings.strategies.ensemble import settle
-from workings.strategies.explain import explain
-from workings.strategies.outcome import Outcome
-from workings.strategies.work import Strategy, Work
+from workings.strategies import default_strategy, strategy_named
 
 
 async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions) -> Answer:
@@ -60,7 +57,7 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         explanation=explanation,
         model=work.model.name,
         strategy=name,
-        settings={**_without_secrets(work.settings), "template": options.get("template")},
+        settings={**without_secrets(work.settings), "template": options.get("template")},
         inputs=work.task.sources.inputs,
         steps=tuple(work.journal.steps),
         derivation=outcome.derivation,
@@ -104,7 +101,7 @@ async def _wording(work: Work, outcome: Outcome, options: QuestionOptions) -> st
         return None
 
 
-def _without_secrets(settings: Settings) -> dict[str, Any]:
+def without_secrets(settings: Settings) -> dict[str, Any]:
     kept = dataclasses.asdict(settings)
     if settings.base_url:  # a key may be in any other part of an address
         address = urlsplit(settings.base_url)

@@ -10,8 +10,8 @@ from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.core.text import excerpt
+from workings.runtime import Runner
 from workings.solver.options import QuestionOptions, check_names, check_question
-from workings.strategies.runner import Runner
 
 _MOST_REMEMBERED_CHARACTERS = 4000
 

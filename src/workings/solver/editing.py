@@ -10,14 +10,10 @@ from typing import Any
 from workings.core.answers import Answer
 from workings.core.chat import Completion, Request
 from workings.core.steps import Execution, Program, Step
+from workings.runtime import Journal, Outcome, Runner, Task, Work, review
 from workings.solver.answering import answer
 from workings.solver.options import DataOptions
 from workings.solver.solver import Solver
-from workings.strategies.outcome import Outcome
-from workings.strategies.review import review
-from workings.strategies.runner import Runner
-from workings.strategies.task import Task
-from workings.strategies.work import Journal, Work
 
 
 @dataclass(frozen=True, slots=True)

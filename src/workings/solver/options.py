@@ -11,11 +11,10 @@ from workings.core.chat import Model
 from workings.core.errors import UsageError
 from workings.core.steps import Step
 from workings.core.text import did_you_mean
-from workings.formats.templates import check_template
+from workings.formats import check_template
+from workings.runtime import ExamplesLike, Strategy
 from workings.sandbox import Sandbox
-from workings.strategies.prompting import ExamplesLike
-from workings.strategies.work import Strategy
-from workings.tools.functions import Tools
+from workings.tools import Tools
 
 MAX_QUESTION_CHARACTERS = 100_000
 MAX_CONTEXT_CHARACTERS = 1_000_000

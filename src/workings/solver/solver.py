@@ -11,7 +11,17 @@ from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.core.settings import load_settings
 from workings.core.text import did_you_mean
+from workings.inputs import open_sources
 from workings.models import load_model
+from workings.runtime import (
+    Journal,
+    Runner,
+    Task,
+    Work,
+    load_examples,
+    load_prompt,
+    requirements_from,
+)
 from workings.sandbox import LANGUAGES, Sandbox, sandbox_for
 from workings.solver.answering import answer
 from workings.solver.chat import Chat
@@ -23,14 +33,8 @@ from workings.solver.options import (
     check_names,
     check_question,
 )
-from workings.sources import open_sources
 from workings.strategies import strategy_named
-from workings.strategies.prompting import load_examples, load_prompt
-from workings.strategies.requirements import requirements_from
-from workings.strategies.runner import Runner
-from workings.strategies.task import Task
-from workings.strategies.work import Journal, Work
-from workings.tools.functions import as_tools
+from workings.tools import as_tools
 
 
 class Solver(Closing):

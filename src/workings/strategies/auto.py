@@ -2,11 +2,9 @@
 
 import re
 
-from workings.strategies.dialogue import dialogue_for
-from workings.strategies.outcome import Outcome
+from workings.runtime import NO_CODE, Outcome, Work
 from workings.strategies.pal import pal, write_program
-from workings.strategies.review import NO_CODE
-from workings.strategies.work import Work
+from workings.strategies.prompts.selection import dialogue_for
 
 _IN_WORDS = re.compile(r"\s*\**Nothing to compute\W*", re.IGNORECASE)
 _ASKS_FOR_A_NUMBER = re.compile(r"\bhow (many|much)\b|\d\s*[-+*/×^%]|\d (times|plus)\b", re.I)

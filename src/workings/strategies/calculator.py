@@ -5,15 +5,11 @@ and redoes every calculation.
 """
 
 from workings.grading import agree_async
-from workings.replies.equations import compile_equations
-from workings.replies.programs import find_program
-from workings.replies.stated import stated_answer
-from workings.strategies.dialogue import dialogue_for
-from workings.strategies.outcome import Outcome
+from workings.replies import compile_equations, find_program, stated_answer
+from workings.runtime import Outcome, Work, review
 from workings.strategies.pal import pal
-from workings.strategies.review import review
+from workings.strategies.prompts.selection import dialogue_for
 from workings.strategies.stated import has_concluded
-from workings.strategies.work import Work
 
 
 async def calculator(work: Work) -> Outcome:

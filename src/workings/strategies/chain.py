@@ -4,14 +4,10 @@ import dataclasses
 import re
 
 from workings.core.values import is_frame
-from workings.strategies import feedback
-from workings.strategies.dialogue import Dialogue, dialogue_for
-from workings.strategies.families import family_of
-from workings.strategies.outcome import Outcome
+from workings.runtime import Dialogue, Outcome, Requirements, Work, value_for_model
 from workings.strategies.pal import write_program
-from workings.strategies.prompting import builtin_prompt
-from workings.strategies.requirements import Requirements
-from workings.strategies.work import Work
+from workings.strategies.prompts.families import family_of
+from workings.strategies.prompts.selection import builtin_prompt, dialogue_for
 
 _LANGUAGE = re.compile(r"\s*(?:\[?(python|sql|javascript|bash)(?:\]:?|:)\s*)?(.*)", re.I | re.S)
 _MOST_PLANNED = 5
@@ -55,7 +51,7 @@ def _work_for(work: Work, stage: str, previous: Outcome | None, *, is_last: bool
             place = "the table `previous`" if is_frame(previous.value) else "`$previous`"
         context.append(
             f"The stage before left its result, a {kind}, in {place}. "
-            f"Use that variable; don't retype it:\n{feedback.shown(work, previous.value)}"
+            f"Use that variable; don't retype it:\n{value_for_model(work, previous.value)}"
         )
     family = family_of(f"{task.question} {instruction}")
     return work.narrowed(

@@ -2,8 +2,8 @@
 
 import re
 
-from workings.strategies.families import family_of
-from workings.strategies.work import Work
+from workings.runtime import Work
+from workings.strategies.prompts.families import family_of
 
 # Models that were measured to plan better in words than in code: see docs/benchmarks.md.
 _BETTER_IN_WORDS = ("local:HuggingFaceTB/SmolLM2-1.7B-Instruct",)

@@ -10,19 +10,21 @@ from workings.core.chat import Completion, Function, FunctionCall
 from workings.core.errors import UsageError
 from workings.core.steps import Execution
 from workings.core.values import plain
-from workings.formats.grid import is_tabular
-from workings.formats.text import as_text
-from workings.replies.figures import FIGURE, is_miscopy
-from workings.replies.programs import first_cell, has_whole_program
-from workings.replies.stated import marked_answer
-from workings.strategies import feedback
-from workings.strategies.dialogue import Dialogue, dialogue_for
-from workings.strategies.outcome import Outcome
+from workings.formats import as_text, is_tabular
+from workings.replies import FIGURE, first_cell, has_whole_program, is_miscopy, marked_answer
+from workings.runtime import (
+    Dialogue,
+    Outcome,
+    Work,
+    accept,
+    complaint,
+    observation,
+    parts_of,
+    review,
+)
 from workings.strategies.pal import deserves_repair
-from workings.strategies.review import accept, review
-from workings.strategies.runner import parts_of
+from workings.strategies.prompts.selection import dialogue_for
 from workings.strategies.stated import stated_outcome
-from workings.strategies.work import Work
 
 _INVENTED_OUTPUT = ("```output", "<output>", "<interpreter>")
 _RUN_CELL = Function(
@@ -61,14 +63,14 @@ async def _converse(work: Work, dialogue: Dialogue) -> Outcome:
             return outcome
         repairs_left, was_doubted = repairs_left - 1, was_doubted or doubted
         work.note("repair", f"Asking the model again. {outcome.error or 'It looks wrong.'}")
-        dialogue.say(feedback.complaint(work, outcome))
+        dialogue.say(complaint(work, outcome))
 
 
 async def _run_cells(work: Work, dialogue: Dialogue, reply: Completion) -> bool:
     """Run what a reply asks to run, and give the model the output. False if it asks nothing."""
 
     async def observe(code: str) -> str:
-        return feedback.observation(work, (await work.execute(code, in_session=True)).run)
+        return observation(work, (await work.execute(code, in_session=True)).run)
 
     for call in reply.function_calls:
         code = _code_in(call)

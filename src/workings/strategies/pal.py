@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 
-from workings.replies.programs import find_program, has_whole_program
-from workings.strategies import feedback
-from workings.strategies.dialogue import Dialogue, dialogue_for
-from workings.strategies.outcome import Outcome, StoppedError
-from workings.strategies.review import NO_CODE, misuses_of_data, review
-from workings.strategies.work import Work
+from workings.replies import find_program, has_whole_program
+from workings.runtime import (
+    NO_CODE,
+    Dialogue,
+    Outcome,
+    StoppedError,
+    Work,
+    complaint,
+    misuses_of_data,
+    review,
+)
+from workings.strategies.prompts.selection import dialogue_for
 
 
 async def pal(work: Work) -> Outcome:
@@ -47,7 +53,7 @@ async def write_program(
             doubted = outcome
         if repairs_left:
             work.note("repair", f"Asking the model again. {outcome.error or 'It looks wrong.'}")
-            dialogue.say(feedback.complaint(work, outcome))
+            dialogue.say(complaint(work, outcome))
     return doubted or outcome
 
 

@@ -2,13 +2,9 @@
 
 import re
 
-from workings.replies.figures import number_or_text
-from workings.replies.stated import stated_answer
-from workings.strategies.dialogue import dialogue_for
-from workings.strategies.feedback import guarded
-from workings.strategies.outcome import Outcome
-from workings.strategies.review import accept
-from workings.strategies.work import Work
+from workings.replies import number_or_text, stated_answer
+from workings.runtime import Outcome, Work, accept, message_for_model
+from workings.strategies.prompts.selection import dialogue_for
 
 
 async def direct(work: Work) -> Outcome:
@@ -41,5 +37,5 @@ async def _state(work: Work, prompt: str) -> Outcome:
         outcome = outcome if outcome.failure else await accept(work, outcome)
         if outcome.failure is None:
             break
-        dialogue.say(f"{guarded(work, outcome.error or '')} Answer again.")
+        dialogue.say(f"{message_for_model(work, outcome.error or '')} Answer again.")
     return outcome

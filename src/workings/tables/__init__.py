@@ -1,4 +1,7 @@
-"""Private: reading users' data files as they were saved, and describing them."""
+"""Private: reading users' data files as they were saved, and describing them.
+
+Read `reading.py` first. A file goes through `readers/`, `layout/` and `types/`, in that order.
+"""
 
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import ReadOptions
@@ -8,6 +11,7 @@ from workings.tables.readers.large import LargeTable, open_large
 from workings.tables.readers.source import TooLargeError
 from workings.tables.reading import is_table_file, read_table, read_tables
 from workings.tables.table import Table
+from workings.tables.types.columns import UnknownColumnError
 
 __all__ = [
     "ColumnProfile",
@@ -16,6 +20,7 @@ __all__ = [
     "ReadOptions",
     "Table",
     "TooLargeError",
+    "UnknownColumnError",
     "cell_text",
     "describe",
     "distinct_names",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workings.core.errors import UsageError
-from workings.formats.text import inert
+from workings.formats import inert
 from workings.tables.readers.source import MAX_COLUMNS
 from workings.tables.table import Table, count
 

@@ -12,7 +12,7 @@ from typing import Any
 from workings.core.errors import UnavailableError, UsageError, import_extra
 from workings.core.loop import in_background, run_sync
 from workings.core.tools import Tool
-from workings.formats.data import as_data
+from workings.formats import as_data
 from workings.tools.functions import ToolError
 
 _SECONDS = 60.0

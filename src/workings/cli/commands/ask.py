@@ -36,8 +36,7 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
     """
     from workings.cli.render.outputs import check_outputs, write_outputs
     from workings.cli.render.results import show_answer
-    from workings.solver import Solver
-    from workings.solver.options import MAX_QUESTION_CHARACTERS
+    from workings.solver import MAX_QUESTION_CHARACTERS, Solver
 
     if more := click.get_current_context().args:
         raise UsageError(

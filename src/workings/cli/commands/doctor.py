@@ -15,9 +15,7 @@ from workings.cli.render.terminal import print_json, print_result
 from workings.core.download import size_in_words
 from workings.core.errors import UnavailableError, WorkingsError
 from workings.core.settings import load_settings
-from workings.sandbox import Sandbox
-from workings.sandbox.backends import BACKENDS
-from workings.sandbox.canaries import prove
+from workings.sandbox import BACKENDS, Sandbox, prove
 
 _STYLES = {"ok": "", "note": "dim", "absent": "yellow", "FAILED": "bold red"}
 _PROGRAMS = {

@@ -96,8 +96,7 @@ def command(dataset: str, data: str | None, out: str | None, as_json: bool, **op
     from workings.cli.render.eval_progress import showing_progress
     from workings.cli.render.terminal import say
     from workings.core.settings import load_settings
-    from workings.evals import Log, Plan, evaluate, open_problems
-    from workings.evals.log import holds_results
+    from workings.evals import Log, Plan, evaluate, holds_results, open_problems
 
     named = ",".join(options.pop("strategies")) or load_settings().strategy or "pal"
     plan = Plan(strategies=re.findall(r"[^,\s]+", named), **options)

@@ -42,8 +42,8 @@ def command(
     """
     from workings.cli.render.terminal import print_document, say
     from workings.core.files import write_atomically
+    from workings.records import opened
     from workings.records.export import export
-    from workings.records.record import opened
 
     form = form or (_ENDINGS.get(Path(out).suffix.lower()) if out else "script")
     if form is None:

@@ -33,8 +33,7 @@ def command(folders: tuple[str, ...], strategy: str | None, solving: dict[str, A
     """
     import_extra("mcp", extra="mcp", purpose="The MCP server")
     from workings.cli.render.terminal import say
-    from workings.integrations.mcp.folders import Folders
-    from workings.integrations.mcp.server import make_server
+    from workings.integrations.mcp import Folders, make_server
     from workings.solver import Solver
 
     allowed = Folders(folders)

@@ -17,7 +17,7 @@ from workings.cli.options.help_sections import Sectioned
 from workings.cli.options.reading import given_inputs, reading_options
 
 if TYPE_CHECKING:
-    from workings.records import Replay
+    from workings.records.replay import Replay
 
 
 def _values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> Any:
@@ -58,8 +58,8 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
     """
     from workings.cli.render.outputs import check_outputs, write_outputs
     from workings.core.loop import run_sync
-    from workings.records.record import opened
-    from workings.records.rerun import Changes, default_sandbox, rerun
+    from workings.records import opened
+    from workings.records.replay import Changes, default_sandbox, replay_record
 
     outputs = {name: flags[name] for name in ("save", "out")}
     check_outputs(**outputs, inputs=(record, *flags["files"], flags["db"]))
@@ -72,7 +72,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
         now=flags["now"],
         force=flags["force"],
     )
-    result = run_sync(rerun(found, folder, changes, sandbox))
+    result = run_sync(replay_record(found, folder, changes, sandbox))
     try:
         _report(result, flags["form"], as_json=flags["as_json"])
     finally:  # even if the reader of a pipe has gone
@@ -85,7 +85,7 @@ def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
     from workings.cli.render.outputs import save_artifacts
     from workings.cli.render.results import show_answer
     from workings.cli.render.terminal import print_json, say
-    from workings.formats.summary import summary
+    from workings.formats import summary
 
     for change in result.changes:
         say(f"Changed: {change}", style="dim")

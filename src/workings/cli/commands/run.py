@@ -73,10 +73,10 @@ def command(program: str, as_json: bool, **flags: Any) -> int:
       workings run totals.sql --file sales=november.csv
       echo 'print(2 ** 100)' | workings run -
     """
-    from workings.sandbox import languages
+    from workings.sandbox import LANGUAGES
 
     code = _read(program, "the program")
-    by_ending = {language.suffix: name for name, language in languages.LANGUAGES.items()}
+    by_ending = {language.suffix: name for name, language in LANGUAGES.items()}
     language = flags["language"] or by_ending.get(Path(program).suffix.lower(), "python")
     more = {name: flags[name] for name in ("processes", "python", "require")}
     with sandbox_by_flags(flags, **more) as sandbox:
@@ -133,7 +133,7 @@ def _inputs(given: tuple[str, ...], code: str) -> tuple[dict[str, str], dict[str
 def _show(run: "Run") -> None:
     from workings.cli.render.outputs import save_artifacts
     from workings.cli.render.terminal import print_result, say
-    from workings.formats.text import as_text
+    from workings.formats import as_text
 
     for statement in run.added_imports:
         say(f"Added: {statement}", style="dim")
@@ -153,6 +153,6 @@ def _show(run: "Run") -> None:
 def _show_json(run: "Run") -> None:
     from workings.cli.render.terminal import print_json
     from workings.core.stored import to_json
-    from workings.formats.text import as_text
+    from workings.formats import as_text
 
     print_json(to_json(run) | {"text": as_text(run.value) if run.has_value else None})

@@ -13,7 +13,7 @@ from workings.cli.options.common import Command
 from workings.cli.options.help_sections import Sectioned
 from workings.cli.options.solving import solver_options
 from workings.core.errors import import_extra
-from workings.server.options import ServerOptions
+from workings.server import ServerOptions
 
 _USUAL = ServerOptions()
 
@@ -62,8 +62,7 @@ def command(solving: dict[str, Any], strategy: str | None, **flags: Any) -> None
     for module in ("fastapi", "httptools", "prometheus_client", "python_multipart", "uvicorn"):
         import_extra(module, extra="server", purpose="workings serve")
     from workings.core.loop import run_sync
-    from workings.server.http.monitoring import log, log_as_json
-    from workings.server.listening import Server
+    from workings.server import Server, log, log_as_json
 
     server = Server(options, solving | {"strategy": strategy})
 

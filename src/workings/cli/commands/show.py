@@ -22,40 +22,36 @@ def command(record: str, prompts: bool) -> int:
       workings show november.json --prompts | less
     """
     from workings.cli.render.terminal import print_result
-    from workings.records import load, outline
+    from workings.records import about_input, entries, facts, load
 
     found = load(record)
     answer = found.answer
     _section("Question", answer.question, "bold")
     for given in answer.inputs:
-        _section(
-            f"Input {given.name}", "\n".join((outline.about_input(given), *given.notes)), "dim"
-        )
-    for entry in outline.entries(answer, prompts=prompts):
+        _section(f"Input {given.name}", "\n".join((about_input(given), *given.notes)), "dim")
+    for entry in entries(answer, prompts=prompts):
         if entry.kind in ("heading", "note"):
             print_result(f"{entry.text}\n", style="dim" if entry.kind == "note" else "underline")
         else:
             _section(entry.label, entry.text, _STYLES.get(entry.kind, "dim"), entry.language)
     _show_result(answer)
-    for label, text in outline.facts(found):
+    for label, text in facts(found):
         print_result(f"{label:<10}{' '.join(text.splitlines())}", style="dim")
     return 0
 
 
 def _show_result(answer: "Answer") -> None:
     from workings.core.steps import Program
-    from workings.formats.text import laid_out
-    from workings.records import outline
-    from workings.records.whatif import named_inputs
+    from workings.formats import laid_out
+    from workings.records import verdict
+    from workings.records.replay import named_inputs
 
     if answer.status == "answered":
         lines = (laid_out(answer.value), answer.explanation)
         _section("Answer", "\n".join(filter(None, lines)), "bold")
     doubts = (f"Doubt: {finding.message}" for finding in answer.findings)
     is_sound = answer.status == "answered" and answer.computed and not answer.findings
-    _section(
-        "Standing", "\n".join((outline.verdict(answer), *doubts)), "" if is_sound else "yellow"
-    )
+    _section("Standing", "\n".join((verdict(answer), *doubts)), "" if is_sound else "yellow")
     programs: list[Program] = [each.program for each in (*answer.earlier, *answer.derivation)]
     if inputs := named_inputs(programs):
         listed = (f"{name} = {' '.join(text.split())[:60]}" for name, text in inputs.items())

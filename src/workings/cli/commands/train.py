@@ -15,8 +15,7 @@ from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 
 if TYPE_CHECKING:
-    from workings.training.trainers.folder import RunFolder
-    from workings.training.trainers.plan import Plan, Watcher
+    from workings.training.trainers import Plan, RunFolder, Watcher
 
 _DEV_PROBLEMS = 48
 
@@ -110,9 +109,9 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
       workings train sft examples.jsonl --out tuned \\
         --model local:HuggingFaceTB/SmolLM2-135M-Instruct
     """
-    from workings.training.examples.dataset import read_examples
-    from workings.training.rewards.reward import Reward
-    from workings.training.trainers.sft import fine_tune
+    from workings.training.examples import read_examples
+    from workings.training.rewards import Reward
+    from workings.training.trainers import fine_tune
 
     plan, rows = _plan(**options), read_examples(Path(examples))
     with sandbox_by_flags({}) as sandbox:
@@ -157,11 +156,9 @@ def _rl(problems: str, out: str, **options: Any) -> None:
       workings train rl problems.jsonl --model local:tuned --out reinforced \\
         --exclude test.jsonl --steps 200
     """
-    from workings.training.examples.problems import problems_clear_of
-    from workings.training.examples.prompts import template_in
-    from workings.training.rewards.reward import Reward
-    from workings.training.trainers.plan import trainable
-    from workings.training.trainers.rl import Practice, reinforce
+    from workings.training.examples import problems_clear_of, template_in
+    from workings.training.rewards import Reward
+    from workings.training.trainers import Practice, reinforce, trainable
 
     def taken(*names: str) -> dict[str, Any]:
         return {name: options.pop(name) for name in names}
@@ -182,7 +179,7 @@ def _rl(problems: str, out: str, **options: Any) -> None:
 
 def _plan(model: str, dev: str | None, trl: tuple[str, ...], **numbers: Any) -> "Plan":
     from workings.evals import open_problems
-    from workings.training.trainers.plan import Plan, trainable
+    from workings.training.trainers import Plan, trainable
 
     where, tried = trainable(model), []
     if dev is not None:
@@ -210,8 +207,7 @@ def _watched(out: str, train: Callable[["RunFolder", "Watcher"], None]) -> None:
     from workings.cli.render.terminal import print_result, say
     from workings.cli.render.train_progress import showing_progress
     from workings.core.errors import UnavailableError
-    from workings.training.trainers.folder import RunFolder
-    from workings.training.trainers.frameworks import is_main_process
+    from workings.training.trainers import RunFolder, is_main_process
 
     folder = RunFolder(out)
     try:

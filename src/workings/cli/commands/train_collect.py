@@ -15,7 +15,7 @@ from workings.core.loop import run_sync
 
 if TYPE_CHECKING:
     from workings.evals import ProblemSet
-    from workings.training.examples.collecting import Collection
+    from workings.training.examples import Collection
 
 exclude_option = click.option(
     "--exclude",
@@ -72,9 +72,8 @@ def collect(
       workings train collect problems.csv --from records/ --out examples.jsonl
     """
     from workings.core.files import check_writable, write_atomically
-    from workings.training.examples.collecting import collect, found_in
-    from workings.training.examples.problems import open_for_training, read_test_sets
-    from workings.training.rewards.judging import Judge
+    from workings.training.examples import collect, found_in, open_for_training, read_test_sets
+    from workings.training.rewards import Judge
 
     if not (problems or sources):
         raise UsageError("Name the PROBLEMS to solve, or give --from an evaluation or records.")
@@ -117,7 +116,7 @@ def _sample(problems: "ProblemSet", folder: str, strategy: str, **options: Any) 
 
 def _show(made: "Collection", out: str, as_json: bool) -> None:
     from workings.cli.render.terminal import print_json, print_result
-    from workings.training.examples.collecting import REASONS
+    from workings.training.examples import REASONS
 
     left_out = {reason: made.left_out[reason] for reason in REASONS}
     if as_json:

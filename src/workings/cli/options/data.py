@@ -8,9 +8,7 @@ from typing import Any
 from workings.cli.options.reading import STANDARD_INPUT, split_name
 from workings.cli.render.terminal import say
 from workings.core.errors import UsageError
-from workings.sources import free_file_name, named_apart
-from workings.sources.databases import file_engine
-from workings.sources.held import open_in_place
+from workings.inputs import file_engine, free_file_name, named_apart, open_in_place
 
 
 def data_arguments(
@@ -56,8 +54,7 @@ def _is_database(path: str) -> bool:
 
 def _read(path: str, options: dict[str, Any], *, is_alone: bool) -> list[Any]:
     """Read a file's tables. Among several files, a `--type` may be meant for another."""
-    from workings.tables import TooLargeError, read_tables
-    from workings.tables.types.columns import UnknownColumnError
+    from workings.tables import TooLargeError, UnknownColumnError, read_tables
 
     try:
         try:

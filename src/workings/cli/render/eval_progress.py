@@ -8,9 +8,8 @@ from collections.abc import Iterator, Mapping
 from rich import progress
 
 from workings.cli.render.terminal import err, say
-from workings.evals import Result, Watcher
+from workings.evals import RIGHT, SKIPPED, Result, Watcher
 from workings.evals.report import percent
-from workings.evals.trials import RIGHT, SKIPPED
 
 _SECONDS_BETWEEN_LINES = 30
 

@@ -8,9 +8,8 @@ from rich import box
 from rich.table import Table
 
 from workings.cli.render.terminal import out, print_result, safe
-from workings.evals import Comparison, Scores, Summary, datasets
+from workings.evals import FAILURES, Comparison, Scores, Summary, datasets
 from workings.evals.report import percent, points, probability, verdict_on
-from workings.evals.trials import FAILURES
 
 
 def show_summary(summary: Summary) -> None:

@@ -7,8 +7,7 @@ from rich.cells import cell_len
 from rich.table import Table
 
 from workings.cli.render.terminal import out, safe, say
-from workings.formats.grid import Grid, as_grid
-from workings.formats.text import cell_text, numeric_columns, row_texts
+from workings.formats import Grid, as_grid, cell_text, numeric_columns, row_texts
 
 _MOST_ROWS_SHOWN = 60
 _GAP = 2

@@ -10,8 +10,8 @@ from workings.core.runs import Run
 from workings.core.steps import Execution, Note, Program, Reply, Step
 from workings.core.text import excerpt, printable
 from workings.core.tools import ToolCall
-from workings.formats.text import brief, call_text
-from workings.replies.blocks import blocks
+from workings.formats import brief, call_text
+from workings.replies import blocks
 
 _MOST_OUTPUT_CHARACTERS = 1200
 

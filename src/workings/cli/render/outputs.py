@@ -12,7 +12,7 @@ from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.files import check_writable, write_atomically
 from workings.core.runs import Artifact
-from workings.formats.documents import FORMATS, as_workbook
+from workings.formats import FORMATS, as_workbook
 
 _ENDINGS = {".txt": "text", ".json": "json", ".yaml": "yaml", ".yml": "yaml", ".xml": "xml"}
 _ENDINGS |= {".csv": "csv", ".md": "markdown", ".xlsx": "xlsx"}

@@ -4,10 +4,7 @@ from workings.cli.render.grids import print_table
 from workings.cli.render.outputs import save_artifacts
 from workings.cli.render.terminal import out, print_json, print_result, say
 from workings.core.answers import Answer
-from workings.formats.documents import FORMATS
-from workings.formats.grid import is_tabular
-from workings.formats.summary import summary
-from workings.formats.text import as_text
+from workings.formats import FORMATS, as_text, is_tabular, summary
 
 
 def show_answer(answer: Answer, *, form: str | None = None, as_json: bool = False) -> int:

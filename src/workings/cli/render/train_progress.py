@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from rich import progress
 
 from workings.cli.render.terminal import err, say
-from workings.training.trainers.plan import Watcher
+from workings.training.trainers import Watcher
 
 _SECONDS_BETWEEN_LINES = 30
 _SHOWN = {

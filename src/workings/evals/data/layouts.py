@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from workings.evals.data.problems import Problem
-from workings.replies.stated import marked_answer
+from workings.replies import marked_answer
 
 Layout: TypeAlias = Callable[[dict[str, Any]], Iterator[Problem]]
 

@@ -17,7 +17,7 @@ from workings.evals.data.layouts import LAYOUTS, Layout
 from workings.evals.data.own import FIELD_NAMES, own_layout
 from workings.evals.data.problems import Origin, Problem, ProblemSet
 from workings.evals.data.rows import read_rows
-from workings.solver.options import check_question
+from workings.solver import check_question
 
 log = logging.getLogger("workings")
 

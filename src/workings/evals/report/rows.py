@@ -8,7 +8,7 @@ from workings.core.steps import Execution, Finding, Note, Reply, Step
 from workings.core.text import excerpt, printable
 from workings.evals.log import Log
 from workings.evals.trials import Result
-from workings.formats.text import as_text
+from workings.formats import as_text
 
 _LONG, _SHORT = 20_000, 2_000
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workings.core.errors import UsageError
+from workings.inputs import file_engine, named_apart
 from workings.integrations.mcp.folders import Folders
-from workings.sources import named_apart
-from workings.sources.databases import file_engine
 
 if TYPE_CHECKING:
     from workings.tables import Table

@@ -11,7 +11,7 @@ from workings.core.answers import Answer
 from workings.core.runs import Artifact, Run
 from workings.core.text import excerpt, printable
 from workings.core.values import encode, is_frame, is_series
-from workings.formats.text import as_text
+from workings.formats import as_text
 
 _MOST_CHARACTERS = 8000  # of the value, and of standard output
 _MOST_OTHER_CHARACTERS = 3000  # of any other text

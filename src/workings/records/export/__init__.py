@@ -7,10 +7,10 @@ from typing import Any
 from workings.core.errors import UsageError
 from workings.records.export.cells import cells_of, check_exportable
 from workings.records.export.documents import as_markdown, as_notebook, as_script
-from workings.records.finding import open_inputs
 from workings.records.page import as_page
 from workings.records.record import Record
-from workings.records.rerun import default_sandbox
+from workings.records.replay.locate_inputs import open_inputs
+from workings.records.replay.rerun import default_sandbox
 
 
 def export(record: Record, form: str, folder: Path | None, given: Mapping[str, Any]) -> str:

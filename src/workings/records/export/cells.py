@@ -13,20 +13,22 @@ from workings.core.answers import Answer
 from workings.core.steps import Execution
 from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series
-from workings.records.differences import READS_CLOCK
+from workings.inputs import (
+    POSTGRES_TOOL,
+    Sources,
+    engine_of,
+    file_engine,
+    frames_for_sql,
+    needs_prelude,
+    prelude,
+    prelude_source,
+    with_prelude_inlined,
+)
 from workings.records.export.programs import VALUE, python_source, sql_source
 from workings.records.export.source import CantExportError, identifier, literal, source_of
 from workings.records.export.tables import found_at, table_source
-from workings.records.finding import is_server
-from workings.sources import POSTGRES_TOOL, Sources, prelude
-from workings.sources.databases import file_engine
-from workings.sources.preludes import (
-    engine_of,
-    frames_for_sql,
-    given,
-    needs_prelude,
-    standing_alone,
-)
+from workings.records.replay.differences import READS_CLOCK
+from workings.records.replay.locate_inputs import is_server
 
 # By the name through which code uses each. One that is not used is left out.
 _HELPERS = {
@@ -150,7 +152,7 @@ def _given(executions: Sequence[Execution], sources: Sources) -> str:
     if any(each.language == "python" and needs_prelude(each.code, "python") for each in programs):
         return prelude(sources.inputs, "python").strip()
     asks_server = _has_server(sources) and any(each.language == "sql" for each in programs)
-    return given("queries").strip() if asks_server else ""
+    return prelude_source("queries").strip() if asks_server else ""
 
 
 def _programs(
@@ -234,7 +236,7 @@ def _helpers(code: str) -> str:
 
     package = f"{__package__}.helpers"
     used = (file for names, file in _HELPERS.items() if is_used(names))
-    sources = [standing_alone(source_of(package, file)) for file in used]
+    sources = [with_prelude_inlined(source_of(package, file)) for file in used]
     typing = "from typing import Any\n"
     imports = [
         "import sys as _sys",

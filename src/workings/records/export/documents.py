@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from workings.core.syntax import parse_python
 from workings.core.text import excerpt, printable
-from workings.formats.documents import as_markdown as markdown_table
-from workings.formats.grid import holds_tables, is_tabular
-from workings.formats.text import as_text, brief
+from workings.formats import as_markdown as markdown_table
+from workings.formats import as_text, brief, holds_tables, is_tabular
 from workings.records import outline
 from workings.records.export.cells import ALREADY_PRINTED, Cell
 from workings.records.export.source import comment

@@ -8,11 +8,11 @@ from workings.core.runs import Run
 from workings.core.steps import Execution
 from workings.core.syntax import parse_python
 from workings.core.values import plain
+from workings.inputs import POSTGRES_TOOL
 from workings.records.export.source import CantExportError, identifier, text_block
-from workings.records.whatif import span_of
-from workings.replies.python import bound_names
-from workings.sources import POSTGRES_TOOL
-from workings.strategies.runner import parts_of
+from workings.records.replay.parameters import span_of
+from workings.replies import bound_names
+from workings.runtime import parts_of
 
 VALUE = "_value"
 _CLOCK_IN_SQL = re.compile(r"(?i)now|today|current_|localtime")

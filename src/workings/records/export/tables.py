@@ -11,9 +11,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from workings.inputs import InputTable
 from workings.records.export.helpers.reading import _column, _read_table, _rows
 from workings.records.export.source import CantExportError, comment, literal
-from workings.sources.held import HeldTable
 
 log = logging.getLogger("workings")
 
@@ -30,7 +30,7 @@ _MOST_ROWS_ABOVE = 60
 _UNREADABLE = (ValueError, TypeError, ArithmeticError, LookupError, OSError)
 
 
-def table_source(held: HeldTable) -> tuple[str, str]:
+def table_source(held: InputTable) -> tuple[str, str]:
     """Return a comment on how the table is got, and an expression for it."""
     name, path = held.input.name, getattr(held.table, "source", None)
     if path and os.path.isfile(path):
@@ -53,7 +53,7 @@ def found_at(path: str | os.PathLike[str], sha256: str) -> str:
     return f"_find({os.path.abspath(path)!r}, {sha256!r})"
 
 
-def _reading(held: HeldTable, place: str, path: str) -> str | None:
+def _reading(held: InputTable, place: str, path: str) -> str | None:
     if path.lower().endswith((".parquet", ".pq")):
         return _parquet(held.frame, place, path)
     for source in _ways_to_open(held.table.options):

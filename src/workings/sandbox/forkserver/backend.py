@@ -89,7 +89,7 @@ class ForkBackend:
         raise ServerLostError
 
     def _may_be_arithmetic(self, job: Job) -> bool:
-        """A quick look. The proof is made in the sandbox, by `workings.guest.languages.arithmetic`."""
+        """A quick look. The proof is made in the sandbox, by `guest/languages/arithmetic.py`."""
         has_inputs = job.files or job.tables or job.tools or job.variables or job.stdin
         return (
             self._shares_processes

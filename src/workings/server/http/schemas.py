@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from workings.core.answers import AnswerStatus, Confidence
 from workings.core.chat import Usage
 from workings.core.runs import Artifact, Isolation, Limits, Run, TracedLine
-from workings.grading.verdict import VerdictStatus
+from workings.grading import VerdictStatus
 from workings.server.http.errors import ErrorType
 
 STREAMS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}

@@ -7,9 +7,16 @@ from workings.core.runs import Run
 from workings.core.steps import Execution, Step
 from workings.core.stored import STEPS_VERSION, to_json
 from workings.core.text import excerpt
-from workings.formats.grid import Grid, as_grid, is_tabular
-from workings.formats.summary import summary
-from workings.formats.text import as_text, cell_text, numeric_columns, row_texts
+from workings.formats import (
+    Grid,
+    as_grid,
+    as_text,
+    cell_text,
+    is_tabular,
+    numeric_columns,
+    row_texts,
+    summary,
+)
 
 if TYPE_CHECKING:
     from workings.tables import Table

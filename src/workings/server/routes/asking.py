@@ -13,9 +13,7 @@ from workings.server.http.errors import RequestError
 from workings.server.http.responses import Events, json_reply, reply
 from workings.server.http.schemas import STREAMS, AnswerReply, Created
 from workings.server.state.service import TheService
-from workings.solver import Chat
-from workings.solver.editing import editable
-from workings.solver.options import MAX_QUESTION_CHARACTERS, QuestionOptions
+from workings.solver import MAX_QUESTION_CHARACTERS, Chat, QuestionOptions, editable
 
 router = APIRouter(tags=["Questions"])
 

@@ -13,15 +13,14 @@ from workings.core.chat import Message
 from workings.core.errors import UsageError
 from workings.core.steps import Execution, Reply, Step
 from workings.core.text import excerpt
-from workings.formats.data import as_data
+from workings.formats import as_data
 from workings.server.http.bodies import UploadIds
 from workings.server.http.responses import Events, EventStream, json_reply
 from workings.server.http.schemas import STREAMS
 from workings.server.routes.asking import Schema
 from workings.server.state.expiring_store import new_id
 from workings.server.state.service import Service, TheService
-from workings.solver.editing import editable
-from workings.solver.options import AskOptions
+from workings.solver import AskOptions, editable
 
 router = APIRouter(tags=["Other services' protocols"])
 

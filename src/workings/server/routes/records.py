@@ -10,13 +10,13 @@ from pydantic import Field
 
 from workings.core.errors import UsageError
 from workings.core.text import did_you_mean, excerpt
-from workings.records import replay_async
-from workings.sandbox.inputs import check_code
+from workings.records.replay import replay_async
+from workings.sandbox import check_code
 from workings.server.http.bodies import Body, ExactValue
 from workings.server.http.responses import Events, json_reply, reply
 from workings.server.http.schemas import STREAMS, AnswerReply, ReplayReply
 from workings.server.state.service import TheService
-from workings.solver.editing import run_edited
+from workings.solver import run_edited
 
 router = APIRouter(tags=["Records"])
 

@@ -14,8 +14,8 @@ from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Program
 from workings.core.values import is_frame
-from workings.sandbox import Sandbox, Session
-from workings.sandbox.languages import find_language
+from workings.inputs import DataSession, Sources, open_sources
+from workings.sandbox import Sandbox, Session, find_language
 from workings.server.http.bodies import Body, ExactValue, UploadIds, bytes_in
 from workings.server.http.errors import RequestError
 from workings.server.http.responses import Events, json_reply, reply
@@ -24,8 +24,7 @@ from workings.server.http.serializers import run_json
 from workings.server.state.sandboxes import Wanted
 from workings.server.state.service import Service, TheService
 from workings.server.state.tool_relay import Relay
-from workings.sources import DataSession, Sources, open_sources
-from workings.tools.functions import ToolError
+from workings.tools import ToolError
 
 router = APIRouter(tags=["Programs"])
 

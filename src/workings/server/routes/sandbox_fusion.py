@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from workings.core.errors import UnavailableError, UsageError
 from workings.core.runs import Run
-from workings.formats.text import as_text
-from workings.sandbox.jobs import RunOptions
+from workings.formats import as_text
+from workings.sandbox import RunOptions
 from workings.server.http.bodies import bytes_in
 from workings.server.http.responses import json_reply
 from workings.server.http.schemas import Reply

@@ -22,8 +22,7 @@ from workings.server.options import MB, ServerOptions
 from workings.server.state.expiring_store import Shelf, new_id
 from workings.server.state.sandboxes import Sandboxes
 from workings.server.state.uploads import Upload, as_data
-from workings.solver import Solver
-from workings.solver.editing import Editable
+from workings.solver import Editable, Solver
 
 if TYPE_CHECKING:
     from workings.server.routes.asking import HeldChat

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from workings.core.errors import UsageError
 from workings.core.text import excerpt
-from workings.sandbox.inputs import is_safe_name
+from workings.inputs import file_engine, free_file_name, named_apart
+from workings.sandbox import is_safe_name
 from workings.server.http.serializers import table_preview
-from workings.sources import free_file_name, named_apart
-from workings.sources.databases import file_engine
 
 if TYPE_CHECKING:
     from workings.tables import Table

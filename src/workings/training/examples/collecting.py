@@ -13,10 +13,9 @@ from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.steps import Reply
 from workings.core.syntax import parse_python
-from workings.evals import Log, Problem
-from workings.evals.pool import work_through
-from workings.records.record import load
-from workings.replies.programs import find_program
+from workings.evals import Log, Problem, work_through
+from workings.records import load
+from workings.replies import find_program
 from workings.training.examples.overlap import TestQuestions
 from workings.training.examples.problems import check_origin, goal_for, wording
 from workings.training.examples.prompts import Chat, as_chat, asking

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workings.core.errors import UsageError
-from workings.evals.data.rows import field_name, read_rows
+from workings.evals import field_name, read_rows
 from workings.models.chat_format import encodable
 from workings.training.examples.prompts import Chat, template_for
 

@@ -5,9 +5,7 @@ import os
 from collections.abc import Iterable
 
 from workings.core.errors import UsageError
-from workings.evals import Problem, ProblemSet, datasets, open_problems
-from workings.evals.data import Origin
-from workings.evals.data.catalog import find_dataset
+from workings.evals import Origin, Problem, ProblemSet, datasets, find_dataset, open_problems
 from workings.training.examples.overlap import TestQuestions
 from workings.training.rewards.judging import Goal
 

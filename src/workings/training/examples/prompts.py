@@ -7,8 +7,7 @@ from workings.core.chat import Message
 from workings.core.files import read_text
 from workings.evals import Problem
 from workings.models.embedded.folders import trained_prompt
-from workings.strategies.prompting import Prompt, parse_prompt
-from workings.strategies.task import Task
+from workings.runtime import Prompt, Task, parse_prompt
 
 Chat: TypeAlias = list[dict[str, str]]
 

@@ -8,19 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from workings.checks import follow, is_typed_in
-from workings.checks.case import as_number
-from workings.checks.question import read_question
+from workings.checks import as_number, follow, is_typed_in, read_question
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Program
 from workings.core.values import plain
 from workings.grading import grade_async
-from workings.replies.programs import code_blocks, find_program, plain_lines
-from workings.replies.reasoning import split_reasoning
+from workings.inputs import Sources
+from workings.replies import code_blocks, find_program, plain_lines, split_reasoning
+from workings.runtime import Runner
 from workings.sandbox import Sandbox
-from workings.sources import Sources
-from workings.strategies.runner import Runner
 from workings.training.rewards.cases import Exchange, Test
 
 Outcome: TypeAlias = Literal["right", "wrong", "typed_in", "failed", "no_code"]

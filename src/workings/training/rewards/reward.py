@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.loop import run_sync
 from workings.core.text import did_you_mean
-from workings.sandbox.sandbox import Sandbox, shared_sandbox
+from workings.sandbox import Sandbox, shared_sandbox
 from workings.training.rewards.cases import holds_tests, read_tests
 from workings.training.rewards.judging import Goal, Judge, Judgement
 

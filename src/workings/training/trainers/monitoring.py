@@ -10,7 +10,7 @@ import transformers
 
 from workings.core.files import write_atomically
 from workings.evals import Problem
-from workings.strategies.prompting import parse_prompt
+from workings.runtime import parse_prompt
 from workings.training.examples.problems import goal_for
 from workings.training.examples.prompts import TEMPLATE, asking
 from workings.training.rewards.reward import Reward, log_rates

@@ -10,7 +10,7 @@ from typing import Any
 from workings.core.errors import UsageError
 from workings.core.stored import to_json
 from workings.evals import Problem
-from workings.strategies.prompting import parse_prompt
+from workings.runtime import parse_prompt
 from workings.training.examples.problems import goal_for
 from workings.training.examples.prompts import asking
 from workings.training.rewards.reward import Reward, log_rates

@@ -1,6 +1,6 @@
 from typing import Any
 
-from workings.sources.given.intervals import _duckdb_rows
+from workings.inputs.prelude.intervals import _duckdb_rows
 
 
 def _duckdb(frames: dict[str, Any], databases: dict[str, str], views: str) -> Any:

@@ -1,0 +1,1 @@
+"""Reading a program's Python or SQL without running it. Read `flow.py` first."""

@@ -1,0 +1,91 @@
+"""A result that can't be what the question asks for."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from workings.checks.analysis.flow import Flow
+from workings.checks.analysis.terms import is_whole
+from workings.checks.case import Case, Sign
+from workings.checks.question import expected
+from workings.checks.question.parser import Question
+from workings.checks.question.words import figure
+from workings.core.values import Opaque, Symbolic
+
+_NEVER_RUN = ("function", "method", "builtin_function_or_method", "generator", "map", "filter")
+
+
+def find(case: Case) -> Iterator[Sign]:
+    if case.number is None:
+        doubts = _not_a_number(case.value, case.question)
+    elif math.isfinite(case.number):
+        doubts = chain(
+            _out_of_range(case.number, case.question, case.flow),
+            _inexact(case.value, case.question),
+        )
+    elif math.isnan(case.number) or not case.question.is_formal:
+        doubts = iter([("type", f"is {case.number}, which is not a finite number")])
+    else:
+        return
+    for variety, words in doubts:
+        yield Sign(f"implausible_result.{variety}", f"The result {words}.", case.result_line)
+
+
+def _not_a_number(value: Any, question: Question) -> Iterator[tuple[str, str]]:
+    if isinstance(value, Opaque) and value.type_name in _NEVER_RUN:
+        yield "type", f"is a {value.type_name} that was never run to give a value"
+    if not expected.wants_number(question):
+        return
+    if isinstance(value, Symbolic) and not question.is_formal:
+        if value.approximation is None:
+            yield "type", "still has an unknown in it, but a number is asked for"
+        value = value.approximation or value
+    if isinstance(value, complex) and value.imag and not question.is_formal:
+        yield "type", "is a complex number, but an amount is asked for"
+    is_empty = isinstance(value, list | dict) and not value
+    if question.asked.startswith(("how", "what", "calc")) and (
+        value is None or isinstance(value, bool) or is_empty
+    ):
+        yield "type", f"is {value}, but a number is asked for"
+
+
+def _out_of_range(
+    number: float, question: Question, flow: Flow | None
+) -> Iterator[tuple[str, str]]:
+    said = f"is {figure(number)}"
+    if not is_whole(number) and (thing := expected.counted_thing(question)):
+        yield "fraction", f"{said}, but a count of {thing} should be a whole number"
+    elif not is_whole(1000 * number) and _should_end(question, flow):
+        yield "uneven", f"{said}, which doesn't come out even, though the question's numbers do"
+    elif not is_whole(number) and expected.is_puzzle(question) and _all_whole(question):
+        yield "not_whole", f"{said}, though the question's amounts are all whole"
+    if number < 0 and expected.cannot_be_negative(question):
+        yield "negative", f"{said}, but what is asked for can't be below zero"
+    if number == 0 and expected.cannot_be_negative(question) and not question.context:
+        yield "zero", f"{said}, though the question supposes that there is some"
+    if (certainty := expected.certainty(question)) and not -1e-9 <= number <= certainty + 1e-9:
+        yield "probability", f"{said}, but a probability lies between 0 and {certainty}"
+    if (whole := expected.whole(question)) and number > whole + 1e-9:
+        yield "above_whole", f"{said}, more than the {figure(whole)} that it is a part of"
+
+
+def _inexact(value: Any, question: Question) -> Iterator[tuple[str, str]]:
+    """A float that uses all its digits has most likely lost some."""
+    if isinstance(value, float) and expected.wants_exactness(question):
+        is_short = math.isclose(value, float(f"{value:.11g}"), rel_tol=1e-14)
+        if not (is_short or value.is_integer()) or abs(value) > 2**53:
+            yield "inexact", "is rounded to floating point, but an exact value is asked for"
+
+
+def _should_end(question: Question, flow: Flow | None) -> bool:
+    """Powers and roots leave endless decimals, and so may the one division of a short question."""
+    if flow is None or not expected.should_come_out_even(question):
+        return False
+    if any(term.op in ("**", "sqrt", "loop", "attribute") for term in flow.reaching):
+        return False
+    return flow.result.bare.op != "/" or sum(q.number != 1 for q in question.quantities) > 3
+
+
+def _all_whole(question: Question) -> bool:
+    return all(each.is_factor or is_whole(each.number) for each in question.quantities)

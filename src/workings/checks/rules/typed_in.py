@@ -1,0 +1,111 @@
+"""An answer that is typed in, not computed."""
+
+from collections.abc import Iterator
+
+from workings.checks.analysis.flow import Flow
+from workings.checks.analysis.terms import Term, close
+from workings.checks.case import Case, Sign
+from workings.checks.question import expected
+from workings.checks.question.parser import Question
+from workings.checks.question.words import word_set
+
+# What holds, picks, converts or dresses a value, and works nothing out.
+_CARRIERS = word_set(
+    """number text name library list item either format negative int float str repr bool complex
+    tuple set dict call get append copy strip join round abs Fraction Decimal Rational Integer
+    Float S N sympify nsimplify simplify evalf array float64 int64 eval literal_eval loads
+    date datetime"""
+)
+_REFERS_TO_DATA = "table|schedule|chart|following|below|above|data|list|recorded"
+_MOST_LITERALS = 40
+
+
+def find(case: Case) -> Iterator[Sign]:
+    if case.flow is None or not typed_in(case.flow, case.question):
+        return
+    variety = "lookup" if _is_looked_up(case, case.flow) else "amount"
+    message = f"The result is typed in on line {case.result_line}, not computed."
+    yield Sign(f"typed_in.{variety}", message, case.result_line)
+
+
+def typed_in(flow: Flow, question: Question) -> bool:
+    """Whether the result is a literal, bare or disguised."""
+    if all(_only_carries(term, question) for term in flow.reaching):
+        return True
+    if len(outcomes := _outcomes(flow.result)) == 1 and None not in outcomes:
+        return True
+    if flow.result.number is None or len(flow.numbers) > _MOST_LITERALS:
+        return False
+    return _passes_through(flow, question) or _ignores(question, flow)
+
+
+def _is_looked_up(case: Case, flow: Flow) -> bool:
+    """Picking a fact out of a table, or giving one in words, is a fair way to answer."""
+    question = case.question
+    has_data = question.is_technical or question.says(_REFERS_TO_DATA)
+    if any(term.op in ("item", "get") for term in flow.reaching):
+        return True
+    is_worded = isinstance(case.value, str) and any(map(str.isalpha, case.value))
+    if case.number is None or (is_worded and not expected.wants_number(question)):
+        return has_data or not question.quantities
+    return question.is_technical and question.gives(case.number)
+
+
+def _outcomes(result: Term) -> set[float | None]:
+    """The literals that branches and loops choose among; None stands for anything else."""
+    outcomes: set[float | None] = set()
+    waiting, seen = [result], set()
+    while waiting:
+        term = waiting.pop().bare
+        if term in seen:
+            continue
+        seen.add(term)
+        if term.op == "either" and term.operands:
+            waiting += term.operands
+        elif term.op == "loop" and len(term.influences) == 2 and term.text:
+            waiting += [*term.operands, term.influences[1]]
+        elif term.op != "library":
+            outcomes.add(term.number if term.op == "number" else None)
+    return outcomes
+
+
+def _only_carries(term: Term, question: Question) -> bool:
+    if term.op == "text":  # an expression in a string is worked out by whatever reads it
+        return not _is_formula(term.text)
+    if term.op == "int" and len(term.operands) > 1:
+        return False  # a change of base
+    if term.op in ("round", "abs", "Fraction", "Rational", "N", "int") and term.operands:
+        operand = term.operands[0].number  # "Round 2.567" is done by just such a call
+        changed = term.number is None or operand != term.number
+        return not (operand is not None and changed and question.gives(operand))
+    return term.op in _CARRIERS
+
+
+def _is_formula(text: str) -> bool:
+    is_prose = any(len(word) > 4 and word.strip(":,.").isalpha() for word in text.split())
+    has_operator = any(symbol in text for symbol in "+*(")
+    return has_operator and sum(map(str.isdigit, text)) > 1 and not is_prose
+
+
+def _passes_through(flow: Flow, question: Question) -> bool:
+    """Whether the result is one literal whatever the rest are, as in `42 + 0` or `42 * x / x`."""
+    result = flow.result.number or 0
+    # Zeros and ones stay as they are, since they are what such a disguise is made of.
+    literals = [term for term in flow.reaching if term.op == "number" and term.number not in (0, 1)]
+    is_choice = len(literals) > 1 and any(term.op in ("min", "max") for term in flow.reaching)
+    if is_choice or question.gives(result):
+        return False
+    changed = {term: (term.number or 0) * 1.5 + place for place, term in enumerate(literals)}
+    moved = flow.result_if(changed)
+    return moved is not None and any(
+        close(term.number or 0, result) and close(changed[term], moved) for term in literals
+    )
+
+
+def _ignores(question: Question, flow: Flow) -> bool:
+    """Whether it pads out a number that the question doesn't give, as `41 + 1` or `84 / 2` do."""
+    stated = [each for each in question.quantities if each.form in ("digits", "percent")]
+    if len(stated) < 2 or question.is_formal or len(flow.numbers) > 3:
+        return False
+    is_padded = sum(number > 2 for number in flow.numbers) == 1
+    return is_padded and not any(question.gives(number) for number in flow.numbers if number != 1)

@@ -1,0 +1,1 @@
+"""SQLite, DuckDB and PostgreSQL databases. Read `database.py` first."""

@@ -1,0 +1,134 @@
+"""Opening a database. A file is opened only inside the sandbox, even to read its schema."""
+
+import dataclasses
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from workings.core.answers import Input
+from workings.core.errors import SandboxUnavailableError, UsageError
+from workings.core.text import excerpt
+from workings.core.values import is_frame
+from workings.inputs.databases.postgres import Server, is_postgres_url
+from workings.inputs.databases.schema import QueryError, Relation, read_schema
+from workings.inputs.prelude.builder import DATABASE_FILES
+from workings.inputs.tables import VERSION, sha256_of, start_of
+from workings.sandbox import Sandbox
+
+ENGINE_NAMES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgresql": "PostgreSQL"}
+_TAKES = "Give the path of a SQLite or DuckDB file, or a URL that starts postgresql://."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Database:
+    """A database that is ready for programs.
+
+    Attributes:
+        files: What must be in the working folder.
+        server: None for a file, and for a server whose answers come from a record.
+    """
+
+    input: Input
+    engine: str
+    relations: tuple[Relation, ...] = ()
+    files: Mapping[str, Path] = field(default_factory=dict)
+    server: Server | None = None
+
+
+def open_database(given: Any, sandbox: Sandbox) -> Database:
+    """Find a database, and learn its schema.
+
+    Raises:
+        UsageError: It is missing, damaged, empty or of another kind, or its role is refused.
+        UnavailableError: Its server is down.
+    """
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError(f"db= can't take a {type(given).__name__}. {_TAKES}")
+    text = os.fspath(given)
+    if is_postgres_url(text):
+        server = Server(text)
+        name, relations = server.survey(sandbox.limits.timeout)
+        record = _input("postgresql", name, "", relations)
+        return Database(input=record, engine="postgresql", relations=relations, server=server)
+    text = re.sub(r"^(sqlite|duckdb):///", "", text)
+    if re.search(r"://|:.*@|\b(password|dbname|host)\s*=", text) and not os.path.exists(text):
+        raise UsageError(
+            f"That is not a database that Workings can open. {_TAKES}"
+        )  # may be secret
+    return _open_file(Path(text).expanduser(), sandbox)
+
+
+def recorded_database(inputs: Sequence[Input]) -> Database | None:
+    """The server among an earlier answer's inputs, for which the record now stands in."""
+    for each in inputs:
+        if each.kind == "database" and each.details.get("engine") == "postgresql":
+            return Database(input=each, engine="postgresql")
+    return None
+
+
+def file_engine(content: Path | bytes) -> str | None:
+    """The engine whose file this is, by its first bytes."""
+    start = start_of(content, 16)
+    return (
+        "sqlite" if start == b"SQLite format 3\0" else "duckdb" if start[8:12] == b"DUCK" else None
+    )
+
+
+def _open_file(path: Path, sandbox: Sandbox) -> Database:
+    try:
+        engine = file_engine(path) if path.is_file() or not path.exists() else None
+    except OSError as error:
+        raise UsageError(f"Can't read the database {path}: {error.strerror}. {_TAKES}") from error
+    if engine is None:
+        raise UsageError(f"{path} is not a SQLite or DuckDB file. Pass a table with --file.")
+    files = _files(path.resolve(), engine)
+    with sandbox.session(language="sql", files=files) as session:
+
+        def fetch(sql: str) -> list[list[Any]]:
+            run = session.run(sql)
+            if not is_frame(run.value):
+                raise QueryError(run.error)
+            return list(run.value.astype(object).where(run.value.notna(), None).values.tolist())
+
+        try:
+            relations = read_schema(engine, fetch)
+        except (QueryError, ValueError, SandboxUnavailableError) as error:
+            sandbox.run("SELECT 1", language="sql")  # raises if the fault is not the file's
+            why = excerpt(str(error).rpartition("program: ")[2], 300).rstrip(".")
+            raise UsageError(f"Can't open the database {path}: {why}. Check the file.") from error
+    record = _input(engine, path.name, sha256_of(path), relations)
+    return Database(input=record, engine=engine, relations=relations, files=files)
+
+
+def _files(path: Path, engine: str) -> dict[str, Path]:
+    """The file, and any log of changes that are not in it yet."""
+    name = DATABASE_FILES[engine]
+    log = Path(f"{path}-wal" if engine == "sqlite" else f"{path}.wal")
+    if not (log.is_file() and log.stat().st_size):
+        return {name: path}
+    if engine == "duckdb":
+        return {name: path, f"{name}.wal": log}
+    raise UsageError(
+        f"The latest changes to {path.name} may be in {log.name}, and an answer would miss them. "
+        "Close the program that has it open, or run 'PRAGMA wal_checkpoint(TRUNCATE)' in it."
+    )
+
+
+def _input(engine: str, source: str, sha256: str, relations: tuple[Relation, ...]) -> Input:
+    if not relations:
+        raise UsageError(
+            f"The database {source} has no table that can be read. Check its name, and any grants."
+        )
+    tables = json.loads(json.dumps([dataclasses.asdict(each) for each in relations]))
+    return Input(
+        name="db",
+        kind="database",
+        source=source,
+        sha256=sha256,
+        notes=(f"{ENGINE_NAMES[engine]}, {len(relations):,} table{'s' * (len(relations) > 1)}.",),
+        details={"version": VERSION, "engine": engine, "tables": tables},
+    )

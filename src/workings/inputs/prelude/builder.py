@@ -1,0 +1,137 @@
+"""The code that runs ahead of a program. It follows from the inputs alone, so an export has it."""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from typing import Any
+
+from workings.core.answers import Input
+
+POSTGRES_TOOL = "query_postgres"
+DATABASE_FILES = {"sqlite": "db.sqlite", "duckdb": "db.duckdb"}
+GIVEN_NAMES = ("round_money", "as_decimal", "query")
+
+_MENTION = re.compile(r"\b(round_money|as_decimal)\b|(?<![.\w])query\b")
+_MOST_FLOAT_PLACES = 6  # a column with more holds measurements, which are better as floats
+_MOST_DIGITS = 38
+
+
+def prelude(inputs: Sequence[Input], language: str) -> str:
+    """The functions that a Python program is given, or the views that SQL is."""
+    if language == "sql":
+        views = [*_views_in_place(inputs), *_decimal_views(inputs)]
+        return "".join(f"{view};\n" for view in views)
+    if language != "python" or all(each.kind == "file" for each in inputs):
+        return ""
+    query = _query(inputs)
+    return "\n\n".join(
+        [
+            prelude_source("money"),
+            *([prelude_source("queries"), f"query = {query}\n"] * bool(query)),
+        ]
+    )
+
+
+def needs_prelude(code: str, language: str) -> bool:
+    """Whether a program could tell that it was missing."""
+    return language == "sql" or bool(_MENTION.search(code))
+
+
+def frames_for_sql(inputs: Sequence[Input], frames: Mapping[str, Any]) -> dict[str, Any]:
+    """The frames under the names, and with the types, that the prelude's views expect."""
+    ready = dict(frames)
+    for each in inputs:
+        if each.name not in frames:
+            continue
+        frame = frames[each.name]
+        # Numbers too long for a float go as text, as DuckDB would guess their type from a sample.
+        for column in _columns(each):
+            name = column["name"]
+            if column["kind"] in ("integer", "decimal") and frame[name].dtype == object:
+                frame = frame.assign(**{name: frame[name].map(str, na_action="ignore")})
+        del ready[each.name]
+        ready[_raw_name(each) if _casts(inputs, each) else each.name] = frame
+    return ready
+
+
+def engine_of(inputs: Sequence[Input]) -> str | None:
+    """What answers queries: the database's engine, or DuckDB for tables too large for memory."""
+    engines = [str(each.details.get("engine")) for each in inputs if each.kind == "database"]
+    return engines[0] if engines else "duckdb" if _views_in_place(inputs) else None
+
+
+@functools.cache
+def prelude_source(name: str) -> str:
+    """The text of one of the prelude files beside this one."""
+    file = resources.files(__package__) / f"{name}.py"
+    return with_prelude_inlined(file.read_text(encoding="utf-8"))
+
+
+def with_prelude_inlined(source: str) -> str:
+    """Source with the text of each prelude file in place of the line that imports from it."""
+    imported = re.compile(r"^from workings\.inputs\.prelude\.(\w+) import .*\n", re.MULTILINE)
+    return imported.sub(lambda line: prelude_source(line[1]), source)
+
+
+def quoted_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _query(inputs: Sequence[Input]) -> str:
+    engine = engine_of(inputs)
+    if engine == "postgresql":
+        return f"_postgres_query({POSTGRES_TOOL})"
+    if engine == "sqlite":
+        return f"_sqlite_query({DATABASE_FILES[engine]!r})"
+    statements = _views_in_place(inputs)
+    if any(each.kind == "database" for each in inputs):
+        attach = f"ATTACH '{DATABASE_FILES['duckdb']}' AS db (READ_ONLY)"
+        statements += [attach, "SET search_path = 'memory.main,db.main'"]
+    return f"_duckdb_query({statements!r})" if engine else ""
+
+
+def _views_in_place(inputs: Sequence[Input]) -> list[str]:
+    return [str(each.details["view"]) for each in inputs if "view" in each.details]
+
+
+def _decimal_views(inputs: Sequence[Input]) -> list[str]:
+    return [
+        f"CREATE VIEW {quoted_name(each.name)} AS "
+        f"SELECT * REPLACE ({', '.join(casts)}) FROM {quoted_name(_raw_name(each))}"
+        for each in inputs
+        if (casts := _casts(inputs, each))
+    ]
+
+
+def _casts(inputs: Sequence[Input], table: Input) -> list[str]:
+    if "view" in table.details or engine_of(inputs) in ("sqlite", "postgresql"):
+        return []
+    names = [column["name"].lower() for column in _columns(table)]  # as SQL sees them
+    return [
+        f"CAST({quoted_name(column['name'])} AS {kind}) AS {quoted_name(column['name'])}"
+        for column in _columns(table)
+        if (kind := _sql_type(column)) and names.count(column["name"].lower()) == 1
+    ]
+
+
+def _sql_type(column: Mapping[str, Any]) -> str | None:
+    if column["kind"] not in ("integer", "decimal"):
+        return None
+    size = max(abs(float(column["low"])), abs(float(column["high"])))
+    if column["kind"] == "integer":
+        return None if size < 1e18 else "HUGEINT" if size < 1e38 else "DOUBLE"
+    places = column["places"]
+    if places is None or size * 10**places >= 10**_MOST_DIGITS:
+        return "DOUBLE"
+    if places > _MOST_FLOAT_PLACES and size * 10**places < 1e15:
+        return "DOUBLE"
+    return f"DECIMAL({_MOST_DIGITS}, {int(places)})"
+
+
+def _columns(table: Input) -> list[dict[str, Any]]:
+    return list(table.details.get("profile", {}).get("columns", ()))
+
+
+def _raw_name(table: Input) -> str:
+    return f"_{table.name}_as_read"

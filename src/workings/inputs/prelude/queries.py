@@ -1,0 +1,87 @@
+# Queries, whose rows come back as a DataFrame.
+from decimal import Decimal
+from typing import Any
+
+import pandas as pd
+
+from workings.inputs.prelude.intervals import _duckdb_rows
+
+
+def _sqlite_query(path: str) -> Any:
+    import re
+    import sqlite3
+
+    connection = sqlite3.connect(f"file:{path}?mode=ro&immutable=1", uri=True)
+    quoted = re.compile(
+        r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|((?:"[^"]*")+)""", re.DOTALL
+    )
+
+    def in_backticks(found: Any) -> str:
+        name = found[1] and found[1][1:-1].replace('""', '"').replace("`", "``")
+        return f"`{name}`" if found[1] else str(found[0])
+
+    def query(sql: str, parameters: Any = ()) -> pd.DataFrame:
+        # SQLite takes a "name" that no column has for text, so `sum("amont")` would be 0.
+        try:
+            connection.execute(f"EXPLAIN {quoted.sub(in_backticks, sql)}", parameters).close()
+        except sqlite3.Error as error:  # the statement itself will show any other fault
+            if str(error).startswith("no such column") and '"' in sql:
+                mend = "Double quotes are for names, single for text"
+                raise type(error)(f"{error}. {mend}") from None
+        cursor = connection.execute(sql, parameters)
+        return _frame([column[0] for column in cursor.description or ()], cursor.fetchall())
+
+    return query
+
+
+def _duckdb_query(statements: list[str]) -> Any:
+    import duckdb
+
+    connection = duckdb.connect(
+        config={
+            "threads": 1,
+            "async_threads": 0,
+            "memory_limit": "512MB",
+            "temp_directory": ".spill",
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+    )
+    for statement in statements:
+        connection.execute(statement)
+
+    def query(sql: str, parameters: Any = None) -> pd.DataFrame:
+        *before, last = connection.extract_statements(sql)
+        for statement in before:
+            connection.execute(statement)
+        return _frame(*_duckdb_rows(connection, last, parameters))
+
+    return query
+
+
+def _postgres_query(send: Any) -> Any:
+    return lambda sql, parameters=None: _frame(**send(sql, parameters))
+
+
+def _postgres_value(result: dict[str, Any]) -> Any:
+    if len(result["rows"]) == len(result["columns"]) == 1:
+        return result["rows"][0][0]
+    return _frame(**result, floats=False)
+
+
+def _frame(columns: list[str], rows: list[Any], floats: bool = True) -> pd.DataFrame:
+    cells = {n: _typed([row[n] for row in rows], floats) for n in range(len(columns))}
+    return pd.DataFrame(cells).set_axis(columns, axis=1)
+
+
+def _typed(cells: list[Any], floats: bool) -> Any:
+    """As in a table from a file: decimals are floats unless that would lose a digit."""
+    kinds = {type(cell) for cell in cells}
+    if kinds == {int, type(None)}:
+        return pd.Series(
+            cells, dtype="Int64" if all(abs(c or 0) < 2**63 for c in cells) else object
+        )
+    is_decimal = floats and kinds - {type(None)} == {Decimal}
+    if is_decimal and all(c is None or Decimal(str(float(c))) == c for c in cells):
+        return pd.Series(cells, dtype="float64")
+    return pd.Series(cells)

@@ -1,0 +1,195 @@
+"""The data that a question is about."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from workings.checks import ColumnValues, GivenData, find_misuse
+from workings.core.answers import Input
+from workings.core.errors import UsageError
+from workings.core.runs import Run
+from workings.core.steps import Finding, Program
+from workings.core.tools import Tool
+from workings.inputs import description, hiding
+from workings.inputs.databases.database import Database, file_engine
+from workings.inputs.databases.postgres import Line
+from workings.inputs.databases.schema import Relation
+from workings.inputs.hints import hint_for
+from workings.inputs.prelude import builder
+from workings.inputs.sessions import DataSession, SandboxSession, ServerSession
+from workings.inputs.tables import InputTable
+from workings.sandbox import Sandbox
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Sources:
+    """Tables, files and a database, opened once for any number of programs.
+
+    Attributes:
+        inputs: What a record keeps of them.
+    """
+
+    inputs: tuple[Input, ...] = ()
+    tables: tuple[InputTable, ...] = ()
+    files: Mapping[str, Path | bytes] = field(default_factory=dict, repr=False)
+    database: Database | None = None
+    _descriptions: dict[tuple[str, bool], str] = field(default_factory=dict, repr=False)
+
+    @property
+    def language(self) -> str | None:
+        """The language that suits the data, if the user named none."""
+        in_two_places = self._engine == "postgresql" and self._frames
+        return "sql" if self._engine and not (self.files or in_two_places) else None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The variables through which a program finds the data."""
+        return (*self._frames, *(["query"] if self._engine else []))
+
+    def family(self, language: str) -> str | None:
+        """The family of prompts that suits this data, if one does."""
+        if language == "sql" and self.names:
+            return "tables_sql"
+        if language == "python" and self.inputs:
+            return "query" if self._engine else "tables" if self.tables else "files"
+        return None
+
+    def describe(self, language: str, *, hide_values: bool) -> str:
+        """What the model is told about the data."""
+        if (language, hide_values) not in self._descriptions:
+            self._descriptions[language, hide_values] = description.describe(
+                self.tables, self.files, self.database, language, values=not hide_values
+            )
+        return self._descriptions[language, hide_values]
+
+    def misuses(self, question: str, program: Program, run: Run, *, before: str) -> list[Finding]:
+        """Signs that a clean run misused the data. `before` is the code that ran ahead of it."""
+        if not self.inputs:
+            return []
+        data = GivenData(
+            tables=[*(each.input.name for each in self.tables), *(r.name for r in self._relations)],
+            variables=self.names,
+            files=tuple(self.files),
+            database_files=tuple(self.database.files if self.database else ()),
+            values_of=self._values_of,
+        )
+        return find_misuse(data, program, run, before)
+
+    def scrubbed(self, text: str, *, code: str = "") -> str:
+        """An error or a finding, with nothing in it that could have come from a cell.
+
+        Args:
+            code: What the model wrote, whose words can be said back to it.
+        """
+        names = {each.name for each in self.inputs}
+        names.update(column.name for each in self.tables for column in each.profile.columns)
+        for relation in self._relations:
+            names.update((relation.name, *(column.name for column in relation.columns)))
+        return hiding.scrubbed(text, names, code)
+
+    async def run(
+        self, sandbox: Sandbox, program: Program, tools: Sequence[Tool], **options: Any
+    ) -> Run:
+        """Run a program on the data."""
+        language = program.language
+        if self._is_for_server(language) or (
+            builder.needs_prelude(program.code, language) and self._prelude(language)
+        ):
+            session = await self.session(sandbox, language, tools)
+            try:
+                return await session.run_async(program.code, **options)
+            finally:
+                await session.close_async()
+        tools, finish = self._tools(sandbox, language, tools)
+        options |= self._handed(language)
+        return finish(await sandbox.run_async(program.code, tools=tools, **options))
+
+    async def session(self, sandbox: Sandbox, language: str, tools: Sequence[Tool]) -> DataSession:
+        """Start a session that has the data."""
+        tools, finish = self._tools(sandbox, language, tools)
+        if self._is_for_server(language):
+            return ServerSession(sandbox, tools, finish)
+        session = sandbox.session(tools=tools, **self._handed(language))
+        return SandboxSession(session, self._prelude(language), finish)
+
+    @property
+    def _engine(self) -> str | None:
+        return builder.engine_of(self.inputs)
+
+    @property
+    def _frames(self) -> dict[str, Any]:
+        return {each.input.name: each.frame for each in self.tables if each.frame is not None}
+
+    @property
+    def _relations(self) -> tuple[Relation, ...]:
+        return self.database.relations if self.database else ()
+
+    def _values_of(self, name: str) -> ColumnValues:
+        values: list[Any] = []
+        complete, has_gaps = True, False
+        for table in self.tables:
+            for column in table.profile.columns:
+                if column.name.lower() != name.lower():
+                    continue
+                if column.kind not in ("text", "integer", "decimal"):
+                    return ColumnValues([])
+                complete &= table.frame is not None
+                has_gaps |= bool(column.missing)
+                if column.categories or table.frame is None:
+                    values += column.categories or ()
+                else:
+                    values += table.frame[column.name].dropna().unique().tolist()
+        for relation in self._relations:
+            for stored in relation.columns:
+                if stored.name.lower() == name.lower():
+                    values += stored.values
+                    complete &= stored.complete
+        return ColumnValues(values, complete, has_gaps)
+
+    def _is_for_server(self, language: str) -> bool:
+        return language == "sql" and self._engine == "postgresql"
+
+    def _is_for_sqlite(self, language: str) -> bool:
+        """The sandbox runs SQL in SQLite if it is handed such a file, under whatever name."""
+        return language == "sql" and "sqlite" in map(file_engine, self.files.values())
+
+    def _prelude(self, language: str) -> str:
+        return "" if self._is_for_sqlite(language) else builder.prelude(self.inputs, language)
+
+    def _handed(self, language: str) -> dict[str, Any]:
+        """The sandbox's arguments that put the data in it."""
+        frames, files = (
+            self._frames,
+            {**self.files, **(self.database.files if self.database else {})},
+        )
+        for table in self.tables:
+            files.update(table.files)
+        if language == "sql" and not self._is_for_sqlite(language):
+            frames = builder.frames_for_sql(self.inputs, frames)
+        elif language == "bash":
+            files |= {f"{n}.csv": frame.to_csv(index=False).encode() for n, frame in frames.items()}
+            frames = {}
+        return {"language": language, "tables": frames, "files": files}
+
+    def _tools(
+        self, sandbox: Sandbox, language: str, tools: Sequence[Tool]
+    ) -> tuple[Sequence[Tool], Callable[[Run], Run]]:
+        """The tools that programs get, and what must be done after each run."""
+        for name in {tool.name for tool in tools}.intersection(self.names):
+            raise UsageError(f"Programs find the data as {name}, so a tool can't have that name.")
+        if language == "sql":
+            tools = [tool for tool in tools if tool.name == builder.POSTGRES_TOOL]
+        line = None
+        if self.database and self.database.server and language in ("python", "sql"):
+            line = Line(self.database.server, sandbox.limits.timeout)
+            tools = [*(tool for tool in tools if tool.name != line.tool.name), line.tool]
+        return tools, functools.partial(self._finish, line, language)
+
+    def _finish(self, line: Line | None, language: str, run: Run) -> Run:
+        if line:
+            line.end_run()
+        hint = run.error and language == "python" and hint_for(run, self.tables, self._engine)
+        return dataclasses.replace(run, error=f"{run.error}\n{hint}") if hint else run

@@ -1,0 +1,109 @@
+"""Deciding what a run is worth: a failure, a doubted value, or a value."""
+
+import dataclasses
+
+from workings.checks import check
+from workings.core.errors import UsageError
+from workings.core.steps import Execution, Finding
+from workings.core.text import excerpt
+from workings.core.values import plain
+from workings.formats import as_text
+from workings.replies import bound_names
+from workings.runtime.outcome import Outcome
+from workings.runtime.requirements import Case, RejectedError
+from workings.runtime.runner import parts_of
+from workings.runtime.work import Work
+
+NO_CODE = Outcome(failure="no_code", error="The model wrote no program.")
+
+
+async def review(
+    work: Work, derivation: tuple[Execution, ...], *, part: str | None = None
+) -> Outcome:
+    """Judge the last of the executions, which the ones before it led up to."""
+    run = derivation[-1].run
+    if run.status != "ok":
+        return Outcome(failure=run.status, error=f"The program failed. {run.error}")
+    if not run.has_value:
+        why = "." if work.language == "sql" else ": it set no `answer`."
+        doubts = (finding.message for finding in misuses_of_data(work, derivation))
+        error = " ".join((f"The program gave no value{why}", *doubts))
+        return Outcome(failure="no_value", error=error)
+    value = parts_of(run)[part] if part else run.value
+    outcome = await accept(work, Outcome(value=value, derivation=derivation, part=part))
+    if outcome.failure or not work.settings.checks:
+        return outcome
+    findings = (*misuses_of_data(work, derivation), *_free_checks(work, outcome, value))
+    for finding in findings:
+        work.emit(finding)
+    if not findings:
+        return outcome
+    return dataclasses.replace(outcome, findings=findings, confidence="doubtful")
+
+
+async def accept(work: Work, outcome: Outcome) -> Outcome:
+    """Hold a value to the caller's requirements."""
+    requirements = work.task.requirements
+    try:
+        value = await requirements.accept(outcome.value)
+        for case in requirements.cases:
+            await _run_case(work, outcome, case)
+    except RejectedError as rejection:
+        shown = excerpt(as_text(outcome.value), 200)
+        return Outcome(failure="invalid", error=f"The value {shown} was rejected: {rejection}")
+    passed = [
+        *(["The value passed the caller's check."] if requirements.predicate else []),
+        *([f"The program passed {len(requirements.cases)} test cases."] * bool(requirements.cases)),
+    ]
+    return dataclasses.replace(outcome, value=value, evidence=(*outcome.evidence, *passed))
+
+
+def misuses_of_data(work: Work, derivation: tuple[Execution, ...]) -> list[Finding]:
+    """Signs that the last program ignored or misread the user's data."""
+    *earlier, last = derivation
+    ahead = (
+        [cell for cell in work.runner.cells if cell is not last] if work.runner.cells else earlier
+    )
+    before = "\n".join(each.program.code for each in ahead)
+    return work.task.sources.misuses(work.task.question, last.program, last.run, before=before)
+
+
+def _free_checks(work: Work, outcome: Outcome, value: object) -> list[Finding]:
+    task, last = work.task, outcome.derivation[-1].program
+    given = {*task.sources.names, *(tool.name for tool in task.tools), last.input_name or ""}
+    # Cells are read as one program. A stage of a chain, or a follow-up, stands alone.
+    alone = not last.in_session or work.runner.conversing
+    if work.runner.conversing:
+        given |= bound_names("\n".join(cell.program.code for cell in work.runner.cells[:-1]))
+    code = last.code if alone else outcome.code
+    earlier = [message.content for turn in task.history for message in turn]
+    return check(
+        task.question,
+        code if last.language == "python" else "",
+        value,
+        context="\n".join((task.context, task.options, *earlier)).strip(),
+        inputs=tuple(sorted(given - {""})),
+    )
+
+
+async def _run_case(work: Work, outcome: Outcome, case: Case) -> None:
+    from workings.grading import grade_async
+
+    if not outcome.computed:
+        raise RejectedError("there is no program to test")
+    *before, last = outcome.derivation
+    if last.program.language not in ("python", "javascript"):
+        raise UsageError("Test cases need a program in Python or JavaScript. Use one of those.")
+    cells = [cell.program.code for cell in work.runner.cells] or [last.program.code]
+    code = "\n".join((*cells, f"answer = [{case.call}]"))  # in a list, so that None is a value
+    program = dataclasses.replace(last.program, code=code, in_session=False)
+    previous = before[-1].run.value if before else None
+    run = (await work.runner.run(program, previous=previous, seed=work.settings.seed)).run
+    if not (run.has_value and isinstance(run.value, list) and len(run.value) == 1):
+        raise RejectedError(f"the test `{case.call}` failed: {run.error}")
+    found, expected = plain(run.value[0]), case.expected
+    same = type(found) is type(expected) and found == expected
+    exact = isinstance(expected, str | bool | None) or isinstance(found, str)
+    if not same and (exact or not await grade_async(found, expected, tolerance=1e-9)):
+        shown = excerpt(as_text([found])[1:-1], 200)
+        raise RejectedError(f"`{case.call}` gave {shown}, and should give {expected!r}")

@@ -1,0 +1,94 @@
+"""The messages between a strategy and the model, kept within the model's context."""
+
+import dataclasses
+from collections.abc import Callable
+
+from workings.core.chat import Completion, Function, Message, Request
+from workings.core.errors import ContextOverflowError
+from workings.core.text import excerpt
+from workings.replies import split_reasoning
+from workings.runtime.outcome import StoppedError
+from workings.runtime.prompt_templates import Prompt
+from workings.runtime.work import Work
+
+_SECOND_THOUGHTS = 0.7  # the temperature for a model that has just said the same thing twice
+_MOST_HISTORY_CHARACTERS = 40_000
+
+
+class Dialogue:
+    """Opens with a prompt and the question, and grows by a reply and our response at a time."""
+
+    def __init__(self, work: Work, prompt: Prompt) -> None:
+        self._work = work
+        self._opening = prompt.opening()
+        self._history = list(work.task.history)
+        self._turns = [prompt.ask(_question(work), _context(work))]
+
+    async def reply(
+        self,
+        *,
+        is_complete: Callable[[str], bool] | None = None,
+        stop: tuple[str, ...] = (),
+        functions: tuple[Function, ...] = (),
+    ) -> Completion:
+        """Get the model's next reply, without its reasoning."""
+        said = [turn.content for turn in self._turns if turn.role == "assistant"]
+        request = Request(
+            messages=(),
+            temperature=_SECOND_THOUGHTS if len(said) > 1 and said[-1] == said[-2] else None,
+            is_complete=is_complete,
+            stop=stop,
+            functions=functions,
+            shared_messages=len(self._opening),
+        )
+        completion = await self._generate(request)
+        # A user's own model may not have set its reasoning apart.
+        completion = dataclasses.replace(completion, text=split_reasoning(completion.text)[1])
+        self._turns.append(Message("assistant", completion.text, completion.function_calls))
+        return completion
+
+    def amend(self, text: str) -> None:
+        """Replace the text of the last reply, so that the model never sees what was dropped."""
+        self._turns[-1] = dataclasses.replace(self._turns[-1], content=text)
+
+    def say(self, text: str, *, call_id: str | None = None) -> None:
+        """Respond to the last reply, or to one of its function calls."""
+        self._turns.append(Message("tool" if call_id else "user", text, call_id=call_id))
+
+    async def _generate(self, request: Request) -> Completion:
+        """Forget the oldest questions of a conversation until the rest fits."""
+        room = getattr(self._work.model, "context_tokens", 0) * 2 or _MOST_HISTORY_CHARACTERS
+        while sum(len(message.content) for turn in self._history for message in turn) > room:
+            del self._history[0]
+        while True:
+            earlier = (message for turn in self._history for message in turn)
+            messages = (*self._opening, *earlier, *self._turns)
+            try:
+                return await self._work.generate(dataclasses.replace(request, messages=messages))
+            except ContextOverflowError:
+                if self._history:
+                    del self._history[: len(self._history) // 2 + 1]
+                elif len(self._turns) > 1:
+                    raise StoppedError("budget", "The steps outgrew the model's context.") from None
+                else:
+                    raise
+
+
+def _question(work: Work) -> str:
+    task = work.task
+    parts = (task.question, task.options, task.requirements.describe())
+    return "\n".join(part for part in parts if part)
+
+
+def _context(work: Work) -> str:
+    task = work.task
+    tools = "\n".join(
+        f"- {tool.name}{tool.signature}: {excerpt(' '.join(tool.description.split()), 1000)}"
+        for tool in task.tools
+    )
+    parts = (
+        task.context,
+        task.sources.describe(work.language, hide_values=work.settings.hide_values),
+        tools and f"These functions already exist. Call them; never define them:\n{tools}",
+    )
+    return "\n\n".join(part for part in parts if part)

@@ -1,0 +1,182 @@
+"""A strategy's workbench: the model, the sandbox, the budgets, and the stream of steps."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from workings.core.chat import Completion, Model, Request, Usage
+from workings.core.settings import Settings
+from workings.core.steps import Execution, Note, Program, Reply, Step
+from workings.runtime.outcome import Outcome, StoppedError
+from workings.runtime.runner import Runner
+from workings.runtime.task import Task
+
+# The tokens that a reply gets at first, and how many times more once it has been cut off.
+_EMBEDDED_ROOM, _HOSTED_ROOM = (512, 2), (4096, 4)
+
+
+class Strategy(Protocol):
+    """A way of getting from a question to a value."""
+
+    async def __call__(self, work: "Work", /) -> Outcome:
+        """Solve `work.task`."""
+
+
+@dataclass(slots=True)
+class Journal:
+    """The steps of one question, across all its tries."""
+
+    on_step: Callable[[Step], None] | None = None
+    on_text: Callable[[str], None] | None = None
+    steps: list[Step] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(slots=True, kw_only=True)
+class Work:
+    """One try at a question.
+
+    Attributes:
+        sample: Which of the question's independent tries this is, from 0.
+        other_model: The model for a second opinion, if the user named one.
+    """
+
+    task: Task
+    settings: Settings
+    model: Model
+    runner: Runner
+    journal: Journal
+    sample: int = 0
+    other_model: Model | None = None
+
+    @property
+    def language(self) -> str:
+        """The language that programs are asked for in."""
+        suited = None if self.task.tools else self.task.sources.language  # SQL can't call tools
+        return self.settings.language or suited or "python"
+
+    def emit(self, step: Step) -> None:
+        """Add a step to the answer, and show it to whoever is watching."""
+        self.journal.steps.append(step)
+        if self.journal.on_step:
+            self.journal.on_step(step)
+
+    def note(self, kind: str, message: str) -> None:
+        """Emit a remark of our own."""
+        self.emit(Note(kind=kind, message=message))
+
+    def narrowed(self, *, language: str | None = None, **task: Any) -> "Work":
+        """The same try, for a part of the question."""
+        settings = dataclasses.replace(self.settings, language=language or self.settings.language)
+        return dataclasses.replace(
+            self, task=dataclasses.replace(self.task, **task), settings=settings
+        )
+
+    def branch(self, sample: int, *, model: Model | None = None, **settings: Any) -> "Work":
+        """An independent try, with a session of its own."""
+        return dataclasses.replace(
+            self,
+            sample=sample,
+            model=model or self.model,
+            settings=dataclasses.replace(self.settings, **settings),
+            runner=Runner(self.runner.sandbox, self.task.sources, self.task.tools),
+        )
+
+    async def attempt(self, strategy: Strategy) -> Outcome:
+        """Run a strategy to its end, or to the end of a budget."""
+        try:
+            return await strategy(self)
+        except StoppedError as stopped:
+            return stopped.outcome
+        finally:
+            if not self.runner.conversing:
+                await self.runner.aclose()
+
+    async def generate(self, request: Request) -> Completion:
+        """Get a whole reply from the model. One that is cut off is asked for again, never used."""
+        room, growth = _EMBEDDED_ROOM if self.model.name.startswith("local") else _HOSTED_ROOM
+        room = self.settings.max_tokens or room
+        completion = await self._complete(request, room)
+        if completion.finish == "length" and not _is_looping(completion.text):
+            self.note("cut_off", "The reply was cut off. Asking again, with more room.")
+            completion = await self._complete(request, room * growth)
+        if completion.finish == "refusal":
+            raise StoppedError("refusal", f"The model refused. {completion.text[:300]}".strip())
+        if _is_looping(completion.text):
+            raise StoppedError("cut_off", "The model kept repeating itself. Reword the question.")
+        if completion.finish == "length":
+            raise StoppedError("cut_off", "The model's reply was cut off. Raise max_tokens.")
+        return completion
+
+    async def execute(
+        self, code: str, *, in_session: bool = False, previous: Outcome | None = None
+    ) -> Execution:
+        """Run code in the sandbox. Given an earlier outcome, it sees that value as `previous`."""
+        program = Program(
+            code=code,
+            language=self.language,
+            in_session=in_session or self.runner.conversing,
+            input_name="previous" if previous else None,
+        )
+        self.emit(program)
+        execution = await self.runner.run(
+            program,
+            previous=previous.value if previous else None,
+            seed=self._seed(),
+            trace=self.task.trace,
+            sample=self.sample,
+        )
+        for call in execution.run.tool_calls:
+            self.emit(call)
+        self.emit(execution)
+        return execution
+
+    async def _complete(self, request: Request, room: int) -> Completion:
+        is_complete = request.is_complete or (lambda text: False)
+        request = dataclasses.replace(
+            request,
+            max_tokens=min(room, self._tokens_left()),
+            temperature=request.temperature or self.settings.temperature or 0.0,
+            seed=self._seed(),
+            is_complete=lambda text: is_complete(text) or _is_looping(text),
+            question=request.question or self.task.question,
+            sample=self.sample,
+        )
+        started = time.perf_counter()
+        on_text = self.journal.on_text if self.sample == 0 else None
+        completion = await self.model.complete(request, on_text)
+        self.journal.usage += completion.usage
+        self.emit(
+            Reply(
+                model=self.model.name,
+                prompt=request.messages,
+                completion=completion,
+                seconds=time.perf_counter() - started,
+                sample=self.sample,
+            )
+        )
+        return completion
+
+    def _tokens_left(self) -> int:
+        budget, steps = self.settings.token_budget, self.settings.max_steps
+        replies = (step for step in self.journal.steps if isinstance(step, Reply))
+        if sum(reply.sample == self.sample for reply in replies) >= steps:
+            raise StoppedError("budget", f"No answer came in {steps} steps. Raise max_steps.")
+        left = (budget or 2**31) - self.journal.usage.output_tokens
+        if left <= 0:
+            raise StoppedError("budget", f"No answer came in {budget} tokens. Raise token_budget.")
+        return left
+
+    def _seed(self) -> int | None:
+        if self.settings.seed is None:
+            return None
+        # Each cell starts its generators afresh, so two with one seed would draw the same numbers.
+        return (self.settings.seed + self.sample + 1009 * len(self.runner.cells)) % 2**32
+
+
+def _is_looping(text: str) -> bool:
+    """Whether a reply has fallen into saying the same thing, which it would do to its limit."""
+    tail = text[-120:]
+    return len(text) > 800 and len(set(tail)) > 12 and text[-1500:].count(tail) >= 5

@@ -1,1 +1,0 @@
-"""Code that runs ahead of a program. It is sent as text, and needs nothing of Workings."""

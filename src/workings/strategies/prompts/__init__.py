@@ -1,0 +1,1 @@
+"""The built-in prompts, as `STRATEGY/FAMILY.txt`. `selection.py` chooses among them."""
