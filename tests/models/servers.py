@@ -95,10 +95,11 @@ class Hub(Server):
             return Reply(status=self.status or 403)
         hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
         if listing:
-            return Reply([{"type": "file", "path": n, "lfs": {"oid": hashes[n]}} for n in files])
+            return Reply([_entry(name, len(files[name]), hashes[name]) for name in files])
         if (data := files.get(name := "/".join(name))) is None:
             return Reply(status=404)
-        reply = Reply(data[::-1] if self.corrupt else data, headers={"ETag": f'"{hashes[name]}"'})
+        headers = {"ETag": f'"{hashes[name]}"', "X-Repo-Commit": "c" * 40}
+        reply = Reply(data[::-1] if self.corrupt else data, headers=headers)
         if self.ranges and (wanted := seen.headers.get("Range")):
             start = int(wanted.removeprefix("bytes=").rstrip("-"))
             if start >= len(data):
@@ -108,6 +109,11 @@ class Hub(Server):
         if self.breaks and seen.method == "GET":
             reply.send_only, reply.then_wait = self.breaks.pop(0), self.stall
         return reply
+
+
+def _entry(name, size, sha256):
+    lfs = {"oid": sha256, "size": size, "pointerSize": 134}
+    return {"type": "file", "path": name, "size": size, "oid": sha256[:40], "lfs": lfs}
 
 
 class Provider(Server):

@@ -1,11 +1,14 @@
 import json
 
+import gguf
+import numpy as np
 import pytest
 from models.servers import asking
-from models.tiny import save_tiny_model
+from models.tiny import TEMPLATE, save_tiny_model
 
 from workings.core.errors import ModelUnavailableError, UsageError
 from workings.models import load_model
+from workings.models.embedded.convert import convert
 from workings.models.embedded.process import Process
 from workings.models.embedded.sources import find_source
 
@@ -17,6 +20,12 @@ LLAMA_3_ROPE = {
     "low_freq_factor": 1.0,
     "high_freq_factor": 4.0,
     "original_max_position_embeddings": 32,
+}
+SMOLLM3 = {
+    "model_type": "smollm3",
+    "num_hidden_layers": 4,
+    "pad_token_id": 0,
+    "tie_word_embeddings": True,
 }
 
 
@@ -51,8 +60,9 @@ async def test_a_folder_is_converted_again_when_it_changes(tmp_path, cache):
         {"shards": 2, "tie_word_embeddings": False},
         {"tie_word_embeddings": True, "new_layout": True},
         {"rope_scaling": LLAMA_3_ROPE},
+        SMOLLM3,
     ],
-    ids=["sharded", "tied", "llama3"],
+    ids=["sharded", "tied", "llama3", "smollm3"],
 )
 async def test_predicts_what_transformers_predicts(tmp_path, config):
     torch = pytest.importorskip("torch")
@@ -64,7 +74,9 @@ async def test_predicts_what_transformers_predicts(tmp_path, config):
             file.unlink()
         whole.save_pretrained(folder, max_shard_size="100KB")
     tokens = list(range(67, 93)) + list(range(35, 61))
-    logits = transformers.LlamaForCausalLM.from_pretrained(folder)(torch.tensor([tokens])).logits
+    logits = transformers.AutoModelForCausalLM.from_pretrained(folder)(
+        torch.tensor([tokens])
+    ).logits
     expected = logits[0, -1].log_softmax(-1).tolist()
 
     process = Process(await converted(folder), 512, None)
@@ -94,6 +106,38 @@ async def test_a_damaged_folder_is_named(tmp_path, cache, file, content, message
     with pytest.raises(UsageError, match=message):
         await load_model(f"local:{tmp_path / 'tiny'}").prepare()
     assert not list(cache.rglob("*.gguf"))
+
+
+@pytest.mark.parametrize(
+    ("quantisation", "exported", "types"),
+    [
+        ("Q4_K_M", True, {"Q4_K", "Q6_K", "Q8_0", "F32"}),
+        ("Q4_K_M", False, {"Q4_0", "Q8_0", "F32"}),
+        ("Q4_0", True, {"Q4_0", "Q6_K", "F32"}),
+    ],
+)
+async def test_four_bits_stay_near_the_weights(
+    tmp_path, monkeypatch, quantisation, exported, types
+):
+    folder = save_tiny_model(tmp_path / "tiny", hidden_size=256, **SMOLLM3)
+    exact = gguf.GGUFReader(await converted(folder)).tensors
+    if not exported:
+        monkeypatch.setattr("workings.models.embedded.quantise._quantize_chunk", lambda: None)
+    await convert(folder, tmp_path / "small.gguf", "tiny", quantisation)
+    small = gguf.GGUFReader(tmp_path / "small.gguf").tensors
+    assert {tensor.tensor_type.name for tensor in small} == types
+    for pair in zip(exact, small, strict=True):
+        before, after = (gguf.dequantize(each.data, each.tensor_type) for each in pair)
+        assert np.linalg.norm(after - before) < 0.12 * np.linalg.norm(before)
+    reply = await load_model(f"local:{tmp_path / 'small.gguf'}").complete(asking(max_tokens=2))
+    assert reply.usage.output_tokens == 2
+
+
+async def test_the_date_in_a_chat_template_is_fixed(tmp_path):
+    template = "{{ strftime_now('%d %B %Y') }}" + TEMPLATE
+    file = await converted(save_tiny_model(tmp_path / "tiny", template=template))
+    written = gguf.GGUFReader(file).fields["tokenizer.chat_template"].contents()
+    assert written == '{{ "08 July 2025" }}' + TEMPLATE
 
 
 def test_an_adapter_must_be_merged(tmp_path):

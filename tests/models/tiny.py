@@ -47,7 +47,7 @@ def save_tiny_model(
     (folder / "config.json").write_text(json.dumps(_CONFIG | rope | config))
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))
-    weights = _weights(seed)
+    weights = _weights(seed, _CONFIG | config)
     if config.get("tie_word_embeddings"):
         del weights["lm_head.weight"]
     files = [f"model-{n + 1:05}-of-{shards:05}.safetensors" for n in range(shards)]
@@ -60,22 +60,24 @@ def save_tiny_model(
     return folder
 
 
-def _weights(seed):
+def _weights(seed, config):
     random = np.random.default_rng(seed)
-    shapes = {"model.embed_tokens": (len(_TOKENS), 64), "lm_head": (len(_TOKENS), 64)}
+    width, inner = config["hidden_size"], config["intermediate_size"]
+    shapes = dict.fromkeys(("model.embed_tokens", "lm_head"), (len(_TOKENS), width))
     norms = ["model.norm"]
-    for layer in (f"model.layers.{number}" for number in range(2)):
+    for layer in (f"model.layers.{number}" for number in range(config["num_hidden_layers"])):
         norms += [f"{layer}.input_layernorm", f"{layer}.post_attention_layernorm"]
-        shapes |= {f"{layer}.self_attn.{x}_proj": (32 if x in "kv" else 64, 64) for x in "qkvo"}
-        shapes |= {f"{layer}.mlp.{x}_proj": (96, 64) for x in ("gate", "up")}
-        shapes[f"{layer}.mlp.down_proj"] = (64, 96)
+        for x in "qkvo":
+            shapes[f"{layer}.self_attn.{x}_proj"] = (width // 2 if x in "kv" else width, width)
+        shapes |= {f"{layer}.mlp.{x}_proj": (inner, width) for x in ("gate", "up")}
+        shapes[f"{layer}.mlp.down_proj"] = (width, inner)
     # Multiples of 1/512 up to 127, with one 127 in each block, are exact in every type and in Q8_0.
     weights = {name: random.integers(-127, 128, shape) / 512 for name, shape in shapes.items()}
     for matrix in weights.values():
         matrix[:, ::32] = np.copysign(127 / 512, matrix[:, ::32])
     for name in ("model.embed_tokens", "lm_head"):  # so that it writes letters, and never ends
         weights[name][[not (token.isascii() and token.isalpha()) for token in _TOKENS]] /= 64
-    weights |= {name: np.ones(64) for name in norms}
+    weights |= {name: np.ones(width) for name in norms}
     return {f"{name}.weight": matrix.astype("<f4") for name, matrix in weights.items()}
 
 

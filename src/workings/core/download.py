@@ -1,4 +1,4 @@
-"""Fetching a large file: resumable, checked, and safe to start from several processes at once."""
+"""Fetching a file by URL: resumable, checked, and safe to start from several processes at once."""
 
 import asyncio
 import contextlib
@@ -8,7 +8,7 @@ import logging
 import re
 import shutil
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -38,7 +38,6 @@ async def download(
     target: Path,
     *,
     sha256: str | None = None,
-    headers: Mapping[str, str] | None = None,
     label: str | None = None,
 ) -> Path:
     """Fetch `url` to `target`, unless that exists. It appears only when whole and checked.
@@ -60,8 +59,8 @@ async def download(
             partial = target.with_name(f"{target.name}.partial")
             resumed = partial.exists()
             while True:
-                await _fetch_persistently(url, partial, headers or {}, label)
-                if sha256 is None or await _hash(partial) == sha256.lower():
+                await _fetch_persistently(url, partial, label)
+                if sha256 is None or await asyncio.to_thread(_hash, partial) == sha256.lower():
                     return partial.replace(target)
                 partial.unlink()
                 if not resumed:  # else the old part may be to blame, so start afresh once
@@ -157,28 +156,26 @@ def host_of(url: str) -> str:
 
 
 @contextlib.asynccontextmanager
-async def web_client(url: str, label: str) -> AsyncIterator["httpx2.AsyncClient"]:
+async def _web_client(url: str, label: str) -> AsyncIterator["httpx2.AsyncClient"]:
     """An HTTP client whose failures become `UnreachableError`."""
     import httpx2
 
     try:
         async with http_client(
             httpx2.AsyncClient,
-            follow_redirects=True,  # it drops the Authorization header when the host changes
+            follow_redirects=True,
             timeout=httpx2.Timeout(300, connect=15),
             headers={"Accept-Encoding": "identity", "User-Agent": "workings"},
         ) as client:
             yield client
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        # A local protocol error quotes the faulty header, which may be a token.
-        cause = "" if isinstance(error, httpx2.LocalProtocolError) else str(error)
         raise UnreachableError(
-            f"Can't download {label} from {host_of(url)}: {cause or type(error).__name__}. "
+            f"Can't download {label} from {host_of(url)}: {str(error) or type(error).__name__}. "
             "Check the network and try again; a download goes on from where it stopped."
         ) from None
 
 
-def check_status(status: int, url: str, label: str) -> None:
+def _check_status(status: int, url: str, label: str) -> None:
     """Raise the right error for an HTTP status that is one."""
     problem = f"{host_of(url)} answered HTTP {status} for {label}."
     if status in (401, 403, 404):
@@ -187,13 +184,11 @@ def check_status(status: int, url: str, label: str) -> None:
         raise UnreachableError(f"{problem} Try again later.")
 
 
-async def _fetch_persistently(
-    url: str, partial: Path, headers: Mapping[str, str], label: str
-) -> None:
+async def _fetch_persistently(url: str, partial: Path, label: str) -> None:
     pauses, most = iter(_PAUSES), _size(partial)
     while True:
         try:
-            return await _fetch_rest(url, partial, headers, label)
+            return await _fetch_rest(url, partial, label)
         except UnreachableError:
             if _size(partial) > most:
                 pauses, most = iter(_PAUSES), _size(partial)
@@ -202,18 +197,21 @@ async def _fetch_persistently(
             await asyncio.sleep(pause)
 
 
-async def _fetch_rest(url: str, partial: Path, headers: Mapping[str, str], label: str) -> None:
+async def _fetch_rest(url: str, partial: Path, label: str) -> None:
     have = _size(partial)
-    wanted = {**headers, "Range": f"bytes={have}-"} if have else headers
-    async with web_client(url, label) as client, client.stream("GET", url, headers=wanted) as reply:
+    wanted = {"Range": f"bytes={have}-"} if have else {}
+    async with (
+        _web_client(url, label) as client,
+        client.stream("GET", url, headers=wanted) as reply,
+    ):
         span = reply.headers.get("Content-Range", "")
         if have and reply.status_code == 416 and span == f"bytes */{have}":
             return None
         wrong_part = reply.status_code == 206 and not re.match(f"bytes {have}-", span)
         if have and (reply.status_code == 416 or wrong_part):
             partial.unlink()
-            return await _fetch_rest(url, partial, headers, label)
-        check_status(reply.status_code, url, label)
+            return await _fetch_rest(url, partial, label)
+        _check_status(reply.status_code, url, label)
         have = have if reply.status_code == 206 else 0
         length = reply.headers.get("Content-Length", "")
         total = have + int(length) if length.isdigit() else None
@@ -227,12 +225,9 @@ async def _fetch_rest(url: str, partial: Path, headers: Mapping[str, str], label
     return None
 
 
-async def _hash(path: Path) -> str:
-    digest = hashlib.sha256()
+def _hash(path: Path) -> str:
     with path.open("rb") as file:
-        while chunk := file.read(2**23):
-            await asyncio.to_thread(digest.update, chunk)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _size(path: Path) -> int:

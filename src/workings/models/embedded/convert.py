@@ -1,9 +1,10 @@
-"""Turning a folder of Llama or Qwen safetensors into one 8-bit GGUF file, without PyTorch."""
+"""Turning a folder of safetensors into one quantised GGUF file, without PyTorch."""
 
 import asyncio
 import json
 import math
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,12 @@ from numpy.typing import NDArray
 from workings.core.download import disk_errors, progress, require_space
 from workings.core.errors import UsageError
 from workings.models.embedded.folders import CONVERTIBLE, read_config, weight_files
+from workings.models.embedded.machine import thread_count
+from workings.models.embedded.quantise import quantise, tensor_type
 from workings.models.embedded.vocabulary import add_vocabulary
 
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
-_BLOCK = 32  # weights that share one scale in Q8_0
-_Q8 = gguf.GGMLQuantizationType.Q8_0
+_ROWS_AT_ONCE = 64  # as floats, they stay in the CPU's cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,20 +31,18 @@ class _Tensor:
     offset: int
     dtype: str
     shape: tuple[int, ...]
-
-    @property
-    def quantised(self) -> bool:
-        return len(self.shape) == 2 and self.shape[1] % _BLOCK == 0
+    kind: gguf.GGMLQuantizationType
 
     @property
     def size(self) -> int:
         """Its bytes in the GGUF file."""
-        count = math.prod(self.shape)
-        return count // _BLOCK * (_BLOCK + 2) if self.quantised else count * 4
+        return math.prod(gguf.quant_shape_to_byte_shape(self.shape, self.kind))
 
 
-async def convert(folder: Path, target: Path, label: str) -> None:
+async def convert(folder: Path, target: Path, label: str, quantisation: str) -> None:
     """Write the model in `folder` to `target`, which appears only when it is whole.
+
+    Only one tensor is in memory at a time.
 
     Raises:
         UsageError: The folder holds another architecture, or is damaged.
@@ -51,8 +51,9 @@ async def convert(folder: Path, target: Path, label: str) -> None:
     config = read_config(folder, label)
     partial = target.with_name("converting.partial")
     writer = gguf.GGUFWriter(partial, CONVERTIBLE[config["model_type"]])
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
     try:
-        tensors = _list_tensors(folder, config)
+        tensors = _list_tensors(folder, config, quantisation)
         await asyncio.to_thread(_describe, writer, folder, config, tensors)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -84,7 +85,7 @@ async def _write(
         writer.close()
 
 
-def _list_tensors(folder: Path, config: dict[str, Any]) -> list[_Tensor]:
+def _list_tensors(folder: Path, config: dict[str, Any], quantisation: str) -> list[_Tensor]:
     architecture = gguf.MODEL_ARCH[CONVERTIBLE[config["model_type"]].upper()]
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     tensors = []
@@ -101,7 +102,8 @@ def _list_tensors(folder: Path, config: dict[str, Any]) -> list[_Tensor]:
             size = math.prod(shape) * np.dtype(_STORED_AS[entry["dtype"]]).itemsize
             if offset + size > file.stat().st_size:
                 raise ValueError(f"{file.name} is cut short")
-            tensors.append(_Tensor(name, file, offset, entry["dtype"], shape))
+            kind = tensor_type(name, shape, quantisation, config["num_hidden_layers"])
+            tensors.append(_Tensor(name, file, offset, entry["dtype"], shape, kind))
     return tensors
 
 
@@ -117,7 +119,6 @@ def _describe(
     writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], tensors: list[_Tensor]
 ) -> None:
     rope, head = _rope(config), _head_size(config)
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config.get("max_position_embeddings", 2048))
@@ -135,11 +136,12 @@ def _describe(
         writer.add_rope_scaling_factor(rope["factor"])
     elif rope["rope_type"] not in ("default", "llama3"):
         raise ValueError(f"its position scaling, {rope['rope_type']}, is not supported")
+    if config.get("no_rope_layer_interval", 4) != 4:  # llama.cpp takes that for granted
+        raise ValueError("only every fourth layer may go without positions")
     rows = {tensor.name: tensor.shape[0] for tensor in tensors}
     add_vocabulary(writer, folder, config, size=rows["token_embd.weight"])
     for each in tensors:
-        kind = _Q8 if each.quantised else None
-        writer.add_tensor_info(each.name, each.shape, np.dtype("f4"), each.size, raw_dtype=kind)
+        writer.add_tensor_info(each.name, each.shape, np.dtype("f4"), each.size, each.kind)
     if (factors := _rope_factors(config)) is not None:
         writer.add_tensor_info("rope_freqs.weight", factors.shape, factors.dtype, factors.nbytes)
 
@@ -167,24 +169,24 @@ def _rope_factors(config: dict[str, Any]) -> NDArray[np.float32] | None:
     return np.asarray(1 / ((1 - kept) / rope["factor"] + kept), dtype=np.float32)
 
 
-def _converted(tensor: _Tensor, config: dict[str, Any]) -> NDArray[Any]:
+def _converted(tensor: _Tensor, config: dict[str, Any]) -> NDArray[np.uint8]:
     raw = np.memmap(tensor.file, _STORED_AS[tensor.dtype], "r", tensor.offset, tensor.shape)
     weights = np.asarray(raw)
-    if CONVERTIBLE[config["model_type"]] == "llama" and re.search(r"\.attn_[qk]\.", tensor.name):
+    rotates_pairs = CONVERTIBLE[config["model_type"]] in ("llama", "smollm3")
+    if rotates_pairs and re.search(r"\.attn_[qk]\.", tensor.name):
         # Transformers rotates a head's two halves, and llama.cpp its neighbouring pairs.
         halves = weights.reshape(-1, 2, _head_size(config) // 2, *tensor.shape[1:])
         weights = halves.swapaxes(1, 2).reshape(tensor.shape)
-    if not tensor.quantised:
-        return _as_floats(weights)
-    blocks = weights.reshape(-1, _BLOCK)
-    packed = np.empty(len(blocks), [("scale", "<f2"), ("steps", "i1", _BLOCK)])
-    for start in range(0, len(blocks), 4096):  # pieces that stay in the CPU's cache
-        piece = _as_floats(blocks[start : start + 4096])
-        scale = np.ascontiguousarray(np.abs(piece).T).max(axis=0) / 127
-        packed["scale"][start : start + 4096] = scale
-        piece /= np.where(scale > 0, scale, 1)[:, None]
-        packed["steps"][start : start + 4096] = np.rint(piece, out=piece)
-    return packed.view(np.uint8)
+    rows = np.atleast_2d(weights)
+    packed = np.empty((len(rows), tensor.size // len(rows)), np.uint8)
+
+    def pack(start: int) -> None:
+        piece = slice(start, start + _ROWS_AT_ONCE)
+        packed[piece] = quantise(_as_floats(rows[piece]), tensor.kind)
+
+    with ThreadPoolExecutor(thread_count()) as pool:
+        list(pool.map(pack, range(0, len(rows), _ROWS_AT_ONCE)))
+    return packed
 
 
 def _as_floats(weights: NDArray[Any]) -> NDArray[np.float32]:

@@ -18,7 +18,13 @@ SMALL_FILES = (
     "model.safetensors.index.json",
 )
 # Transformers' name for each type of model that can be converted, and llama.cpp's.
-CONVERTIBLE = {"llama": "llama", "mistral": "llama", "qwen2": "qwen2", "qwen3": "qwen3"}
+CONVERTIBLE = {
+    "llama": "llama",
+    "mistral": "llama",
+    "qwen2": "qwen2",
+    "qwen3": "qwen3",
+    "smollm3": "smollm3",
+}
 PROMPT_FILE = "workings-prompt.txt"  # what `workings train` taught the model to expect
 
 
@@ -53,8 +59,8 @@ def read_config(folder: Path, label: str) -> dict[str, Any]:
         raise UsageError(f"{label} has neither a GGUF file nor a config.json. Check the name.")
     if str(config.get("model_type")) not in CONVERTIBLE:
         raise UsageError(
-            f"{label} is a '{config.get('model_type')}' model, and only Llama and Qwen safetensors "
-            "can be converted. Use a GGUF file or repository of it, which may be of any type."
+            f"{label} is a '{config.get('model_type')}' model, and only Llama, Qwen and SmolLM "
+            "safetensors can be converted. Use a GGUF file or repository of it, of any type."
         )
     return config
 

@@ -1,31 +1,24 @@
 """Getting a model from a Hugging Face hub into the cache, as a GGUF file."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote
 
-from workings.core.download import (
-    RefusedError,
-    UnreachableError,
-    check_status,
-    disk_errors,
-    download,
-    host_of,
-    locked,
-    web_client,
-)
+from workings.core.download import disk_errors, locked
 from workings.core.errors import UsageError
 from workings.core.files import cache_dir
 from workings.models.embedded.folders import SMALL_FILES, read_config, weight_files
 
-CONVERTED = "converted-v1-Q8_0.gguf"  # raise the version when a conversion would come out otherwise
+SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
+# Smaller models lose too much at 4 bits, and are quick enough at 8.
+_QUANTISATIONS = {SMOLLM3: "Q4_K_M"}
+_CONVERTS_TO = ("Q4_0", "Q4_K_M", "Q8_0")
 _PREFERRED = ("Q4_K_M", "Q8_0", "Q5_K_M", "Q4_0", "")
 _SHARD = re.compile(r"-(\d{5})-of-\d{5}\.gguf$")
 _PART = r"\w[\w.+-]{0,127}"
+_INSIDE = re.compile(f"({_PART}/)*{_PART}")  # a name that stays inside our folder
 _NAME = re.compile(rf"({_PART}/{_PART})(?:/((?:{_PART}/)*{_PART}\.gguf)|:(\w+))?", re.ASCII)
 
 
@@ -49,11 +42,11 @@ class HubModel:
 
     def cached(self) -> Path | None:
         """Its GGUF file, if this machine has it, in our cache or in Hugging Face's."""
-        if not self.file and not self.quantisation and (self.folder / CONVERTED).is_file():
-            return self.folder / CONVERTED
+        if not self.file and self._converted.is_file():
+            return self._converted
         for folder in filter(None, (self.folder, self._snapshot())):
             names = [file.relative_to(folder).as_posix() for file in folder.rglob("*.gguf")]
-            if name := self._choose(names):
+            if name := self._choose(name for name in names if not name.startswith("source/")):
                 return folder / name
         return None
 
@@ -66,23 +59,60 @@ class HubModel:
         """
         if file := self.cached():
             return file
+        with disk_errors(self.folder):
+            async with locked(self.folder / "model", waiting_for=f"fetch {self.repo}"):
+                file = self.cached() or await self._fetch(self.folder / "source")
+                shutil.rmtree(self.folder / "source", ignore_errors=True)
+        return file
+
+    async def _fetch(self, source: Path) -> Path:
+        from workings.models.embedded.hub_files import describe_file, download_files, list_files
+
+        convertible = not self.file and self._converts_to in _CONVERTS_TO
+        if convertible and (snapshot := self._snapshot()) and _is_whole(snapshot):
+            return await self._convert(snapshot)
         if self.file and not _SHARD.search(self.file):
-            return await self._download(self.file, await self._sha256(self.file), self.folder)
-        snapshot = self._snapshot()
-        if snapshot and not self.quantisation and _is_whole(snapshot):
-            return await self._convert(snapshot, {})
-        files = await self._list()
+            files = {self.file: await describe_file(self.repo, self.file)}
+        else:
+            listed = await list_files(self.repo)
+            files = {name: file for name, file in listed.items() if _INSIDE.fullmatch(name)}
         if name := self._choose(files):
-            stem = _SHARD.sub("", name)
             # The first shard comes last, since it being there means that all are.
-            for part in sorted((f for f in files if _SHARD.sub("", f) == stem), reverse=True):
-                await self._download(part, files[part], self.folder)
+            stem = _SHARD.sub("", name)
+            parts = sorted((each for each in files if _SHARD.sub("", each) == stem), reverse=True)
+            await download_files(self.repo, [files[part] for part in parts], source)
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            for part in parts:
+                (source / part).replace(self.folder / part)
             return self.folder / name
-        if self.file or self.quantisation:
+        if self.file or (self.quantisation and not (convertible and "config.json" in files)):
             offered = ", ".join(name for name in files if name.endswith(".gguf")) or "none"
-            wanted = self.file or self.quantisation
-            raise UsageError(f"{self.repo} has no {wanted} file. Its GGUF files: {offered}.")
-        return await self._convert(self.folder / "source", files)
+            raise UsageError(
+                f"{self.repo} has no {self.file or self.quantisation} file. Its GGUF files: "
+                f"{offered}. Safetensors can be converted to {', '.join(_CONVERTS_TO)}."
+            )
+        small = [files[name] for name in (*SMALL_FILES, "adapter_config.json") if name in files]
+        await download_files(self.repo, small, source)
+        read_config(source, self.repo)  # refuse another architecture before the long download
+        weights = [file.name for file in weight_files(source)]
+        if missing := [name for name in weights if name not in files]:
+            raise UsageError(f"{self.repo} has no GGUF file and no {missing[0]}. Use another.")
+        await download_files(self.repo, [files[name] for name in weights], source)
+        return await self._convert(source)
+
+    async def _convert(self, source: Path) -> Path:
+        from workings.models.embedded.convert import convert
+
+        await convert(source, self._converted, self.repo, self._converts_to)
+        return self._converted
+
+    @property
+    def _converts_to(self) -> str:
+        return (self.quantisation or _QUANTISATIONS.get(self.repo, "Q8_0")).upper()
+
+    @property
+    def _converted(self) -> Path:
+        return self.folder / converted_name(self._converts_to)
 
     def _choose(self, names: Iterable[str]) -> str | None:
         if self.file:
@@ -91,90 +121,18 @@ class HubModel:
 
     def _snapshot(self) -> Path | None:
         """Where Hugging Face's own libraries keep this repository, if they have any of it."""
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-        home = Path(os.environ.get("HF_HOME") or caches / "huggingface")
-        folder = (
-            Path(os.environ.get("HF_HUB_CACHE") or home / "hub") / f"models--{self.folder.name}"
-        )
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        folder = Path(HF_HUB_CACHE, f"models--{self.folder.name}")
         try:
             return folder / "snapshots" / (folder / "refs" / "main").read_text().strip()
         except (OSError, ValueError):
             return None
 
-    async def _convert(self, source: Path, files: dict[str, str | None]) -> Path:
-        from workings.models.embedded.convert import convert
 
-        target = self.folder / CONVERTED
-        with disk_errors(self.folder):
-            async with locked(target, waiting_for=f"fetch {self.repo}"):
-                if not target.is_file():
-                    if not source.is_dir() or files:
-                        await self._download_source(source, files)
-                    await convert(source, target, self.repo)
-                    shutil.rmtree(self.folder / "source", ignore_errors=True)
-        return target
-
-    async def _download_source(self, source: Path, files: dict[str, str | None]) -> None:
-        for name in files.keys() & {*SMALL_FILES, "adapter_config.json"}:
-            await self._download(name, files[name], source)
-        read_config(source, self.repo)  # refuse another architecture before the long download
-        for file in weight_files(source):
-            if file.name not in files:
-                raise UsageError(f"{self.repo} has no GGUF file and no {file.name}. Use another.")
-            await self._download(file.name, files[file.name], source)
-
-    async def _download(self, name: str, sha256: str | None, folder: Path) -> Path:
-        label = f"{self.repo}/{name}"
-        return await download(
-            self._url(name), folder / name, sha256=sha256, headers=_headers(), label=label
-        )
-
-    def _url(self, name: str) -> str:
-        return f"{self._endpoint()}/{self.repo}/resolve/main/{quote(name)}"
-
-    def _endpoint(self) -> str:
-        if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-            raise UnreachableError(
-                f"{self.repo} is not downloaded yet, and HF_HUB_OFFLINE is set. "
-                "Unset it for one run, or name a GGUF file with local:PATH."
-            )
-        return endpoint()
-
-    async def _sha256(self, name: str) -> str | None:
-        url = self._url(name)
-        async with web_client(url, self.repo) as client:
-            reply = await client.head(url, headers=_headers(), follow_redirects=False)
-        if reply.status_code not in (405, 501):  # a plain file server may not know HEAD
-            check_status(reply.status_code, url, self.repo)
-        tag = reply.headers.get("X-Linked-ETag") or reply.headers.get("ETag", "")
-        return found[1] if (found := re.fullmatch('"?([0-9a-f]{64})"?', tag)) else None
-
-    async def _list(self) -> dict[str, str | None]:
-        """The repository's files, with the SHA-256 of the large ones."""
-        url = f"{self._endpoint()}/api/models/{self.repo}/tree/main?recursive=true"
-        async with web_client(url, self.repo) as client:
-            reply = await client.get(url, headers=_headers())
-        if reply.status_code in (401, 403, 404):
-            raise RefusedError(
-                f"{self.repo} is not a folder here, and {host_of(url)} answered HTTP "
-                f"{reply.status_code} for it. Check the name; a private model needs HF_TOKEN."
-            )
-        check_status(reply.status_code, url, self.repo)
-        try:
-            return {
-                entry["path"]: (entry.get("lfs") or {}).get("oid")
-                for entry in reply.json()
-                if re.fullmatch(f"({_PART}/)*{_PART}", entry["path"])  # stays inside our folder
-            }
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise UnreachableError(
-                f"{host_of(url)} did not answer as a model hub does. Check HF_ENDPOINT."
-            ) from None
-
-
-def endpoint() -> str:
-    """The hub's address."""
-    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+def converted_name(quantisation: str) -> str:
+    """What a converted file is called. Raise the version if it would come out otherwise."""
+    return f"converted-v1-{quantisation}.gguf"
 
 
 def choose_gguf(names: Iterable[str], quantisation: str | None = None) -> str | None:
@@ -195,8 +153,3 @@ def choose_gguf(names: Iterable[str], quantisation: str | None = None) -> str | 
 def _is_whole(folder: Path) -> bool:
     needed = [folder / name for name in ("config.json", "tokenizer.json", "tokenizer_config.json")]
     return all(file.is_file() for file in [*needed, *weight_files(folder)])
-
-
-def _headers() -> dict[str, str]:
-    token = os.environ.get("HF_TOKEN", "").strip()
-    return {"Authorization": f"Bearer {token}"} if token and token.isascii() else {}

@@ -1,23 +1,16 @@
 """From what follows `local:` to a GGUF file on this machine."""
 
-import contextlib
 import hashlib
-import json
-import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from workings.core.download import RefusedError, UnreachableError, disk_errors, host_of, locked
+from workings.core.download import disk_errors, locked
 from workings.core.errors import UsageError
-from workings.core.files import cache_dir, write_atomically
+from workings.core.files import cache_dir
 from workings.models.embedded import folders, hub
-
-log = logging.getLogger("workings")
-
-BEST = hub.HubModel("Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf")
-FALLBACK = hub.HubModel("HuggingFaceTB/SmolLM2-1.7B-Instruct")
+from workings.models.embedded.default import FALLBACK, Default
 
 
 class Source(Protocol):
@@ -96,7 +89,7 @@ class _Folder:
         place = hashlib.sha256(os.fsencode(self.path.resolve())).hexdigest()[:16]
         small = [self.path / name for name in folders.SMALL_FILES]
         state = folders.fingerprint(*small, *folders.weight_files(self.path))
-        target = cache_dir() / "converted" / place / f"{state}-{hub.CONVERTED}"
+        target = cache_dir() / "converted" / place / f"{state}-{hub.converted_name('Q8_0')}"
         if target.is_file():
             return target
         from workings.models.embedded.convert import convert
@@ -106,53 +99,5 @@ class _Folder:
                 if not target.is_file():
                     for outdated in target.parent.glob("*.gguf"):
                         outdated.unlink()
-                    await convert(self.path, target, self.name.removeprefix("local:"))
+                    await convert(self.path, target, self.name.removeprefix("local:"), "Q8_0")
         return target
-
-
-class Default:
-    """The best model, or the fallback where the hub refuses that."""
-
-    def __init__(self) -> None:
-        self.model = BEST if BEST.cached() else FALLBACK if _was_refused() else None
-
-    @property
-    def name(self) -> str:
-        return f"local:{self.model.repo}" if self.model else "local"
-
-    async def fetch(self) -> Path:
-        if self.model is None:
-            self.model = await self._choose()
-        return await self.model.fetch()
-
-    async def _choose(self) -> hub.HubModel:
-        try:
-            await BEST.fetch()
-        except RefusedError:
-            log.warning(
-                "The hub refuses %s, so 'local' is %s from now on.", BEST.repo, FALLBACK.repo
-            )
-            with contextlib.suppress(UsageError):  # a read-only cache costs a request each run
-                write_atomically(_refusal_file(), _refusal())
-        except UnreachableError:
-            if not FALLBACK.cached():
-                raise
-            log.warning("Can't download %s now, so this run uses %s.", BEST.repo, FALLBACK.repo)
-        else:
-            return BEST
-        return FALLBACK
-
-
-def _refusal_file() -> Path:
-    return cache_dir() / "models" / "refused.json"
-
-
-def _refusal() -> str:
-    return json.dumps({"version": 1, "hub": host_of(hub.endpoint()), "model": BEST.repo})
-
-
-def _was_refused() -> bool:
-    try:
-        return _refusal_file().read_bytes() == _refusal().encode()
-    except OSError:
-        return False

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workings.core.files import cache_dir
+from workings.models.embedded.default import Default
 from workings.models.embedded.machine import OPENMP_MEND, thread_count
-from workings.models.embedded.sources import Default
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

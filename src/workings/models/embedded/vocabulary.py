@@ -1,5 +1,6 @@
 """Copying a Hugging Face tokenizer and its chat template into a GGUF file."""
 
+import datetime
 import json
 import re
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 import gguf
 
 from workings.models.embedded.folders import read_json
+
+_TEMPLATE_DATE = datetime.date(2025, 7, 8)
 
 
 def add_vocabulary(
@@ -44,7 +47,13 @@ def add_vocabulary(
     _add_special_tokens(writer, settings, config, ids)
     writer.add_add_bos_token('"SpecialToken"' in json.dumps(tokenizer.get("post_processor")))
     if template := _chat_template(folder, settings):
-        writer.add_chat_template(template)
+        writer.add_chat_template(_with_fixed_date(template))
+
+
+def _with_fixed_date(template: str) -> str:
+    """A template that states today's date would change answers and spoil the prompt cache daily."""
+    calls = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    return re.sub(calls, lambda call: json.dumps(_TEMPLATE_DATE.strftime(call[2])), template)
 
 
 def _kind(text: str | None, added: dict[str, Any] | None, pieces: bool) -> gguf.TokenType:
