@@ -1,16 +1,17 @@
 """The real llama.cpp, on a tiny random model where what it writes does not matter."""
 
 import asyncio
+import dataclasses
 import os
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx2
 import pytest
+from models.processes import wait_until_gone
 from models.servers import asking
 from models.tiny import save_tiny_model
 
@@ -88,6 +89,41 @@ async def test_the_examples_outlive_the_engine(model, cache, damage):
     assert (int(cached) > SHARED_TOKENS) == (damage is None)
 
 
+def about(table, question):
+    request = after_examples(f"{table * 40}\n\n{question}")
+    return dataclasses.replace(request, question=question)
+
+
+async def test_a_table_is_read_once_whatever_is_asked_in_between(model):
+    first = await model.complete(about("cost, ", "Why?"))
+    other = await model.complete(about("name, ", "Why?"))
+    again = await model.complete(about("cost, ", "Why?"))
+    batch = await asyncio.gather(*(model.complete(about("name, ", q)) for q in ("Who?", "How?")))
+    assert SHARED_TOKENS < other.usage.cached_tokens < SHARED_TOKENS + 40
+    assert min(reply.usage.cached_tokens for reply in (again, *batch)) > SHARED_TOKENS + 240
+    assert again.text == first.text
+
+
+async def test_what_is_kept_of_a_table_expires(model, cache, tmp_path):
+    await model.complete(about("cost, ", "Why?"))
+    states = sorted((cache / "prefixes").iterdir(), key=lambda file: file.stat().st_size)
+    for state in states:
+        os.utime(state, (time.time() - 25 * 3600,) * 2)
+    await load_model(f"local:{save_tiny_model(tmp_path / 'other')}").prepare()
+    assert [state.exists() for state in states] == [True, False]
+
+
+async def test_reports_progress_until_the_first_word(model, caplog):
+    await model.prepare()
+    caplog.set_level("DEBUG", "workings.progress")
+    reply = await model.complete(about("a column, ", "Why?"), lambda text: None)
+    *reading, last = caplog.records
+    counts = [record.args[0] for record in reading]
+    assert (counts, last.message) == (sorted(counts), "")
+    assert len(set(counts)) > 4
+    assert {record.args[1] for record in reading} == {reply.usage.input_tokens}
+
+
 async def test_the_cache_of_examples_is_bounded(model, cache, monkeypatch):
     monkeypatch.setattr("workings.models.embedded.prefixes.MAX_BYTES", 150_000)
     for letter in "uvwxyz":
@@ -142,6 +178,8 @@ def test_the_port_is_locked(model):
     with httpx2.Client(base_url=url, trust_env=False) as stranger:
         for path in ("/completion", "/v1/chat/completions", "/slots/0?action=erase"):
             assert stranger.post(path, json={"prompt": "a"}).status_code == 401
+        for path in ("/v1/models", "/props", "/slots"):
+            assert stranger.get(path).status_code == 401
         page = stranger.get("/health", headers={"Origin": "http://localhost:3000"})
     assert page.headers.get("Access-Control-Allow-Origin") in (None, "http://workings.invalid")
 
@@ -169,17 +207,7 @@ except KeyboardInterrupt:
         engine = int(ours.stdout.readline())
         os.killpg(ours.pid, signal.SIGINT) if how == "ctrl-c" else ours.kill()
         assert ours.communicate(timeout=60)[1] == b""
-    deadline = time.monotonic() + 60
-    while is_running(engine):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
-    except OSError:
-        return False
+    wait_until_gone([engine])
 
 
 def test_a_wrong_thread_count(monkeypatch):

@@ -9,12 +9,20 @@ from workings.models.chat_format import encodable
 from workings.models.embedded.folders import CONVERTIBLE, PROMPT_FILE, read_json, trained_prompt
 from workings.models.embedded.hub import HubModel
 from workings.models.embedded.machine import thread_count
+from workings.models.embedded.resident.client import (
+    COMMAND_MINUTES,
+    keep_alive_minutes,
+    keep_engine_resident,
+    resident_status,
+    stop_resident_engine,
+)
 from workings.models.embedded.status import EmbeddedStatus, embedded_status
 from workings.models.names import load_model
 from workings.models.profile import Profile, profile_of
 from workings.models.recorded.model import NotRecordedError
 
 __all__ = [
+    "COMMAND_MINUTES",
     "CONVERTIBLE",
     "PROMPT_FILE",
     "BuiltInModel",
@@ -24,9 +32,13 @@ __all__ = [
     "Profile",
     "embedded_status",
     "encodable",
+    "keep_alive_minutes",
+    "keep_engine_resident",
     "load_model",
     "profile_of",
     "read_json",
+    "resident_status",
+    "stop_resident_engine",
     "thread_count",
     "trained_prompt",
 ]

@@ -2,25 +2,23 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workings.core.chat import Completion, Finish, Message, Request, Usage
 from workings.core.errors import ContextOverflowError
-from workings.models.base import OnText
-from workings.models.chat_format import chat_messages
-from workings.models.draft import Draft
 from workings.models.embedded.folders import fingerprint
+from workings.models.embedded.jobs import Job, OnUpdate, Update
 from workings.models.embedded.machine import largest_pool
-from workings.models.embedded.prefixes import Prefixes
+from workings.models.embedded.prefixes import Prefix, Prefixes
 from workings.models.embedded.process import FIRST_POOL, SLOTS, Process
 
 _DEFAULT_REPLY = 2048
 _LEAST_REPLY = 16
-_LEAST_PREFIX = 32
+_LEAST_PREFIX = 32  # tokens; fewer are read about as quickly as a saved state is
 _MOST_ENGINES = 3
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
@@ -39,7 +37,7 @@ class _Slot:
 
 @dataclass(frozen=True, slots=True)
 class _Seat:
-    """A request's place in the engine."""
+    """The slot that a job got, and what it may do there."""
 
     process: Process
     slot: _Slot
@@ -57,58 +55,65 @@ def engine_for(model: Path) -> "Engine":
     return _engines[key]
 
 
+def loaded_models() -> list[Path]:
+    """The files of the models that this process has in memory."""
+    return [engine.model for engine in _engines.values() if engine.loaded]
+
+
+def stop_engines() -> None:
+    """Give back the memory of every engine of this process, busy or not."""
+    for engine in _engines.values():
+        engine.stop()
+
+
 class Engine:
-    """Batches requests through one llama.cpp process. Use it on the background loop only."""
+    """Batches requests through one llama.cpp process. Use it on one event loop only."""
 
     def __init__(self, model: Path) -> None:
         self.context_tokens = 0
-        self._model = model
+        self.model = model
         self._prefixes = Prefixes(model)
         self._process: Process | None = None
         self._slots: list[_Slot] = []
-        self._door = asyncio.Lock()  # requests are seated one at a time, in order
+        self._seating = asyncio.Lock()  # requests are seated one at a time, in order
         self._freed = asyncio.Event()
+
+    @property
+    def loaded(self) -> bool:
+        return bool(self._process and self._process.alive)
 
     async def start(self) -> None:
         """Load the model, unless it is loaded."""
-        if not (self._process and self._process.alive):
-            async with self._door:
+        if not self.loaded:
+            async with self._seating:
                 await self._running()
 
-    def stop_if_idle(self) -> None:
+    def stop(self) -> None:
         """Give the memory back. The next request starts the engine again."""
-        if self._process and not self._door.locked() and not self._reserved():
+        if self._process:
             self._process.kill()
 
-    async def complete(self, request: Request, on_text: OnText | None) -> Completion:
-        """Generate a reply, stopping as soon as it is enough."""
-        draft = Draft(request.stop, on_text)
-        finish: Finish = "stop"
-        written = 0
-        async with self._seat(request) as seat:
-            events = seat.process.stream("/v1/chat/completions", _body(request, seat))
+    def stop_if_idle(self) -> None:
+        if not self._seating.locked() and not self._reserved():
+            self.stop()
+
+    async def generate(self, job: Job, on_update: OnUpdate) -> None:
+        """Write a reply until it ends, or until `on_update` returns true."""
+        async with self._seat(job, on_update) as seat:
+            counts = Update(input_tokens=len(seat.prompt), cached_tokens=seat.cached_tokens)
+            events = seat.process.stream("/v1/chat/completions", _body(job, seat))
             async with contextlib.aclosing(events):
                 async for event in events:
-                    written = event.get("timings", {}).get("predicted_n", written)
-                    for choice in event["choices"]:
-                        delta = choice["delta"]
-                        draft.add(delta.get("content") or "", delta.get("reasoning_content") or "")
-                        finish = "length" if choice["finish_reason"] == "length" else finish
-                    if draft.stopped or (request.is_complete and request.is_complete(draft.text)):
+                    counts = _updated(counts, event)
+                    if counts.output_tokens:
+                        seat.slot.prompt = seat.prompt
+                    if on_update(counts):
                         break
-            seat.slot.prompt = seat.prompt
-        usage = Usage(
-            requests=1,
-            input_tokens=len(seat.prompt),
-            output_tokens=written,
-            cached_tokens=seat.cached_tokens,
-        )
-        return draft.finish(finish, usage)
 
     @contextlib.asynccontextmanager
-    async def _seat(self, request: Request) -> AsyncIterator[_Seat]:
-        async with self._door:
-            seat = await self._find_seat(request)
+    async def _seat(self, job: Job, on_update: OnUpdate) -> AsyncIterator[_Seat]:
+        async with self._seating:
+            seat = await self._find_seat(job, on_update)
             seat.slot.busy = True
         try:
             yield seat
@@ -116,30 +121,47 @@ class Engine:
             seat.slot.busy = False
             self._freed.set()
 
-    async def _find_seat(self, request: Request) -> _Seat:
+    async def _find_seat(self, job: Job, on_update: OnUpdate) -> _Seat:
         process = await self._running()
-        prompt = await _tokens(process, request.messages)
-        prefix = await _shared_start(process, request, prompt)
+        prompt = await _tokens(process, job.messages)
         spare = self.context_tokens - len(prompt) - 1
         if spare < _LEAST_REPLY:
             raise ContextOverflowError(
                 f"The prompt takes {len(prompt):,} tokens, and this model has room for "
                 f"{self.context_tokens:,} with its reply. Shorten it, or use a larger model."
             )
-        max_tokens = max(1, min(request.max_tokens or _DEFAULT_REPLY, spare))
+        prefixes = await _shared_prefixes(process, job, prompt)
+        max_tokens = max(1, min(job.max_tokens or _DEFAULT_REPLY, spare))
         room = len(prompt) + max_tokens + 1
         process = await self._wait_for_room(room)
         idle = [slot for slot in self._slots if not slot.busy]
         slot = max(idle, key=lambda slot: (_common(slot.prompt, prompt), slot.room))
         await self._evict(process, [other for other in idle if other is not slot], room)
-        cached = _common(slot.prompt, prompt)
-        slot.prompt, slot.room = prompt[:cached], room
-        if cached < len(prefix):
-            slot.prompt = []
-            if await self._prefixes.load(process, slot.number, prefix):
-                cached = len(prefix)
-            slot.prompt = prefix
+        slot.prompt, slot.room = prompt[: _common(slot.prompt, prompt)], room
+
+        def on_read(count: int) -> None:
+            on_update(Update(input_tokens=len(prompt), unread_tokens=len(prompt) - count))
+
+        cached = await self._load_prefixes(process, slot, prefixes, on_read)
         return _Seat(process, slot, prompt, max_tokens, min(cached, len(prompt) - 1))
+
+    async def _load_prefixes(
+        self, process: Process, slot: _Slot, prefixes: list[Prefix], on_read: Callable[[int], None]
+    ) -> int:
+        """Bring a slot to the last prefix. Returns how many tokens did not have to be read."""
+        cached = len(slot.prompt)
+        if missing := [prefix for prefix in prefixes if len(prefix.tokens) > cached]:
+            slot.prompt = []  # unknown, if this is cancelled
+            for prefix in reversed(missing):
+                if await self._prefixes.restore(process, slot.number, prefix):
+                    cached = len(prefix.tokens)
+                    break
+            for prefix in missing:
+                if len(prefix.tokens) > cached:
+                    await process.read(slot.number, prefix.tokens, on_read)
+                    await self._prefixes.save(process, slot.number, prefix)
+            slot.prompt = missing[-1].tokens
+        return cached
 
     async def _wait_for_room(self, room: int) -> Process:
         """Wait for a free slot, and for a pool with `room` tokens to spare."""
@@ -173,7 +195,7 @@ class Engine:
         if self._process:
             self._process.kill()
         self._process, self._slots = None, [_Slot(number) for number in range(SLOTS)]
-        process = Process(self._model, pool, self._prefixes.folder)
+        process = Process(self.model, pool, self._prefixes.folder)
         try:
             await process.ready()
             trained_on = (await process.call("/v1/models"))["data"][0]["meta"]["n_ctx_train"]
@@ -184,31 +206,50 @@ class Engine:
         return process
 
 
-def _body(request: Request, seat: _Seat) -> dict[str, Any]:
+def _body(job: Job, seat: _Seat) -> dict[str, Any]:
     return {
-        "messages": chat_messages(request.messages),
+        "messages": job.messages,
         "max_tokens": seat.max_tokens,
-        "temperature": request.temperature or 0,
-        "seed": -1 if request.seed is None else request.seed % (2**32 - 1),
+        "temperature": job.temperature or 0,
+        "seed": -1 if job.seed is None else job.seed % (2**32 - 1),
         "id_slot": seat.slot.number,
         "timings_per_token": True,  # so that a reply that we cut short is still counted
+        "return_progress": True,
         **_NO_THINKING,
     }
 
 
-async def _tokens(process: Process, messages: tuple[Message, ...]) -> list[int]:
-    chat = {"messages": chat_messages(messages), **_NO_THINKING}
-    text = (await process.call("/apply-template", chat))["prompt"]
+def _updated(counts: Update, event: dict[str, Any]) -> Update:
+    choice = event["choices"][0] if event["choices"] else {}
+    delta, reading = choice.get("delta", {}), event.get("prompt_progress")
+    written = event.get("timings", {}).get("predicted_n", counts.output_tokens)
+    return dataclasses.replace(
+        counts,
+        text=delta.get("content") or "",
+        reasoning=delta.get("reasoning_content") or "",
+        cut_off=counts.cut_off or choice.get("finish_reason") == "length",
+        unread_tokens=reading["total"] - reading["processed"] if reading else 0,
+        output_tokens=0 if reading else written,
+    )
+
+
+async def _tokens(process: Process, messages: list[dict[str, Any]]) -> list[int]:
+    text = (await process.call("/apply-template", {"messages": messages, **_NO_THINKING}))["prompt"]
     return list((await process.call("/tokenize", {"content": text, "add_special": True}))["tokens"])
 
 
-async def _shared_start(process: Process, request: Request, prompt: list[int]) -> list[int]:
-    """The tokens that this prompt has in common with that of any other question."""
-    if not 0 < request.shared_messages < len(request.messages):
-        return []
-    another = (*request.messages[: request.shared_messages], Message("user", "\ue000"))
-    length = _common(prompt[:-1], await _tokens(process, another))
-    return prompt[:length] if length >= _LEAST_PREFIX else []
+async def _shared_prefixes(process: Process, job: Job, prompt: list[int]) -> list[Prefix]:
+    """The start that any other question shares, and the longer one of those about the same data."""
+    prefixes: list[Prefix] = []
+    shortest = _LEAST_PREFIX
+    for context in dict.fromkeys(("", job.context)):
+        if context or 0 < job.shared_messages < len(job.messages):
+            another = {"role": "user", "content": f"{context}\ue000"}  # no question starts so
+            tokens = await _tokens(process, [*job.messages[: job.shared_messages], another])
+            if (length := _common(prompt[:-1], tokens)) >= shortest:
+                prefixes.append(Prefix(prompt[:length], has_data=bool(context)))
+                shortest = length + _LEAST_PREFIX
+    return prefixes
 
 
 def _common(first: list[int], second: list[int]) -> int:

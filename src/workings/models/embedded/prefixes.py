@@ -8,7 +8,9 @@ import json
 import os
 import secrets
 import shutil
+import time
 import zlib
+from dataclasses import dataclass
 from pathlib import Path
 
 from workings.core.errors import ModelUnavailableError
@@ -18,6 +20,15 @@ from workings.models.embedded.process import Process, may_use_flash_attention
 
 MAX_BYTES = 2 * 2**30
 _VERSION = 1
+_DATA_SECONDS = 24 * 3600  # how long an unused state is kept if it describes a user's data
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    """The start of a prompt: examples and, with `has_data`, a description of the user's data."""
+
+    tokens: list[int]
+    has_data: bool
 
 
 class Prefixes:
@@ -35,18 +46,11 @@ class Prefixes:
             folder = cache_dir().absolute() / "prefixes"
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # a state gives its prompt away
             self.folder = folder
+            _trim(folder)
 
-    async def load(self, process: Process, slot: int, tokens: list[int]) -> bool:
-        """Bring a slot to the state after `tokens`. Returns whether that came from disk."""
-        layout = may_use_flash_attention(process.pool)
-        key = hashlib.sha256(json.dumps([self._identity, layout, tokens]).encode()).hexdigest()[:32]
-        if await self._restore(process, slot, key):
-            return True
-        await process.call("/completion", {"prompt": tokens, "n_predict": 0, "id_slot": slot})
-        await self._save(process, slot, key)
-        return False
-
-    async def _restore(self, process: Process, slot: int, key: str) -> bool:
+    async def restore(self, process: Process, slot: int, prefix: Prefix) -> bool:
+        """Bring a slot to the state after `prefix`, if that is saved."""
+        key = self._key(process, prefix)
         for file in self.folder.glob(f"{key}-*.state") if self.folder else ():
             with contextlib.suppress(OSError, ModelUnavailableError):
                 if await self._is_intact(file):
@@ -61,10 +65,17 @@ class Prefixes:
             self._verified.add(file.name)
         return file.name in self._verified
 
-    async def _save(self, process: Process, slot: int, key: str) -> None:
+    def _key(self, process: Process, prefix: Prefix) -> str:
+        facts = [self._identity, may_use_flash_attention(process.pool), prefix.tokens]
+        digest = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
+        return f"data-{digest}" if prefix.has_data else digest
+
+    async def save(self, process: Process, slot: int, prefix: Prefix) -> None:
+        """Keep the state of a slot that has just read `prefix`."""
+        key = self._key(process, prefix)
         if self.folder is None:
             return
-        partial = self.folder / f"{secrets.token_hex(8)}.partial"
+        partial = self.folder / f"data-{secrets.token_hex(8)}.partial"
         try:
             with contextlib.suppress(OSError, ModelUnavailableError):
                 saved = await process.call(f"/slots/{slot}?action=save", {"filename": partial.name})
@@ -88,7 +99,13 @@ async def _checksum(path: Path) -> str:
 
 
 def _trim(folder: Path) -> None:
-    """Delete the least recently used, down to the limit or to half of the disk's spare room."""
+    """Delete old states of data, and then the least recently used, down to the limit.
+
+    The limit is lower on a disk that is nearly full: half of its spare room.
+    """
+    for file in folder.glob("data-*"):
+        if time.time() - file.stat().st_mtime > _DATA_SECONDS:
+            file.unlink(missing_ok=True)
     files = sorted(
         (file.stat().st_mtime_ns, file.stat().st_size, file) for file in folder.iterdir()
     )

@@ -13,11 +13,9 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from pathlib import Path
 from typing import Any
-
-import httpx2
 
 from workings.core.errors import ContextOverflowError, ModelUnavailableError
 from workings.core.text import printable
@@ -38,6 +36,8 @@ class Process:
     """One running server, with room for `pool` tokens shared among its slots."""
 
     def __init__(self, model: Path, pool: int, prefix_folder: Path | None) -> None:
+        import httpx2  # slow to import, and a command that finds a resident engine needs none
+
         key = secrets.token_urlsafe(32)
         settings = _settings(model, pool, prefix_folder, key)
         self.pool = pool
@@ -73,7 +73,7 @@ class Process:
         address = await asyncio.to_thread(self._child.stdout.readline)
         if not address:
             raise self._failure("could not load")
-        self._client.base_url = httpx2.URL(address.decode().strip())
+        self._client.base_url = address.decode().strip()
 
     async def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
         """Send one request: a POST if it has a body."""
@@ -89,6 +89,14 @@ class Process:
                     if event != DONE:
                         yield _checked(event)
 
+    async def read(self, slot: int, tokens: list[int], on_read: Callable[[int], None]) -> None:
+        """Have a slot read a prompt and write nothing, telling how many tokens it has so far."""
+        body = {"prompt": tokens, "n_predict": 0, "id_slot": slot, "return_progress": True}
+        async with contextlib.aclosing(self.stream("/completion", body)) as events:
+            async for event in events:
+                if reading := event.get("prompt_progress"):
+                    on_read(reading["processed"])
+
     def kill(self) -> None:
         """End the process at once."""
         atexit.unregister(self.kill)
@@ -100,6 +108,8 @@ class Process:
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[None]:
+        import httpx2
+
         try:
             yield
         except (httpx2.HTTPError, json.JSONDecodeError) as error:
