@@ -23,7 +23,7 @@ CLEAN = Run(
 
 
 def doubts(code, language="python", before=""):
-    found = SOURCES.doubts("", Program(code=code, language=language), CLEAN, before=before)
+    found = SOURCES.misuses("", Program(code=code, language=language), CLEAN, before=before)
     return " ".join(finding.message for finding in found)
 
 

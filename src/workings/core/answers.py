@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from workings.core.chat import Usage
 from workings.core.errors import NoValueError
+from workings.core.lineage import LineageStep, Provenance
 from workings.core.runs import Artifact
 from workings.core.steps import Execution, Finding, Reply, TaggedStep
 from workings.core.values import Value
@@ -42,12 +43,13 @@ class Answer:
 
     Attributes:
         status: `answered`; `failed` if no program gave a value; `abstained` if one did, but
-            below the confidence that was asked for.
+            below the confidence that was asked for, or if the model declined or asked back.
         text: The value as text, or None if there is no answer.
         computed: Whether a program produced the value. False if the model only stated it.
         error: Why there is no answer, in words.
         failure: The same as a stable name: `no_code`, `cut_off`, `refusal`, `no_value`,
-            `invalid`, `budget`, `low_confidence`, or the status of the last run.
+            `invalid`, `budget`, `low_confidence`, `unanswerable`, `needs_clarification`, or the
+            status of the last run.
         findings: Reasons to doubt the value.
         evidence: What the confidence rests on, in words.
         explanation: The value in a sentence, if one was asked for.
@@ -57,6 +59,7 @@ class Answer:
         part: Which part of the last execution's result is the value, if not all of it:
             `line:N` of what it printed, or `item:N` of its value, counted from 0.
         settings: The settings in force, as JSON data with no secret in it.
+        provenance: What `lineage` and `source_rows` are read from. None if there was no audit.
         candidate: The best value found, even if it was withheld. Read `value` instead.
     """
 
@@ -80,6 +83,7 @@ class Answer:
     earlier: tuple[Execution, ...] = ()
     part: str | None = None
     seconds: float = 0.0
+    provenance: Provenance | None = None
 
     @property
     def value(self) -> Any:
@@ -108,6 +112,27 @@ class Answer:
     def usage(self) -> Usage:
         """The tokens that all the model's replies took."""
         return sum((s.completion.usage for s in self.steps if isinstance(s, Reply)), Usage())
+
+    @property
+    def lineage(self) -> tuple[LineageStep, ...]:
+        """The steps from the inputs to the value. Empty if they are not known."""
+        return self.provenance.steps if self.provenance else ()
+
+    def source_rows(self) -> dict[str, Any]:
+        """The input rows behind the value: a DataFrame for each table, indexed by line number.
+
+        Raises:
+            NoValueError: They can't be known. The message says why.
+        """
+        if self.provenance is None:
+            raise NoValueError("The rows are traced only in an audited answer about data.")
+        if self.provenance.unknown:
+            raise NoValueError(
+                f"The rows behind the value are not known. {self.provenance.unknown}"
+            )
+        if any(each.load is None for each in self.provenance.rows):
+            raise NoValueError("A record keeps only the first rows. Replay it to get them all.")
+        return {each.table: each.load() for each in self.provenance.rows if each.load}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a record that `workings.replay` can run again without the model."""

@@ -41,6 +41,7 @@ class Settings:
     token_budget: int | None = _setting(None, gt=0)
     time_budget: float | None = _setting(None, gt=0, le=604_800)
     checks: bool = True
+    audit: bool = True
     repair_findings: bool = False
     samples: int = _setting(1, gt=0, le=1000)
     verify: bool | Literal["review"] = False

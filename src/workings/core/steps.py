@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from workings.core.chat import Completion, Message
 from workings.core.runs import Run
 from workings.core.tools import ToolCall
+from workings.core.values import Value
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,6 +48,23 @@ class Execution:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Alternative:
+    """What the answer would be if one choice were made the other way. It is never the answer.
+
+    Attributes:
+        text: The value as text.
+        program: The changed program that gives it, unless the change is in how a file is read.
+        options: Otherwise, the options of `read_table` that give it, for the input named `table`.
+    """
+
+    value: Value = field(default=None, compare=False, repr=False)
+    text: str
+    program: str | None = None
+    table: str | None = None
+    options: dict[str, Any] | None = field(default=None, hash=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """A reason to doubt a program that ran cleanly.
 
@@ -54,12 +72,18 @@ class Finding:
         kind: A stable name, such as `unused_value`.
         message: The doubt, worded for a person.
         line: The program's line that it concerns, if one does.
+        alternative: The other outcome, if the audit ran one.
+        advice: What to do about it. Unlike the message, it never holds anything from the data.
+        strong: Whether the program is probably wrong, so that the model is asked to mend it.
     """
 
     type: Literal["finding"] = field(default="finding", repr=False)
     kind: str
     message: str
     line: int | None = None
+    alternative: Alternative | None = None
+    advice: str | None = None
+    strong: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,6 +14,7 @@ from workings.guest.codec.encoding import encode
 from workings.guest.codec.placeholders import Opaque, Symbolic
 
 __all__ = [
+    "NOT_STORED",
     "Binary",
     "Opaque",
     "Symbolic",
@@ -47,6 +48,7 @@ class _StoredAs:
         )
 
 
+NOT_STORED = _StoredAs(lambda value: None, lambda data: None)  # for a field that lives in memory
 Value: TypeAlias = Annotated[Any, _StoredAs(encode, decode)]
 Binary: TypeAlias = Annotated[
     bytes, _StoredAs(lambda data: base64.b64encode(data).decode(), base64.b64decode)

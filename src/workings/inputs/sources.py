@@ -20,7 +20,7 @@ from workings.inputs.databases.schema import Relation
 from workings.inputs.hints import hint_for
 from workings.inputs.prelude import builder
 from workings.inputs.sessions import DataSession, SandboxSession, ServerSession
-from workings.inputs.tables import InputTable
+from workings.inputs.tables import InputTable, open_table
 from workings.sandbox import Sandbox
 
 
@@ -77,6 +77,17 @@ class Sources:
             values_of=self._values_of,
         )
         return find_misuse(data, program, run, before)
+
+    def reread(self, name: str, options: Mapping[str, Any]) -> "Sources":
+        """The same data, with one table read again with other options of `read_table`."""
+        (old,) = (each for each in self.tables if each.input.name == name)
+        new = open_table(name, getattr(old.table, "source", None), old.input, options)
+        return Sources(
+            inputs=tuple(new.input if each is old.input else each for each in self.inputs),
+            tables=tuple(new if each is old else each for each in self.tables),
+            files=self.files,
+            database=self.database,
+        )
 
     def scrubbed(self, text: str, *, code: str = "") -> str:
         """An error or a finding, with nothing in it that could have come from a cell.

@@ -14,8 +14,9 @@ from workings.runtime.prompt_templates import (
     load_prompt,
     parse_prompt,
 )
+from workings.runtime.recorded_tools import RecordedTools, is_look_up
 from workings.runtime.requirements import Requirements, requirements_from
-from workings.runtime.runner import Runner, parts_of
+from workings.runtime.runner import Runner, parts_of, with_one_value
 from workings.runtime.task import Task
 from workings.runtime.work import Journal, Strategy, Work
 
@@ -26,6 +27,7 @@ __all__ = [
     "Journal",
     "Outcome",
     "Prompt",
+    "RecordedTools",
     "Requirements",
     "Runner",
     "StoppedError",
@@ -34,6 +36,7 @@ __all__ = [
     "Work",
     "accept",
     "complaint",
+    "is_look_up",
     "load_examples",
     "load_prompt",
     "message_for_model",
@@ -44,4 +47,5 @@ __all__ = [
     "requirements_from",
     "review",
     "value_for_model",
+    "with_one_value",
 ]

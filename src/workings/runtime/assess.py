@@ -34,11 +34,12 @@ async def review(
     if outcome.failure or not work.settings.checks:
         return outcome
     findings = (*misuses_of_data(work, derivation), *_free_checks(work, outcome, value))
-    for finding in findings:
+    outcome = dataclasses.replace(outcome, findings=findings)
+    if work.auditor:
+        outcome = await work.auditor(work, outcome)
+    for finding in outcome.findings:
         work.emit(finding)
-    if not findings:
-        return outcome
-    return dataclasses.replace(outcome, findings=findings, confidence="doubtful")
+    return dataclasses.replace(outcome, confidence="doubtful") if outcome.findings else outcome
 
 
 async def accept(work: Work, outcome: Outcome) -> Outcome:

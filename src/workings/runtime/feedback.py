@@ -1,7 +1,7 @@
 """What the model is told about a run. Whatever comes out of the sandbox reaches it only here."""
 
 from workings.core.runs import Run
-from workings.core.steps import Program
+from workings.core.steps import Finding, Program
 from workings.core.text import excerpt
 from workings.core.values import is_frame, is_series
 from workings.formats import as_text
@@ -23,7 +23,7 @@ def complaint(work: Work, outcome: Outcome) -> str:
     if outcome.failure == "no_code":
         return f"Don't work it out yourself. Write a program in one ```{work.language} block."
     if outcome.failure is None:
-        doubts = "\n".join(f"- {message_for_model(work, f.message)}" for f in outcome.findings)
+        doubts = "\n".join(f"- {_finding_for_model(work, each)}" for each in outcome.findings)
         return f"The program ran, but it looks wrong:\n{doubts}\n{again}"
     advice = _ADVICE.get(outcome.failure, "")
     return " ".join(
@@ -64,3 +64,12 @@ def message_for_model(work: Work, text: str) -> str:
         programs = (step.code for step in work.journal.steps if isinstance(step, Program))
         text = work.task.sources.scrubbed(text, code="\n".join(programs))
     return excerpt(text, _MOST_CHARACTERS)
+
+
+def _finding_for_model(work: Work, finding: Finding) -> str:
+    """An audit's counts and other value are data too, so hiding leaves only its advice."""
+    if finding.advice is None:
+        return message_for_model(work, finding.message)
+    if work.settings.hide_values:
+        return finding.advice
+    return f"{excerpt(finding.message, _MOST_CHARACTERS)} {finding.advice}"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workings.core.answers import Confidence
+from workings.core.lineage import Provenance
 from workings.core.steps import Execution, Finding
 
 
@@ -19,6 +20,7 @@ class Outcome:
     evidence: tuple[str, ...] = ()
     failure: str | None = None
     error: str | None = None
+    provenance: Provenance | None = None
 
     @property
     def computed(self) -> bool:

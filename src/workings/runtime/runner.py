@@ -51,7 +51,7 @@ class Runner:
             run = await (await self._session(program.language)).run_async(program.code, **options)
         else:
             run = await self.sources.run(self.sandbox, program, self.tools, **options)
-        execution = Execution(program=program, run=_with_one_value(program, run), sample=sample)
+        execution = Execution(program=program, run=with_one_value(program, run), sample=sample)
         if program.in_session and run.status == "ok":
             self.cells.append(execution)
         return execution
@@ -82,7 +82,7 @@ def parts_of(run: Run) -> dict[str | None, Any]:
     return parts
 
 
-def _with_one_value(program: Program, run: Run) -> Run:
+def with_one_value(program: Program, run: Run) -> Run:
     """Take a bare last line as the value, and the lines printed before it as working.
 
     The value of a program that only draws a chart, or writes a file, is the name of what it made.

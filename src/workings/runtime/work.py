@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -41,6 +41,7 @@ class Work:
     Attributes:
         sample: Which of the question's independent tries this is, from 0.
         other_model: The model for a second opinion, if the user named one.
+        auditor: Adds the audit's findings to an outcome about data. The solver supplies it.
     """
 
     task: Task
@@ -50,6 +51,7 @@ class Work:
     journal: Journal
     sample: int = 0
     other_model: Model | None = None
+    auditor: Callable[["Work", Outcome], Awaitable[Outcome]] | None = None
 
     @property
     def language(self) -> str:

@@ -6,7 +6,7 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
-from workings.confidence import settle
+from workings.confidence import audited, settle
 from workings.core.answers import CONFIDENCE_LEVELS, Answer
 from workings.core.errors import UsageError
 from workings.core.settings import Settings
@@ -26,6 +26,8 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
     for model in (work.model, work.other_model):
         if prepare := getattr(model, "prepare", None):
             await prepare()  # a download is not part of the budget
+    if work.settings.audit and work.task.sources.inputs:
+        work = dataclasses.replace(work, auditor=audited)
     name = work.settings.strategy or default_strategy(work)
     earlier = tuple(work.runner.cells)
     started = time.perf_counter()
@@ -63,6 +65,7 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         derivation=outcome.derivation,
         earlier=earlier if outcome.derivation else (),
         part=outcome.part,
+        provenance=outcome.provenance,
         seconds=time.perf_counter() - started,
     )
 

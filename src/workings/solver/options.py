@@ -42,6 +42,7 @@ class SolverOptions(TypedDict, total=False):
     token_budget: int | None
     time_budget: float | None
     checks: bool | None
+    audit: bool | None
     repair_findings: bool | None
     samples: int | None
     verify: bool | Literal["review"] | None

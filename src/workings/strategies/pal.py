@@ -10,7 +10,6 @@ from workings.runtime import (
     StoppedError,
     Work,
     complaint,
-    misuses_of_data,
     review,
 )
 from workings.strategies.prompts.selection import dialogue_for
@@ -61,4 +60,4 @@ def deserves_repair(work: Work, outcome: Outcome) -> bool:
     """Whether the findings on a value are worth another call of the model."""
     if not outcome.findings:
         return False
-    return work.settings.repair_findings or bool(misuses_of_data(work, outcome.derivation))
+    return work.settings.repair_findings or any(each.strong for each in outcome.findings)

@@ -49,10 +49,14 @@ def find_misuse(data: GivenData, program: Program, run: Run, before: str) -> lis
     if not _reads(data, program, run, f"{before}\n{program.code}"):
         name = _names(data, program.language)[0]
         message = f"The program never reads the data. Compute the result from `{name}`, "
-        return [Finding(kind="unread_data", message=f"{message}and don't retype its rows.")]
+        return [
+            Finding(kind="unread_data", message=f"{message}and don't retype its rows.", strong=True)
+        ]
     findings = list(_empty_filters(data, program, before))[:_MOST_FINDINGS]
     if not findings and program.language == "sql" and not run.has_value:
-        return [Finding(kind="no_rows", message="A result is NULL when no row matches.")]
+        return [
+            Finding(kind="no_rows", message="A result is NULL when no row matches.", strong=True)
+        ]
     return findings
 
 
@@ -97,7 +101,7 @@ def _empty_filters(data: GivenData, program: Program, before: str) -> Iterator[F
             # A careful program lists other spellings beside the one that is there.
             is_spare = any(_are_alike(each.value, other) for other in present)
             if not is_spare and (message := _complaint(each, column)):
-                yield Finding(kind="absent_value", message=message, line=each.line)
+                yield Finding(kind="absent_value", message=message, line=each.line, strong=True)
                 break
 
 

@@ -51,6 +51,9 @@ _FLAGS: Flags = {
     "--token-budget": {**_COUNT, "help": "Tokens that the model may write for one answer."},
     "--time-budget": {"type": float, "metavar": "SECONDS", "help": "For one answer."},
     "--checks/--no-checks": {"help": "Look for signs of a wrong formula. [default: on]"},
+    "--audit/--no-audit": {
+        "help": "Try an answer's choices about data the other way. [default: on]"
+    },
     "--repair-findings": {"is_flag": True, "help": "Let the model mend a doubted program, once."},
     "--samples": {**_COUNT, "help": "Take a vote among up to this many solutions."},
     "--verify": {"is_flag": True, "help": "Confirm the value by another route."},

@@ -20,9 +20,8 @@ from workings.records.record import Record
 from workings.records.replay import differences, drift
 from workings.records.replay.locate_inputs import is_server, open_inputs
 from workings.records.replay.parameters import with_values
-from workings.records.replay.recorded_tools import RecordedTools
 from workings.records.replay.result import Attempt, Replay, result_of
-from workings.runtime import Runner
+from workings.runtime import RecordedTools, Runner
 from workings.sandbox import Sandbox, check_now, sandbox_for, shared_sandbox
 from workings.tools import as_tools
 

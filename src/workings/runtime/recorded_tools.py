@@ -29,6 +29,11 @@ class RecordedTools:
             for call in execution.run.tool_calls:
                 self._calls[_key(call)].append(call)
 
+    def rewind(self) -> None:
+        """Serve the same calls again, from the first."""
+        self.unrecorded = None
+        self._counts.clear()
+
     def tools(self, more: Sequence[str] = ()) -> list[Tool]:
         """A stand-in for each tool that was called, and for `more`."""
         names = dict.fromkeys((*(calls[0].name for calls in self._calls.values()), *more))
