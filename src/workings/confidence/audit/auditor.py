@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from workings.confidence.audit.advice import ADVICE
 from workings.confidence.audit.comparison import is_same, outcome_text
 from workings.confidence.audit.probe import Checked, Lookup, Offer, Probe, Subject, Trial
 from workings.confidence.audit.reruns import RerunFailedError, Reruns
@@ -141,7 +142,7 @@ class Auditor:
             message=printable(message),
             line=trial.line,
             alternative=alternative,
-            advice=trial.advice,
+            advice=trial.advice or ADVICE[trial.kind],
             strong=trial.strong,
         )
 

@@ -57,7 +57,7 @@ class Trial:
         tried: The other choice, to follow "made no difference:", such as "dropping repeated rows".
         seen: What was seen in the data, in counts, as whole sentences.
         otherwise: The words before "it is VALUE", such as "With them".
-        advice: What to do about it. It holds nothing from the data, so any model may see it.
+        advice: What to do about it, if not what `advice.py` says. It holds nothing from the data.
         codes: The changed program, fit for the user to adopt.
         table: The table to read again with `options`, in place of changing the program.
         strong: Whether the other choice is probably the right one, and so is worth a repair.
@@ -71,7 +71,7 @@ class Trial:
     tried: str
     seen: str
     otherwise: str = "Otherwise"
-    advice: str
+    advice: str = ""
     line: int | None = None
     codes: Codes | None = None
     table: str | None = None
