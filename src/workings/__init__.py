@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from workings.sandbox import Sandbox
     from workings.solver import Solver, ask, ask_async
     from workings.tables import Table, read_table
+    from workings.tables.reading import read_tables
 
 __version__ = "0.1.0"
 
@@ -51,6 +52,7 @@ __all__ = [
     "grade",
     "grade_async",
     "read_table",
+    "read_tables",
     "replay",
     "replay_async",
 ]
@@ -70,6 +72,7 @@ _HOMES = {
         "sandbox": ["Sandbox"],
         "solver": ["Solver", "ask", "ask_async"],
         "tables": ["Table", "read_table"],
+        "tables.reading": ["read_tables"],
     }.items()
     for name in names
 }

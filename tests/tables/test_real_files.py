@@ -2,8 +2,7 @@
 
 import pytest
 
-from workings import read_table
-from workings.tables import read_tables
+from workings import read_table, read_tables
 
 
 @pytest.fixture
@@ -53,6 +52,6 @@ def test_new_zealand_survey(real):
     table = real("nz_sense_of_purpose.xlsx")
     assert table.frame.shape == (40, 5)
     assert table.frame.iloc[-2, :4].tolist()[:3] == ["Female", "65+", "Bachelor's degree"]
-    sheets = read_tables(table.source)
+    sheets = list(read_tables(table.source).values())
     assert len(sheets) == 12
     assert table.frame[["0 - 6", "7 - 10"]].sum().sum() == sheets[1].frame["Value"].sum()

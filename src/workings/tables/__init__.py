@@ -3,18 +3,22 @@
 Read `reading.py` first. A file goes through `readers/`, `layout/` and `types/`, in that order.
 """
 
+from workings.tables.assumptions import Assumption, Doubt
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import ReadOptions
 from workings.tables.pickling import pickled
 from workings.tables.profiles import ColumnProfile, Profile, cell_text, describe, profile
 from workings.tables.readers.large import LargeTable, open_large
 from workings.tables.readers.source import TooLargeError
-from workings.tables.reading import is_table_file, read_table, read_tables
+from workings.tables.reading import is_table_file, list_tables, read_table
+from workings.tables.reading import list_tables as read_tables
 from workings.tables.table import Table
 from workings.tables.types.columns import UnknownColumnError
 
 __all__ = [
+    "Assumption",
     "ColumnProfile",
+    "Doubt",
     "LargeTable",
     "Profile",
     "ReadOptions",
@@ -25,6 +29,7 @@ __all__ = [
     "describe",
     "distinct_names",
     "is_table_file",
+    "list_tables",
     "open_large",
     "pickled",
     "profile",

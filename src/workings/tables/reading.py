@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from workings.core.errors import UsageError
@@ -59,12 +60,23 @@ def read_table(
         settled = inherit(check_options(options), options.get("like"), sha256)
         with naming("the DataFrame"):
             frame = adopt_frame(source, settled, account)
-        return _table(frame, settled.name or "data", None, sha256, settled, account)
+        return _table(frame, settled.name or "data", None, sha256, settled, account, options)
     return _read(source, options, every=False)[0]
 
 
-def read_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> list[Table]:
-    """Read every sheet of a workbook, or list of a JSON file, that holds a table."""
+def read_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> dict[str, Table]:
+    """Read every table of a file, by name: each sheet, and each block on a sheet.
+
+    The options are `read_table`'s.
+
+    Raises:
+        UsageError: The file can't be read, is too large, or is ambiguous without an option.
+    """
+    return {table.name: table for table in list_tables(path, **options)}
+
+
+def list_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> list[Table]:
+    """What `read_tables` gives, in the file's order."""
     return _read(path, options, every=True)
 
 
@@ -119,7 +131,9 @@ def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool
         kind, sha256, account = format_of(source), source.sha256(), Account()
         options = inherit(options, given.get("like"), sha256)
         if kind == "parquet":
-            read = [("", read_parquet(source, options, account), account)]
+            frame = read_parquet(source, options, account)
+            account.unit, account.lines = "row", np.arange(1, len(frame) + 1, dtype=np.int32)
+            read = [("", frame, account)]
         elif kind == "delimited":
             frame = finished(read_delimited(source, options, account), options, account)
             read = [("", frame, account)]
@@ -130,7 +144,7 @@ def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool
     stem = options.name or source.path.stem
     names = distinct_names(f"{stem} {part}" if read[1:] else stem for part, _, _ in read)
     return [
-        _table(frame, name, os.fspath(path), sha256, options, account)
+        _table(frame, name, os.fspath(path), sha256, options, account, given)
         for name, (_, frame, account) in zip(names, read, strict=True)
     ]
 
@@ -142,6 +156,7 @@ def _table(
     sha256: str,
     options: Options,
     account: Account,
+    given: Mapping[str, Any],
 ) -> Table:
     release_memory(frame)
     return Table(
@@ -152,4 +167,8 @@ def _table(
         source=source,
         sha256=sha256,
         options=account.options(options, sha256),
+        **account.decisions(given),
+        lines=account.lines,
+        row_noun=account.unit,
+        units=account.units,
     )

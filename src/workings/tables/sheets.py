@@ -23,6 +23,7 @@ def finished(
     grid = without_totals(grid, options, account)
     if account.unit == "row":
         check_calculated(grid, options, account)
+    account.lines = grid.lines
     return typed_frame(grid, options, account, known=known)
 
 
@@ -77,7 +78,7 @@ def _frame(
     options: Options,
     known: list[str],
 ) -> pd.DataFrame:
-    account.carried["sheet"] = part
+    account.carried["sheet"] = account.place["sheet"] = part
     if part in book.hidden:
         account.note("This sheet is hidden in the workbook")
     try:

@@ -1,12 +1,15 @@
 """A table that has been read, and the account of how."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from workings.core.text import printable
+from workings.tables.assumptions import Assumption, Doubt, merged_options
 from workings.tables.options import VERSION, Options
 
 _MAX_NOTES = 60
@@ -27,6 +30,11 @@ class Table:
         source: The path that it was read from, or None for a DataFrame.
         sha256: The hash of the file's bytes, or of the DataFrame's contents.
         options: How it was read, as JSON data. Pass it as `like=` to read another file alike.
+        assumptions: Each decision that could change a number, with the other reading.
+        doubts: The warnings that have no assumption behind them, with their columns.
+        lines: For each row of `frame`, its number in the file, or None for a DataFrame.
+        row_noun: What those numbers count: "line", "row" or "record".
+        units: The currency or unit of each column that has one.
     """
 
     frame: pd.DataFrame = field(repr=False)
@@ -39,6 +47,11 @@ class Table:
     source: str | None
     sha256: str = field(repr=False)
     options: dict[str, Any] = field(repr=False)
+    assumptions: tuple[Assumption, ...] = field(default=(), repr=False)
+    doubts: tuple[Doubt, ...] = field(default=(), repr=False)
+    lines: NDArray[np.int32] | None = field(default=None, repr=False)
+    row_noun: str = field(default="row", repr=False)
+    units: dict[str, str] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +84,10 @@ class Account:
         carried: Guesses that should hold for the next file from the same source.
         detected: Guesses that hold for this file only.
         forms: How each column of numbers or dates was written.
+        units: The currency or unit of each column that has one.
+        titles: The cells above and below the table, which may show how dates are written.
+        place: The options that pick this table out of its file: its sheet and block.
+        lines: The source's number for each row of the finished table.
     """
 
     unit: str = "line"
@@ -78,7 +95,13 @@ class Account:
     carried: dict[str, Any] = field(default_factory=dict)
     detected: dict[str, Any] = field(default_factory=dict)
     forms: dict[str, NumberForm | DateForm] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    titles: list[str] = field(default_factory=list)
+    place: dict[str, Any] = field(default_factory=dict)
+    lines: NDArray[np.int32] | None = None
     _notes: list[_Note] = field(default_factory=list)
+    _assumptions: list[Assumption] = field(default_factory=list)
+    _doubts: list[Doubt] = field(default_factory=list)
 
     def note(
         self,
@@ -88,13 +111,58 @@ class Account:
         mend: str = "",
         warns: bool = False,
         matters: bool = False,
+        columns: Sequence[str] = (),
     ) -> None:
         """Add a note. Cells' values go in `cells` and never in `fact`, which may be sent alone.
 
         A model is told only of warnings, and of what `matters` to the meaning of the data.
+        A warning is also a `Doubt` about `columns`. If an option gives another reading, `assume`.
         """
         shown = f": {listed(cells)}" if cells else ""
         self._notes.append(_Note(fact, shown, mend, warns, matters or warns))
+        if warns:
+            self._doubts.append(Doubt(message=printable(f"{fact}{shown}."), columns=tuple(columns)))
+
+    def assume(
+        self,
+        kind: str,
+        fact: str,
+        *,
+        options: Mapping[str, Any],
+        otherwise: str,
+        columns: Sequence[str] = (),
+        settled: bool = False,
+        cells: Sequence[str] = (),
+        mend: str = "",
+        warns: bool = False,
+        matters: bool = False,
+        noted: bool = True,
+    ) -> None:
+        """Record a decision, and note it as `note` would unless `noted` is false.
+
+        `options` holds only what differs in the other reading. One that warns is never settled.
+        """
+        shown = f": {listed(cells)}" if cells else ""
+        if noted or warns or matters:
+            self._notes.append(_Note(fact, shown, mend, warns, matters or warns))
+        self._assumptions.append(
+            Assumption(
+                kind=kind,
+                message=printable(f"{fact}{shown}."),
+                options=dict(options),
+                columns=tuple(columns),
+                settled=settled and not warns,
+                otherwise=otherwise,
+            )
+        )
+
+    def decisions(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields of a table that hold decisions. `given` has the caller's own options."""
+        base = {name: value for name, value in given.items() if value is not None} | self.place
+        assumptions = (
+            replace(each, options=merged_options(base, each.options)) for each in self._assumptions
+        )
+        return {"assumptions": tuple(assumptions), "doubts": tuple(self._doubts)}
 
     def places(self, lines: Sequence[int]) -> str:
         """Name some rows as the source numbers them: "lines 1-3, 9"."""

@@ -307,6 +307,7 @@ def _spanned(levels: list[list[str]]) -> list[list[str]]:
 
 def _tell(titles: list[Row], header: list[Row], options: Options, account: Account) -> None:
     account.detected["header"] = [header[0].line, header[-1].line] if header else 0
+    account.titles += [cell for row in titles for cell in row.filled]
     if titles:
         account.briefs.append(f"{count(len(titles), 'title row')} set aside")
         account.note(

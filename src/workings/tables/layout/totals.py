@@ -44,8 +44,12 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
     if sure:
         account.briefs.append(f"{count(len(sure), 'totals row')} set aside")
         account.detected["totals"] = grid.lines[sure[-100:]].tolist()
-        account.note(
+        account.assume(
+            "totals",
             f"Set aside the totals at {_places(grid, sure, account)}",
+            options={"keep_totals": True},
+            otherwise="With those rows" if sure[1:] else "With that row",
+            settled=True,
             cells=[_text(grid, row) for row in sure[-2:]],
             mend="To keep them, give --keep-totals.",
             matters=True,
