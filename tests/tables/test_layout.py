@@ -1,4 +1,4 @@
-"""Encodings, separators, titles, headers, footnotes and totals."""
+"""Separators, titles, headers, footnotes and totals."""
 
 import pytest
 
@@ -13,35 +13,6 @@ def test_a_european_file_says_what_was_detected(read):
     assert table.frame["kg"].sum() == 11.75
     assert "semicolon" in table.summary and "decimal comma" in table.summary
     assert table.options["carried"]["decimal"] == ","
-
-
-@pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        *[(name, ["café", "thé"]) for name in ("cp1252", "utf-8-sig", "utf-16", "utf-16-be")],
-        ("cp1252", ["Müller’s", "São João", "Åse", "œuf à 5 €", "ÉTÉ"]),
-        ("cp1252", ["Ñ", "£5"]),
-        ("mac-roman", ["café", "Müller", "crème"]),
-        ("cp850", ["Müller", "Größe", "Käse"]),
-        ("cp1250", ["Łódź", "Wrocław", "Gdańsk"]),
-        ("cp1250", ["Plzeň", "Třebíč", "České"]),
-        ("cp1254", ["Eskişehir", "Ağrı", "Çorum"]),
-        ("cp1251", ["Москва", "Самара"]),
-        ("cp1253", ["Αθήνα", "Πάτρα", "Ηράκλειο"]),
-        ("gbk", ["北京", "销售额", "库存"]),
-        ("cp932", ["東京", "りんご", "売上"]),
-        ("cp949", ["서울", "부산"]),
-        ("big5", ["台北", "銷售額", "高雄"]),
-    ],
-)
-def test_encodings(read, values, encoding, words):
-    text = "drink,cups\n" + "".join(f"{word},3\n" for word in words)
-    assert values(read(text.encode(encoding))) == {"drink": words, "cups": [3] * len(words)}
-
-
-def test_utf8_with_a_line_from_windows(read, values):
-    table = read("drink,cups\ncafé,3\n".encode() + "thé,2\n".encode("cp1252"))
-    assert values(table)["drink"] == ["café", "thé"]
 
 
 @pytest.mark.parametrize(

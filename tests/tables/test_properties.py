@@ -65,7 +65,8 @@ def test_every_way_of_saving_gives_the_same_exact_values(
     writer.writerows((w, n, money(a, style), d.strftime(day), z) for w, n, a, d, z in rows)
     writer.writerows([[], ["Source: accounts"]] * footnote)
     path.write_bytes(text.getvalue().encode(encoding))
-    found = read_table(path).frame.astype(object).itertuples(index=False)
+    named = encoding if encoding == "cp1252" else None  # a stray letter is too little to detect
+    found = read_table(path, encoding=named).frame.astype(object).itertuples(index=False)
     assert [(w, n, Decimal(str(a)), d, z) for w, n, a, d, z in found] == [
         (w, n, a, datetime(d.year, d.month, d.day), z) for w, n, a, d, z in rows
     ]

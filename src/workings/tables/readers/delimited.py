@@ -16,7 +16,6 @@ from workings.core.errors import UsageError
 from workings.tables.cells import Row
 from workings.tables.layout.body import Body, Grid
 from workings.tables.options import Options
-from workings.tables.readers.charsets import detect_encoding, undecodable
 from workings.tables.readers.dialect import (
     MAX_FIELD,
     Dialect,
@@ -24,6 +23,7 @@ from workings.tables.readers.dialect import (
     detect_dialect,
     split_rows,
 )
+from workings.tables.readers.encoding import detect_encoding, undecodable
 from workings.tables.readers.fast_csv import occurrences, read_quickly, storage
 from workings.tables.readers.source import Source
 from workings.tables.table import Account
@@ -35,9 +35,9 @@ _MIN_TOP_LINES = 60
 
 def read_delimited(source: Source, options: Options, account: Account) -> Grid:
     account.briefs.append("CSV")
-    encoding, errors = detect_encoding(source, options, account)
+    encoding = detect_encoding(source, options, account)
     try:
-        with io.TextIOWrapper(source.open(), encoding, errors) as file:
+        with io.TextIOWrapper(source.open(), encoding) as file:
             return _read(_Blocks(file, options), options, account)
     except UnicodeError as error:
         raise undecodable(error) from error

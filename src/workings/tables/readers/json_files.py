@@ -12,7 +12,7 @@ from workings.core.errors import UsageError
 from workings.tables.cells import Native, Row, column_of, tidy
 from workings.tables.layout.body import Grid, grid_of, named
 from workings.tables.options import Options
-from workings.tables.readers.charsets import detect_encoding, undecodable
+from workings.tables.readers.encoding import detect_encoding, undecodable
 from workings.tables.readers.source import MB, NoDataError, Source, check_shape, too_large
 from workings.tables.table import Account, listed, quoted
 
@@ -34,21 +34,21 @@ class Document:
             if file.seek(0, io.SEEK_END) > limit * MB:
                 raise too_large(f"it is over {limit:,g} MB of JSON")
         account.briefs.append("JSON")
-        encoding, errors = detect_encoding(source, options, account)
+        encoding = detect_encoding(source, options, account)
         try:
-            with io.TextIOWrapper(source.open(), encoding, errors) as file:
+            with io.TextIOWrapper(source.open(), encoding) as file:
                 values = list(self._values(file.read().lstrip("\ufeff")))
         except UnicodeError as error:
             raise undecodable(error) from error
         is_lines = source.path.suffix.lower() in (".jsonl", ".ndjson")
         is_one = len(values) == 1 and not (is_lines and isinstance(values[0], dict))
         self._whole = values[0] if is_one else values
-        self._found = dict(_tables(self._whole, "", 0)) or {"": [self._whole]}
+        self._found = dict(_tables(self._whole, "", 0)) or {"": ("object", [self._whole])}
         self.parts = list(self._found)
 
     def grid(self, part: str, account: Account) -> Grid:
         account.unit = "record"
-        items = self._found[part]
+        account.detected["json"], items = self._found[part]
         if part:
             account.briefs.append(f"list {quoted(part)}")
             if others := [key for key in self._whole if not f"{part}.".startswith(f"{key}.")]:
@@ -96,11 +96,11 @@ def _after_space(text: str, at: int) -> int:
     return found.end() if found else at
 
 
-def _tables(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
-    """Each list of rows in a value, in any of the usual layouts, by its path."""
+def _tables(value: Any, path: str, depth: int) -> Iterator[tuple[str, tuple[str, list[Any]]]]:
+    """Each list of rows in a value, by its path, with the name of its layout."""
     if isinstance(value, list):
         if not path or (value and isinstance(value[0], dict | list)):
-            yield path, value
+            yield path, ("records", value)
     elif isinstance(value, dict) and value and depth < _MAX_DEPTH:
         if (rows := _laid_out(value)) is not None:
             yield path, rows
@@ -109,24 +109,26 @@ def _tables(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any]]
                 yield from _tables(inner, f"{path}.{key}" if path else key, depth + 1)
 
 
-def _laid_out(value: dict[str, Any]) -> list[Any] | None:
+def _laid_out(value: dict[str, Any]) -> tuple[str, list[Any]] | None:
     """The records of an object that holds names and rows, columns, or records by their keys."""
     names: Any = value.get("columns")
     rows: Any = value.get("data", value.get("rows"))
     is_split = _is_flat(names, list) and isinstance(rows, list) and bool(names)
     if is_split and all(isinstance(row, list) and len(row) == len(names) for row in rows):
-        return [dict(zip(map(_text, names), row, strict=True)) for row in rows]
+        return "records", [dict(zip(map(_text, names), row, strict=True)) for row in rows]
     parts = list(value.values())
     if all(_is_flat(part, list) for part in parts) and len(set(map(len, parts))) == 1:
-        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+        return "columns", [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
     if len(parts) > 1 and all(_is_flat(part, dict) for part in parts):
         if all(key.isdigit() for key in parts[0]) and all(
             p.keys() == parts[0].keys() for p in parts
         ):
-            return [{name: part[key] for name, part in value.items()} for key in parts[0]]
+            return "columns", [
+                {name: part[key] for name, part in value.items()} for key in parts[0]
+            ]
         if all(part.keys() & parts[0].keys() for part in parts):
             label = "key" if all("key" not in part for part in parts) else "_key"
-            return [{label: key} | part for key, part in value.items()]
+            return "keyed", [{label: key} | part for key, part in value.items()]
     return None
 
 

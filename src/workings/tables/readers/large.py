@@ -22,8 +22,8 @@ from workings.tables.names import sql_name, sql_path, sql_text, table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.profiles import Profile, profile
 from workings.tables.readers import large_sql
-from workings.tables.readers.charsets import detect_encoding, undecodable
 from workings.tables.readers.dialect import Dialect, detect_dialect, split_rows
+from workings.tables.readers.encoding import detect_encoding, undecodable
 from workings.tables.readers.frames import (
     parquet_connection,
     parquet_scan,
@@ -112,7 +112,7 @@ def _open_delimited(
 ) -> tuple[pd.DataFrame, str]:
     account.briefs.append("CSV")
     pieces = _pieces(source, size)
-    encoding, errors = detect_encoding(Source(source.path, b"".join(pieces)), options, account)
+    encoding = detect_encoding(Source(source.path, b"".join(pieces)), options, account)
     if encoding == "cp1252" and not re.search(b"[\x80-\x9f]", b"".join(pieces)):
         encoding = "iso8859-1"  # the same but for those bytes, at which DuckDB stops
     if encoding not in _ENCODINGS or options.last_row:
@@ -121,7 +121,7 @@ def _open_delimited(
             "Save it so, or raise --max-file-mb to read it into memory."
         )
     try:
-        texts = [io.TextIOWrapper(io.BytesIO(each), encoding, errors).read() for each in pieces]
+        texts = [io.TextIOWrapper(io.BytesIO(each), encoding).read() for each in pieces]
     except UnicodeError as error:
         raise undecodable(error) from error
     dialect = detect_dialect(texts[0].lstrip("\ufeff"), options.separator)
