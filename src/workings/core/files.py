@@ -1,13 +1,22 @@
 """Where Workings keeps things, and how it writes them."""
 
+import contextlib
 import os
 import secrets
+import shutil
 import tempfile
+import weakref
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
 from workings.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_OWNED = ".workings-owned"
 
 
 def cache_dir() -> Path:
@@ -79,3 +88,40 @@ def read_text(path: str | os.PathLike[str], *, what: str, max_mb: int = 16) -> s
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+class PrivateFolder:
+    """A temporary folder for users' data. It goes at `close`, at exit, or when it is dropped.
+
+    A process that is killed can't remove its folders, so making one removes those of dead owners.
+    """
+
+    def __init__(self, purpose: str) -> None:
+        _remove_abandoned_folders()
+        self.path = Path(tempfile.mkdtemp(prefix=f"workings-{purpose}-"))
+        lock = _lock_of(self.path)
+        lock.acquire()
+        (self.path / _OWNED).touch()  # only now, so that no sweep finds it marked and unlocked
+        self.close = weakref.finalize(self, _remove, self.path, lock, os.getpid())
+
+
+def _lock_of(folder: Path) -> "BaseFileLock":
+    from filelock import FileLock
+
+    return FileLock(folder / ".workings-lock", timeout=0, thread_local=False)
+
+
+def _remove(folder: Path, lock: "BaseFileLock", owner: int) -> None:
+    if os.getpid() == owner:  # a forked child leaves its parent's folder alone
+        lock.release()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned_folders() -> None:
+    """The system frees a dead process's lock. Without our mark, a folder is not ours to judge."""
+    for folder in Path(tempfile.gettempdir()).glob("workings-*"):
+        with contextlib.suppress(OSError):  # which includes a lock that is held
+            is_own = not hasattr(os, "getuid") or folder.lstat().st_uid == os.getuid()
+            if is_own and not folder.is_symlink() and (folder / _OWNED).is_file():
+                (lock := _lock_of(folder)).acquire()
+                _remove(folder, lock, os.getpid())

@@ -15,6 +15,7 @@ from workings.sandbox.languages import LANGUAGES, Language, find_language
 from workings.sandbox.protocols import LEVELS, Backend, BackendSession, Job, Settings
 from workings.sandbox.sandbox import Sandbox, sandbox_for, shared_sandbox
 from workings.sandbox.session import Session
+from workings.sandbox.snapshots import Snapshot, log_state, settled
 
 __all__ = [
     "BACKENDS",
@@ -29,13 +30,16 @@ __all__ = [
     "Sandbox",
     "Session",
     "Settings",
+    "Snapshot",
     "check_code",
     "check_files",
     "check_now",
     "check_variables",
     "find_language",
     "is_safe_name",
+    "log_state",
     "prove",
     "sandbox_for",
+    "settled",
     "shared_sandbox",
 ]

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from workings.core.errors import UsageError
+from workings.core.text import printable
 from workings.core.values import encode, is_frame, is_series
+from workings.sandbox.snapshots import Snapshot, settled
 
 MAX_CODE_CHARACTERS = 16_000_000
 MAX_FILES = 200
@@ -22,7 +24,8 @@ def is_safe_name(name: str) -> bool:
     parts = name.split("/")
     return (
         len(name) <= 1024
-        and name.isprintable()
+        and printable(name) == name
+        and not set(name) & set("\t\n\u2028\u2029")
         and "\\" not in name
         and name[1:2] != ":"
         and all(part.strip(". ") and len(part.encode()) <= 255 for part in parts)
@@ -89,6 +92,8 @@ def _check_file(name: str, given: Any) -> Path | bytes:
         raise UsageError(f"{name!r} can't name a file in the sandbox. Use one like 'data.csv'.")
     if isinstance(given, bytes | bytearray | memoryview):
         return bytes(given)
+    if isinstance(given, Snapshot):
+        return given
     try:
         path = Path(given).resolve()
         if not stat.S_ISREG(path.stat().st_mode):
@@ -101,7 +106,7 @@ def _check_file(name: str, given: Any) -> Path | bytes:
         raise UsageError(
             f"Can't read the file {str(given)[:200]}: {reason}. Pass a path, or content as bytes."
         ) from error
-    return path
+    return settled(path)
 
 
 def read_tables(tables: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 Read `reading.py` first. A file goes through `readers/`, `layout/` and `types/`, in that order.
 """
 
+from workings.tables.archives import NoTablesError, is_archive, open_archive
 from workings.tables.assumptions import Assumption, Doubt
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import ReadOptions
@@ -12,6 +13,7 @@ from workings.tables.readers.large import LargeTable, open_large
 from workings.tables.readers.source import TooLargeError
 from workings.tables.reading import is_table_file, list_tables, read_table
 from workings.tables.reading import list_tables as read_tables
+from workings.tables.sniffing import is_plain_table
 from workings.tables.table import Table
 from workings.tables.types.columns import UnknownColumnError
 
@@ -20,6 +22,7 @@ __all__ = [
     "ColumnProfile",
     "Doubt",
     "LargeTable",
+    "NoTablesError",
     "Profile",
     "ReadOptions",
     "Table",
@@ -28,8 +31,11 @@ __all__ = [
     "cell_text",
     "describe",
     "distinct_names",
+    "is_archive",
+    "is_plain_table",
     "is_table_file",
     "list_tables",
+    "open_archive",
     "open_large",
     "pickled",
     "profile",
