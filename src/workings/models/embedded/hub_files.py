@@ -11,11 +11,12 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import filelock
 import httpx2
 from huggingface_hub import HfApi, RepoFile, constants, errors, hf_hub_url
+from huggingface_hub.utils.tqdm import tqdm
 
 from workings.core.download import (
     RefusedError,
@@ -27,6 +28,7 @@ from workings.core.download import (
 from workings.core.errors import UnavailableError
 
 T = TypeVar("T")
+_QUIET_BELOW = 50 * 2**20  # bytes, so that settings and tokenizers get no progress bar each
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)  # `disk_errors` words these
 
 
@@ -63,7 +65,7 @@ async def download_files(repo: str, files: list[HubFile], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     size = sum(file.size for file in files if not (folder / file.name).is_file())
     require_space(folder, size)
-    if size > 2**20:
+    if size > _QUIET_BELOW:
         print(f"Downloading {repo} ({size_in_words(size)})", file=sys.stderr, flush=True)
     for file in files:
         await _call(repo, functools.partial(_download, repo, file, folder))
@@ -73,7 +75,8 @@ def _download(repo: str, file: HubFile, folder: Path, api: HfApi) -> None:
     with filelock.FileLock(folder / ".lock"):  # the thread of a cancelled call may still be at it
         for abandoned in folder.rglob("*.incomplete"):  # huggingface_hub never resumes these
             abandoned.unlink()
-        path = Path(api.hf_hub_download(repo, file.name, local_dir=folder))
+        bar: Any = functools.partial(tqdm, disable=True) if file.size < _QUIET_BELOW else None
+        path = Path(api.hf_hub_download(repo, file.name, local_dir=folder, tqdm_class=bar))
         with path.open("rb") as stream:
             if not file.sha256 or hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256:
                 return
