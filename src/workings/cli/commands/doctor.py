@@ -1,6 +1,7 @@
 """`workings doctor`: what works on this machine, and how to mend the rest."""
 
 import importlib.metadata
+import math
 import platform
 import re
 from collections.abc import Iterator
@@ -36,7 +37,8 @@ class _Check:
 @click.command()
 @with_flags(BACKEND)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def command(backend: str | None, as_json: bool) -> int:
+@click.option("--stop-engine", is_flag=True, help="Only stop the embedded model's resident engine.")
+def command(backend: str | None, as_json: bool, stop_engine: bool) -> int:
     """See what works on this machine, and how to mend the rest.
 
     Each of the sandbox's guards is proved by a program that tries to get past it, to a file,
@@ -47,7 +49,10 @@ def command(backend: str | None, as_json: bool) -> int:
     Examples:
       workings doctor
       workings doctor --backend gvisor --json
+      workings doctor --stop-engine
     """
+    if stop_engine:
+        return _stop_engine(as_json)
     chosen = load_settings(backend=backend).backend
     Sandbox(backend=chosen).close()  # an unknown name is the user's mistake, and not a finding
     sections = {
@@ -69,6 +74,17 @@ def command(backend: str | None, as_json: bool) -> int:
         listed = {title: list(map(asdict, checks)) for title, checks in found.items()}
         print_json({"version": __version__, "ok": healthy, **listed})
     return 0 if healthy else UnavailableError.exit_status
+
+
+def _stop_engine(as_json: bool) -> int:
+    from workings.models import stop_resident_engine
+
+    stopped = stop_resident_engine()
+    if as_json:
+        print_json({"stopped": stopped})
+    else:
+        print_result("Stopped the resident engine." if stopped else "No engine is resident.")
+    return 0
 
 
 def _system() -> str:
@@ -134,6 +150,26 @@ def _model() -> Iterator[_Check]:
         yield _Check("ok", status.default, "ready, and works offline")
     for path, size in status.downloaded.items():
         yield _Check("note", str(path), size_in_words(size))
+    yield _resident_engine()
+
+
+def _resident_engine() -> _Check:
+    from workings.models import COMMAND_MINUTES, keep_alive_minutes, resident_status
+
+    try:
+        engine, minutes = resident_status(), keep_alive_minutes(COMMAND_MINUTES)
+    except WorkingsError as error:
+        return _Check("absent", "resident engine", str(error))
+    if engine:
+        left = engine.seconds_left
+        state = "busy" if left is None else f"idle, and ends in {math.ceil(left / 60)} min"
+        detail = (
+            f"process {engine.pid}, with {', '.join(engine.models) or 'no model'}; {state}. "
+            "To stop it, run: workings doctor --stop-engine"
+        )
+        return _Check("ok", "resident engine", detail)
+    plan = f"none now; `ask` and `chat` leave one for {minutes:g} min"
+    return _Check("note", "resident engine", plan if minutes else "off (WORKINGS_KEEP_ALIVE)")
 
 
 def _extras() -> Iterator[_Check]:
