@@ -73,20 +73,26 @@ class _Decoder:
                 return complex(real, imaginary)
             case "bytes", str(text):
                 return base64.b64decode(text, validate=True)
+            case "datetime", str(text) if re.search(r"\.\d{7}", text):
+                return _with_nanoseconds(text)
             case "date" | "time" | "datetime" as name, str(text):
                 return getattr(datetime, name).fromisoformat(text)
             case "timedelta", [int(days), int(seconds), int(microseconds)]:
                 return datetime.timedelta(days, seconds, microseconds)
+            case "timedelta", [int(days), int(seconds), int(microseconds), int(nanoseconds)]:
+                import pandas
+
+                total = ((days * 86_400 + seconds) * 10**6 + microseconds) * 1000 + nanoseconds
+                return pandas.Timedelta(total, unit="ns")
             case "tuple", items:
                 return tuple(self._each(items, depth))
             case "set", items:
-                return set(_spread(self._each(items, depth)))
+                return _set(set, self._each(items, depth))
             case "frozenset", items:
-                return frozenset(_spread(self._each(items, depth)))
+                return _set(frozenset, self._each(items, depth))
             case "dict", list(items):
-                pairs = [self._each(pair, depth) for pair in items]
-                _spread([key for key, _ in pairs])
-                return dict(pairs)
+                pairs = [(key, item) for key, item in (self._each(pair, depth) for pair in items)]
+                return dict(pairs) if _can_be_keys([key for key, _ in pairs]) else pairs
             case "symbolic", str(text) if type(data["latex"]) is str:
                 approximation = self.value(data["approximation"], depth)
                 if not isinstance(approximation, float | complex | None):
@@ -135,11 +141,28 @@ class _Decoder:
         return values
 
 
-def _spread(keys: list[Any]) -> list[Any]:
-    """Refuse keys chosen to collide, which would take quadratic time to store."""
-    if len(keys) > 2000 and len(keys) > 20 * len({hash(key) for key in keys}):
-        raise ValueError("too many keys share a hash")
-    return keys
+def _with_nanoseconds(text: str) -> Any:
+    import pandas
+
+    datetime.datetime.fromisoformat(text)  # pandas would also read text that is not ISO 8601
+    return pandas.Timestamp(text)
+
+
+def _set(kind: Callable[[list[Any]], Any], items: list[Any]) -> Any:
+    return kind(items) if _can_be_keys(items) else items
+
+
+def _can_be_keys(keys: list[Any]) -> bool:
+    """False if a set or dict would lose one, as when objects have become dicts or equal texts."""
+    try:
+        hashes = {hash(key) for key in keys}
+    except TypeError:
+        return False
+    if len(keys) > 2000 and len(keys) > 20 * len(hashes):
+        if all(type(key) is Opaque for key in keys):
+            return False
+        raise ValueError("too many keys share a hash")  # storing them would take quadratic time
+    return len(hashes) == len(keys) or len(set(keys)) == len(keys)
 
 
 def _array(items: list[Any], dtype: str, shape: list[int]) -> Any:

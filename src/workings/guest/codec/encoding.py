@@ -19,6 +19,8 @@ from .placeholders import Opaque, Symbolic
 MAX_DEPTH = 60
 MAX_LAZY_ITEMS = 1_000_000
 SAFE_INTEGER = 2**53  # beyond it, most JSON readers round
+_MAX_REPR = 2000
+_FLOAT_BITS = 53
 
 
 def encode(value: Any, depth: int = 0) -> Any:
@@ -87,7 +89,9 @@ def _encode_standard(value: Any, depth: int) -> Any:
         case datetime.time():
             return _tag("time", value.isoformat())
         case datetime.timedelta():
-            return _tag("timedelta", [value.days, value.seconds, value.microseconds])
+            parts = [value.days, value.seconds, value.microseconds]
+            nanoseconds = getattr(value, "nanoseconds", 0)  # pandas has them
+            return _tag("timedelta", [*parts, nanoseconds] if nanoseconds else parts)
         case Symbolic():
             approximation = encode(value.approximation)
             return _tag("symbolic", value.text, latex=value.latex, approximation=approximation)
@@ -100,7 +104,9 @@ def _encode_standard(value: Any, depth: int) -> Any:
             return _each(items, depth)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return encode({f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, depth)
-    return encode(Opaque(type(value).__name__, repr(value)[:2000]))
+    text = repr(value)
+    text = text if len(text) <= _MAX_REPR else f"{text[:_MAX_REPR]}…"
+    return encode(Opaque(type(value).__name__, text))
 
 
 def _encode_numpy(numpy: Any, value: Any, depth: int) -> Any:
@@ -111,7 +117,13 @@ def _encode_numpy(numpy: Any, value: Any, depth: int) -> Any:
     if kind in "SV" or hasattr(array, "mask") or (kind in "UO" and array.ndim == 0):
         return encode(array.tolist(), depth)
     if array.dtype.char in "gG":  # long doubles differ from machine to machine
-        array = array.astype(float if kind == "f" else complex)
+        with numpy.errstate(all="ignore"):
+            narrow = array.astype(float if kind == "f" else complex)
+        if not numpy.array_equal(narrow, array, equal_nan=True):
+            exact = (lambda item: Decimal(str(item))) if kind == "f" else str
+            items = numpy.array([exact(item) for item in array.flat], dtype=object)
+            return encode(items.reshape(array.shape), depth)
+        array = narrow
     flat = numpy.asarray(array).ravel()
     items = _each((flat.astype("int64") if kind in "mM" else flat).tolist(), depth)
     dtype = "str" if kind in "UT" else array.dtype.name
@@ -152,7 +164,7 @@ def _encode_sympy(sympy: Any, value: Any, depth: int) -> Any:
     if isinstance(value, sympy.Rational):
         return encode(Fraction(int(value.p), int(value.q)))
     if isinstance(value, sympy.Float):
-        return encode(float(value) if value._prec <= 53 else Decimal(str(value)))
+        return encode(_real(value, value._prec))
     if value is sympy.true or value is sympy.false:
         return bool(value)
     if isinstance(value, sympy.Tuple):
@@ -172,8 +184,29 @@ def _approximate(expression: Any) -> float | complex | None:
 
 def _encode_mpmath(mpmath: Any, value: Any, depth: int) -> Any:
     if isinstance(value, mpmath.mpf):
-        return encode(float(value) if mpmath.mp.prec <= 53 else Decimal(str(value)))
-    return encode(complex(value)) if isinstance(value, mpmath.mpc) else NotImplemented
+        # A number keeps its bits after the `workdps` block that made it has ended.
+        bits = max(mpmath.mp.prec, value.bc)
+        with mpmath.workprec(bits):
+            return encode(_real(value, bits))
+    if not isinstance(value, mpmath.mpc):
+        return NotImplemented
+    real, imaginary = (_encode_mpmath(mpmath, part, depth) for part in (value.real, value.imag))
+    texts = [each["value"] if isinstance(each, dict) else repr(each) for each in (real, imaginary)]
+    if complex(value) == value:
+        return encode(complex(value))
+    text = f"{texts[0]} + {texts[1]}*I".replace("+ -", "- ")
+    return encode(Symbolic(text, text.replace("*I", "i"), complex(value)))
+
+
+def _real(number: Any, bits: int) -> float | Decimal:
+    """A SymPy or mpmath float with the digits that it has: no fewer, and no more."""
+    nearest = float(number)
+    if str(number) in ("+inf", "inf", "-inf", "nan"):
+        return nearest
+    in_range = not number or sys.float_info.min <= abs(nearest) < math.inf
+    if bits > _FLOAT_BITS or not in_range:
+        return Decimal(str(number))
+    return nearest if bits == _FLOAT_BITS else float(str(number))
 
 
 def _encode_pydantic(pydantic: Any, value: Any, depth: int) -> Any:
