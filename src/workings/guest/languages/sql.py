@@ -14,6 +14,8 @@ import pandas
 
 from ..codec.encoding import encode
 from ..confinement.base import InputError
+from ..sql.duckdb_rows import fetch_rows
+from ..sql.sqlite_quotes import check_quotes
 from . import BaseInterpreter, Cell, Report, failures
 
 _MAX_ROWS = 2_000_000
@@ -26,7 +28,6 @@ _SETTINGS: dict[str, Any] = {
     "temp_directory": ".spill",
 }
 _RETURNS_ROWS = re.compile("SELECT|EXPLAIN|CALL|PRAGMA|EXECUTE")
-_QUOTED = re.compile(r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|((?:"[^"]*")+)""", re.DOTALL)
 _Rows = tuple[list[str], list[tuple[Any, ...]]]  # the columns' names, and the rows
 
 
@@ -94,15 +95,11 @@ class _DuckDB:
             wanted = {
                 name: variables[name] for name in statement.named_parameters & variables.keys()
             }
-            result = self._connection.execute(statement, wanted or None)
-            # PIVOT is typed as a mixture; what changes a table gives only a count.
-            names = [column[0] for column in result.description or ()]
-            kind, types = statement.type.name, [str(each[1]) for each in result.description or ()]
-            if kind == "SELECT" and "INTERVAL" in types:
-                result.abort()
-                found = names, _with_months(self._connection.sql(statement, params=wanted or None))
-            elif _RETURNS_ROWS.match(kind) or names not in ([], ["Count"], ["Success"]):
-                found = names, result.fetchmany(_MAX_ROWS + 1)
+            names, rows = fetch_rows(self._connection, statement, wanted or None, _MAX_ROWS + 1)
+            # A PIVOT has no statement type of its own; what changes a table gives only a count.
+            is_query = _RETURNS_ROWS.match(statement.type.name)
+            if is_query or names not in ([], ["Count"], ["Success"]):
+                found = names, rows
         return found
 
     def _pin(self, cell: Cell) -> None:
@@ -141,7 +138,7 @@ class _SQLite:
         for piece in f"{cell.code}\n".split(";"):
             statement += f"{piece};"
             if sqlite3.complete_statement(statement):
-                self._check_names(statement, variables)
+                check_quotes(self._connection, statement, variables)
                 cursor, statement = self._connection.execute(statement, variables), ""
                 if cursor.description:
                     found = (
@@ -151,42 +148,6 @@ class _SQLite:
         if statement:
             self._connection.execute(statement)  # says what is wrong with it
         return found
-
-    def _check_names(self, statement: str, variables: dict[str, Any]) -> None:
-        """SQLite takes a "name" that no column has for text, so `sum("amont")` would be 0."""
-        if (strict := _QUOTED.sub(_in_backticks, statement)) == statement:
-            return
-        try:
-            self._connection.execute(f"EXPLAIN {strict}", variables).close()
-        except sqlite3.Error as error:  # the statement itself will show any other fault
-            if str(error).startswith("no such column"):
-                raise type(error)(
-                    f"{error}. Double quotes are for names, single for text"
-                ) from None
-
-
-def _in_backticks(found: re.Match[str]) -> str:
-    if not found[1]:
-        return found[0]
-    return "`" + found[1][1:-1].replace('""', '"').replace("`", "``") + "`"
-
-
-def _with_months(relation: Any) -> list[tuple[Any, ...]]:
-    """Its rows. An interval with months stays text, where DuckDB would count 30 days for each."""
-    intervals = [str(kind) == "INTERVAL" for kind in relation.types]
-    columns = [
-        f"{{'span': #{n}, 'text': if(year(#{n}) OR month(#{n}), #{n}::VARCHAR, NULL)}}"
-        if is_interval
-        else f"#{n}"
-        for n, is_interval in enumerate(intervals, 1)
-    ]
-    return [
-        tuple(
-            cell["text"] or cell["span"] if is_interval else cell
-            for cell, is_interval in zip(row, intervals, strict=True)
-        )
-        for row in relation.project(", ".join(columns)).limit(_MAX_ROWS + 1).fetchall()
-    ]
 
 
 def _as_table(frame: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any
@@ -13,6 +14,7 @@ DATABASE_FILES = {"sqlite": "db.sqlite", "duckdb": "db.duckdb"}
 GIVEN_NAMES = ("round_money", "as_decimal", "query")
 
 _MENTION = re.compile(r"\b(round_money|as_decimal)\b|(?<![.\w])query\b")
+_GUEST_IMPORT = re.compile(r"^from workings\.guest\.sql\.(\w+) import (\w+) as (\w+)\n", re.M)
 _MOST_FLOAT_PLACES = 6  # a column with more holds measurements, which are better as floats
 _MOST_DIGITS = 38
 
@@ -69,9 +71,18 @@ def prelude_source(name: str) -> str:
 
 
 def with_prelude_inlined(source: str) -> str:
-    """Source with the text of each prelude file in place of the line that imports from it."""
-    imported = re.compile(r"^from workings\.inputs\.prelude\.(\w+) import .*\n", re.MULTILINE)
-    return imported.sub(lambda line: prelude_source(line[1]), source)
+    """Source that needs no Workings: each import from `guest.sql` is replaced by that file's text.
+
+    The text goes inside a function, so that its other names stay out of the program's way.
+    """
+
+    def inlined(line: re.Match[str]) -> str:
+        module, name, alias = line.groups()
+        text = (resources.files("workings.guest.sql") / f"{module}.py").read_text(encoding="utf-8")
+        body = textwrap.indent(f"{text}\nreturn {name}\n", "    ")
+        return f"\ndef {alias}():\n{body}\n\n{alias} = {alias}()\n"
+
+    return _GUEST_IMPORT.sub(inlined, source)
 
 
 def quoted_name(name: str) -> str:

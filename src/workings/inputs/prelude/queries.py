@@ -4,30 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from workings.inputs.prelude.intervals import _duckdb_rows
+from workings.guest.sql.duckdb_rows import fetch_rows as _fetch_rows
+from workings.guest.sql.sqlite_quotes import check_quotes as _check_quotes
 
 
 def _sqlite_query(path: str) -> Any:
-    import re
     import sqlite3
 
     connection = sqlite3.connect(f"file:{path}?mode=ro&immutable=1", uri=True)
-    quoted = re.compile(
-        r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|((?:"[^"]*")+)""", re.DOTALL
-    )
-
-    def in_backticks(found: Any) -> str:
-        name = found[1] and found[1][1:-1].replace('""', '"').replace("`", "``")
-        return f"`{name}`" if found[1] else str(found[0])
 
     def query(sql: str, parameters: Any = ()) -> pd.DataFrame:
-        # SQLite takes a "name" that no column has for text, so `sum("amont")` would be 0.
-        try:
-            connection.execute(f"EXPLAIN {quoted.sub(in_backticks, sql)}", parameters).close()
-        except sqlite3.Error as error:  # the statement itself will show any other fault
-            if str(error).startswith("no such column") and '"' in sql:
-                mend = "Double quotes are for names, single for text"
-                raise type(error)(f"{error}. {mend}") from None
+        _check_quotes(connection, sql, parameters)
         cursor = connection.execute(sql, parameters)
         return _frame([column[0] for column in cursor.description or ()], cursor.fetchall())
 
@@ -54,7 +41,7 @@ def _duckdb_query(statements: list[str]) -> Any:
         *before, last = connection.extract_statements(sql)
         for statement in before:
             connection.execute(statement)
-        return _frame(*_duckdb_rows(connection, last, parameters))
+        return _frame(*_fetch_rows(connection, last, parameters))
 
     return query
 

@@ -244,7 +244,7 @@ def _helpers(code: str) -> str:
     ]
     imports += [typing.strip()] * any(typing in source for source in sources)
     setting = "_sys.set_int_max_str_digits(0)\n_sys.setrecursionlimit(3000)"
-    pieces = [source.replace(typing, "").strip() for source in sources]
+    pieces = [re.sub(f"(?m)^{typing}", "", source).strip() for source in sources]
     if is_used("_repeat"):
         pieces.append(_repeatable())
     return "\n\n\n".join(("\n".join(imports) + f"\n\n{setting}", *pieces))

@@ -1,6 +1,6 @@
 from typing import Any
 
-from workings.inputs.prelude.intervals import _duckdb_rows
+from workings.guest.sql.duckdb_rows import fetch_rows as _fetch_rows
 
 
 def _duckdb(frames: dict[str, Any], databases: dict[str, str], views: str) -> Any:
@@ -21,7 +21,7 @@ def _duckdb(frames: dict[str, Any], databases: dict[str, str], views: str) -> An
         found = None
         for statement in connection.extract_statements(sql):
             wanted = {name: variables[name] for name in statement.named_parameters}
-            names, rows = _duckdb_rows(connection, statement, wanted or None)
+            names, rows = _fetch_rows(connection, statement, wanted or None)
             if statement.type.name == "SELECT" or names not in ([], ["Count"], ["Success"]):
                 found = _sql_value(names, rows)
         return found
