@@ -14,7 +14,13 @@ import pytest
 import xlsxwriter
 
 from workings import UsageError, read_table
-from workings.tables import TooLargeError, distinct_names, is_table_file, read_tables
+from workings.tables import (
+    TooLargeError,
+    distinct_names,
+    is_plain_table,
+    is_table_file,
+    read_tables,
+)
 
 SALES = [["item", "n"], ["bolt", 3], ["nut", 4]]
 
@@ -237,3 +243,78 @@ def test_an_opendocument_sheet(read, values):
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<table:table table:name="A">{rows}</table:table>')
     assert values(read(file.getvalue(), "a.ods")) == {"item": ["bolt", "nut"], "n": [3, 4]}
+
+
+def repacked(content, change):
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(file := io.BytesIO(), "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(*change(name, old.read(name)))
+    return file.getvalue()
+
+
+def test_a_workbook_whose_parts_are_in_another_folder(read, values):
+    def move(name, data):
+        return name.replace("xl/", "book/"), data.replace(b"xl/", b"book/")
+
+    assert values(read(repacked(workbook(Data=SALES), move), "a.xlsx"))["n"] == [3, 4]
+
+
+def test_a_workbook_whose_zip_headers_disagree_on_the_time(read, values):
+    content = bytearray(workbook(Data=SALES))
+    for entry in zipfile.ZipFile(io.BytesIO(content)).infolist():
+        content[entry.header_offset + 10] ^= 1
+    assert values(read(bytes(content), "a.xlsx"))["n"] == [3, 4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<table><tr><th>item<th>n<tr><td>bolt<td>3<tr><td>nut<td>4</table>",
+        """<!DOCTYPE html><html><head><title>x</title><style>td {color: red}</style></head><body>
+           <h1>Stock</h1><table><tr><td><table><thead><tr><th>item</th><th>n</th></tr></thead>
+           <tr><td><b>b</b>olt&nbsp;</td><td>3</td></tr><tr><td>nut</td><td x:num="4">4.0</td></tr>
+           </table></td></tr></table><script>let a = "<td>9</td>"</script></body></html>""",
+        """<?xml version="1.0"?><Workbook><DocumentProperties><Author>Al</Author>
+           </DocumentProperties><Worksheet ss:Name="A"><Table>
+           <Row><Cell><Data>item</Data></Cell><Cell><Data>n</Data></Cell></Row>
+           <Row><Cell><Data>bolt</Data></Cell><Cell><Data ss:Type="Number">3</Data></Cell></Row>
+           <Row><Cell><Data>nut</Data></Cell><Cell ss:Index="2"><Data>4</Data></Cell></Row>
+           </Table></Worksheet></Workbook>""",
+    ],
+    ids=["bare", "page", "excel-2003"],
+)
+def test_markup_saved_as_xls(read, values, text):
+    table = read(text, "a.xls")
+    assert (values(table), table.warnings) == ({"item": ["bolt", "nut"], "n": [3, 4]}, ())
+
+
+def test_cells_that_span_rows_of_an_html_table(read, values):
+    text = """<table><tr><th>shop<th>item<th>fee
+              <tr><td rowspan=2>Rome<td>bolt<td rowspan=2>5.50<tr><td>nut<tr><td>Oslo<td>cap<td>1"""
+    assert values(read(text, "a.xls")) == {
+        "shop": ["Rome", "Rome", "Oslo"],
+        "item": ["bolt", "nut", "cap"],
+        "fee": [5.5, None, 1],
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "is_table"),
+    [
+        ("item\tn\nbolt\t3\n", True),
+        ("Stock list\n\nitem;kg\nbolt;1,5\nnut;2,5\ncap;3\n", True),
+        ("name,city\nAnn,Oslo\nBo,Rome\n", True),
+        ("x y\n1 2.5\n2 3.5\n", True),
+        ("Dear Ann, thank you.\nWe met in May, as agreed.\nYours, Bo\n", False),
+        ("Freight is 5 a kilo up to 30 kg.\nAbove that it is 4.\n", False),
+        ("2026-01-05 10:00:01,123 INFO the job has begun\n" * 5, False),
+        ("int a = 1;\nint b = 2;\nreturn a;\n", False),
+        ("", False),
+    ],
+)
+def test_a_text_file_that_is_plainly_a_table(saved, text, is_table):
+    assert is_plain_table(saved(text, "a.txt")) is is_table
+    assert is_plain_table(saved(text.encode("utf-16"), "b.txt")) is is_table

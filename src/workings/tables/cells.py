@@ -28,7 +28,17 @@ _INVISIBLE_PATTERN = re.compile(f"[{''.join(map(chr, _INVISIBLE))}]")
 
 
 class Native(str):
-    """A number that its file stored as a number, so that its point is a decimal point."""
+    """A number that its file stored as a number, so that its point is a decimal point.
+
+    `unit` is set only where the cell's format shows one.
+    """
+
+    __slots__ = ("unit",)
+    unit: str
+
+
+class Elapsed(str):
+    """A length of time that its file stored as one, so that it is no time of day."""
 
     __slots__ = ()
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,16 +16,12 @@ from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.readers.delimited import read_delimited
 from workings.tables.readers.frames import adopt_frame, frame_hash, read_parquet
 from workings.tables.readers.json_files import Document
-from workings.tables.readers.source import Source, TooLargeError, open_source, release_memory
+from workings.tables.readers.markup import MarkupBook
+from workings.tables.readers.source import TooLargeError, open_source, release_memory
 from workings.tables.readers.workbook import Workbook
 from workings.tables.sheets import finished, read_parts
+from workings.tables.sniffing import format_of
 from workings.tables.table import Account, Table, count
-
-_JSON = (".json", ".jsonl", ".ndjson")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_ENDINGS = (".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", *_JSON, *_WORKBOOKS)
-_PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
-_OTHER = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"SQLite format", b"\x7fELF")
 
 
 def read_table(
@@ -80,11 +75,6 @@ def list_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) ->
     return _read(path, options, every=True)
 
 
-def is_table_file(path: str | os.PathLike[str]) -> bool:
-    """Whether a file's name says that it is a table."""
-    return Path(path).suffix.lower() in _ENDINGS
-
-
 @contextmanager
 def naming(what: object) -> Iterator[None]:
     """Say which file a complaint is about."""
@@ -96,25 +86,6 @@ def naming(what: object) -> Iterator[None]:
     except OSError as error:
         why = error.strerror or error
         raise UsageError(printable(f"Can't read {what}: {why}. Check the path.")) from error
-
-
-def format_of(source: Source) -> str:
-    """What a file is, by its first bytes before its name: exports are often misnamed."""
-    start, ending = source.start(512), source.path.suffix.lower()
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return "workbook"
-    if ending in (".parquet", ".pq") or (start.startswith(b"PAR1") and b"\x15" in start[:8]):
-        return "parquet"
-    if start.startswith(_PACKED):
-        raise UsageError("it is compressed. Unpack it first.")
-    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if re.match(rb"(?i)<(\?xml|!doctype|html|table|head|meta)", text):
-        raise UsageError("it is HTML or XML. Open it in a spreadsheet program and save it as xlsx.")
-    is_wide = start.count(0) > len(start) / 6 or start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    controls = len(re.findall(rb"[\x01-\x08\x0e-\x19]", start))
-    if start.startswith(_OTHER) or (controls > len(start) / 40 and not is_wide):
-        raise UsageError("it is not a table. Tables are CSV, TSV, Excel, Parquet and JSON files.")
-    return "json" if ending in _JSON or re.match(rb'(\[\s*)?\{\s*"', text) else "delimited"
 
 
 def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool) -> list[Table]:
@@ -139,6 +110,8 @@ def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool
             read = [("", frame, account)]
         elif kind == "json":
             read = read_parts(Document(source, options, account), options, account, every)
+        elif kind == "markup":
+            read = read_parts(MarkupBook(source, options, account), options, account, every)
         else:
             read = read_parts(Workbook(source, options, stack), options, account, every)
     stem = options.name or source.path.stem

@@ -31,7 +31,8 @@ from workings.tables.readers.frames import (
     read_parquet,
 )
 from workings.tables.readers.source import MB, Source, TooLargeError
-from workings.tables.reading import format_of, naming
+from workings.tables.reading import naming
+from workings.tables.sniffing import format_of
 from workings.tables.table import Account, count
 from workings.tables.types.columns import typed_frame
 

@@ -1,24 +1,28 @@
 """Excel and OpenDocument workbooks."""
 
+import io
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date, datetime
-from typing import Any
+from datetime import date, datetime, timedelta
+from typing import Any, TypeAlias
 from xml.etree.ElementTree import ParseError
 
 import python_calamine as calamine
 
 from workings.core.errors import UsageError
-from workings.tables.cells import UNCALCULATED, Native, Row, equals, tidy
+from workings.tables.cells import UNCALCULATED, Elapsed, Native, Row, equals, tidy
 from workings.tables.layout.body import Grid, grid_of
 from workings.tables.options import Options, flag
 from workings.tables.readers.source import Source, check_shape
-from workings.tables.readers.xlsx import Survey, check_unpacked_size, survey_sheet
+from workings.tables.readers.xlsx import Survey, check_unpacked_size, main_part, survey_sheet
 from workings.tables.table import Account, count, quoted
+from workings.tables.types.numerals import parse_numeral
 
-_SHEET_CELL_COST = 4  # a sheet's cells are all objects at once, unlike a CSV file's
+Merged: TypeAlias = list[tuple[tuple[int, int], tuple[int, int]]]  # first and last (row, column)
+SHEET_CELL_COST = 4  # a sheet's cells are all objects at once, unlike a CSV file's
 _DAMAGE = (
     calamine.CalamineError,
     zipfile.BadZipFile,
@@ -38,20 +42,18 @@ class Workbook:
 
     def __init__(self, source: Source, options: Options, stack: ExitStack) -> None:
         self._options = options
-        self._archive = None
+        self._archive = archive = None
         with _explained():
             if source.start(2) == b"PK":
                 archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.open())))
-                names = archive.namelist()
-                if "xl/workbook.xml" not in names and "content.xml" not in names:
+                self._archive = archive if main_part(archive) else None
+                if not self._archive and "content.xml" not in archive.namelist():
                     raise UsageError(
                         "it is a zip archive, but no xlsx or ods workbook. "
                         "Unpack it, or save it as xlsx."
                     )
                 check_unpacked_size(archive, options.max_file_mb)
-                self._archive = archive if "xl/workbook.xml" in names else None
-            with source.open() as file:
-                self._book = stack.enter_context(calamine.CalamineWorkbook.from_filelike(file))
+            self._book = stack.enter_context(_opened(source, archive))
         sheets = [
             s for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet
         ]
@@ -60,6 +62,11 @@ class Workbook:
 
     def grid(self, part: str, account: Account) -> Grid:
         account.unit = "row"
+        table, merged = self._cells(part, account)
+        _unmerge(table, merged, account)
+        return grid_of([Row(*each) for each in enumerate(table, 1)], self._options, account)
+
+    def _cells(self, part: str, account: Account) -> tuple[list[list[str]], Merged]:
         account.briefs.append(f"sheet {quoted(part)}")
         with _explained():
             survey = survey_sheet(self._archive, part) if self._archive else Survey()
@@ -70,14 +77,14 @@ class Workbook:
         table = [[_text(value) for value in row] for row in values]
         del values
         _overlay(table, survey)
-        _unmerge(table, merged, account)
+        _apply_formats(table, survey)
         if survey.hidden_rows:
             account.note(f"Included {count(survey.hidden_rows, 'hidden row')}", warns=True)
-        return grid_of([Row(*each) for each in enumerate(table, 1)], self._options, account)
+        return table, merged
 
     def _check_extent(self, survey: Survey) -> None:
         try:
-            check_shape(survey.rows, survey.columns, self._options.max_file_mb / _SHEET_CELL_COST)
+            check_shape(survey.rows, survey.columns, self._options.max_file_mb / SHEET_CELL_COST)
         except UsageError as error:
             raise type(error)(f"{error} A stray cell far from the table can cause this.") from None
 
@@ -94,6 +101,22 @@ def check_calculated(grid: Grid, options: Options, account: Account) -> None:
                 f"program and save it, or read them as missing: give '{UNCALCULATED}' to "
                 f"{flag('missing')}."
             )
+
+
+def _opened(source: Source, archive: zipfile.ZipFile | None) -> calamine.CalamineWorkbook:
+    try:
+        with source.open() as file:
+            return calamine.CalamineWorkbook.from_filelike(file)
+    except calamine.CalamineError:
+        if not archive:
+            raise
+    # calamine refuses flaws in a zip's own headers that Excel ignores, so the parts are repacked.
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as part, copy.open(name, "w") as target:
+                shutil.copyfileobj(part, target)
+    packed.seek(0)
+    return calamine.CalamineWorkbook.from_filelike(packed)
 
 
 @contextmanager
@@ -122,6 +145,8 @@ def _text(value: Any) -> str:
         # Spreadsheets keep 15 digits; any beyond those are noise, as in 0.30000000000000004.
         is_whole = abs(value) <= 2**53 and value == int(value)
         return Native(int(value) if is_whole else f"{value:.15g}")
+    if isinstance(value, timedelta):
+        return Elapsed(value)
     if isinstance(value, datetime):
         return value.isoformat(" ")
     return value.isoformat() if isinstance(value, date) else str(value)
@@ -138,14 +163,26 @@ def _overlay(table: list[list[str]], survey: Survey) -> None:
         table[row][column] = text
 
 
-def _unmerge(table: list[list[str]], merged: list[Any], account: Account) -> None:
+def _apply_formats(table: list[list[str]], survey: Survey) -> None:
+    for (row, column), shown in survey.formats.items():
+        cell = table[row][column] if row < len(table) and column < len(table[row]) else ""
+        if type(cell) is not Native:
+            continue
+        if shown.side:
+            table[row][column] = Native(f"{cell} {shown.side}")
+        else:
+            cell.unit = shown.unit
+
+
+def _unmerge(table: list[list[str]], merged: Merged, account: Account) -> None:
     """Repeat a label down the rows that it spans. An amount isn't: it would count twice."""
     labels, amounts = [], []
     for (top, left), (bottom, _) in merged:
         if top == bottom or top >= len(table) or left >= len(table[top]) or not table[top][left]:
             continue
         cell = table[top][left]
-        if type(cell) is Native and any(table[top][:left]):
+        is_amount = type(cell) is Native or (parse_numeral(cell) and not cell.isdigit())
+        if is_amount and any(table[top][:left]):
             amounts.append(top + 1)
             continue
         labels.append(top + 1)

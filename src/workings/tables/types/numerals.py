@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
@@ -12,7 +12,7 @@ SURE_POINT = "\x01"  # replaces the point of a `Native` number, which no decimal
 _CURRENCY_CODES = (
     "USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR KRW SEK NOK DKK PLN CZK HUF RON TRY RUB "
     "UAH BRL MXN ARS CLP COP ZAR AED SAR ILS THB IDR MYR PHP NGN KES kr kr. Fr. Rs Rs. Rp RM zł "
-    "Kč Ft lei руб руб. грн 元 円 원"
+    "Kč Ft lei руб руб. грн 元 円 원 VND TWD PKR BDT EGP ISK BGN PEN QAR KWD TL Rp. Ksh KSh zl đ лв"
 )
 _MEASURES = (
     "% kg g mg t lb lbs oz km m cm mm mi ft m² m³ km² ha l L ml h hrs min s ms days pcs Stk "
@@ -20,6 +20,10 @@ _MEASURES = (
 )
 CURRENCIES = frozenset(_CURRENCY_CODES.split())
 MEASURES = frozenset(_MEASURES.split())
+_SIDES = dict.fromkeys(("dr", "db", "debit", "d", "soll", "s", "af"), "debit") | dict.fromkeys(
+    ("cr", "credit", "c", "haben", "h", "bij"), "credit"
+)
+_SIDE_MARK = re.compile(r"(.*[^a-zA-Z(])\(?([a-zA-Z]{1,6})\.?\)?|([DC][Rr])\.? (.+)")
 _PARTS = re.compile(
     r"(?P<before>[^0-9]*?)(?P<body>(?:(?<![a-zA-Z])[.,])?[0-9](?:[0-9.,' \x01]*[0-9])?)"
     r"(?P<exponent>[eE][-+]?[0-9]{1,3})?(?:[.,]-{1,2})?(?P<after>[^0-9]*)"
@@ -45,6 +49,7 @@ class Numeral:
         unit: A currency, a measure or "%"; empty if none.
         signs: Where its signs stood around the digits, "#": "-#", "(#)", "#-".
         padded: Whether it has a leading zero, as a code does.
+        side: "debit" or "credit", if it is marked as one.
     """
 
     digits: str
@@ -53,10 +58,11 @@ class Numeral:
     unit: str
     signs: str
     padded: bool
+    side: str = ""
 
     @property
     def negative(self) -> bool:
-        return self.signs not in ("#", "+#")
+        return self.signs not in ("#", "+#") or self.side == "debit"
 
     def scale(self, mark: str) -> int:
         """The power of ten that divides its digits. A percentage becomes a fraction."""
@@ -80,8 +86,30 @@ def is_currency(unit: str) -> bool:
     return bool(re.fullmatch("[A-Z]{0,2}.", unit)) and unicodedata.category(unit[-1]) == "Sc"
 
 
+def side_of(mark: str) -> str:
+    """The side of an account that a mark such as "Dr." or "H" stands for, if any."""
+    return _SIDES.get(mark.rstrip(".").lower(), "")
+
+
 @lru_cache(maxsize=4096)
 def _parse(cell: str) -> Numeral | None:
+    return _unmarked(cell) or _marked(cell)
+
+
+def _marked(cell: str) -> Numeral | None:
+    """An amount with a debit or credit mark. One letter counts only after cents: 12C is a seat."""
+    if not (found := _SIDE_MARK.fullmatch(cell)):
+        return None
+    mark, amount = found[2] or found[3], (found[1] or found[4]).strip()
+    numeral = _unmarked(amount) if side_of(mark) and mark not in ("dB", "db") else None
+    if not numeral or numeral.signs != "#" or numeral.unit in MEASURES:
+        return None
+    if len(mark) == 1 and not (mark.isupper() and 2 in numeral.places.values()):
+        return None
+    return replace(numeral, side=side_of(mark))
+
+
+def _unmarked(cell: str) -> Numeral | None:
     parts = _PARTS.fullmatch(cell if cell.isascii() else cell.translate(_PLAIN))
     if not parts:
         return None
@@ -90,6 +118,8 @@ def _parse(cell: str) -> Numeral | None:
     places = {mark: len(fit[2] or "") for mark, fit in fits.items() if fit}
     signs = re.sub(r"[^-+()#]", "", f"{before}#{after}")
     prefix, suffix = (re.sub(r"[-+() ]", "", affix) for affix in (before, after))
+    if is_currency(prefix) and len(suffix) == 3 and is_currency(suffix):  # $12.00 USD
+        prefix = ""
     if (
         not places
         or signs not in ("#", "+#", "-#", "#-", "(#)")
