@@ -66,6 +66,8 @@ def test_a_program_that_looks_for_the_data_is_told_where_it_is(ask):
         ("SELECT sum(qty) FROM t WHERE t.TAXABLE = 'Ja'", "mean 'ja'"),
         ("SELECT 1 FROM t WHERE \"sales region\" NOT IN ('North', 'south')", "mean 'South'"),
         ("SELECT CASE taxable WHEN 'yes' THEN 1 END FROM t", "mean 'ja'"),
+        ("SELECT 1 FROM t WHERE 'Ja' = taxable", "mean 'ja'"),
+        ("SELECT 1 FROM t WHERE upper(trim(`sales region`)) = 'North'", "mean 'NORTH'"),
     ],
 )
 def test_misuses_are_flagged(code, message):
@@ -83,6 +85,10 @@ def test_misuses_are_flagged(code, message):
         "total = 0\nfor _, row in t.iterrows():\n    total += row['qty']\nprint(total)",
         "SELECT 1 FROM t WHERE lower(\"sales region\") = 'north' AND day = '2026-01-02'",
         "SELECT 1 FROM t WHERE qty = '3'",
+        "SELECT 1 FROM t WHERE \"sales region\" || taxable = 'Northja'",
+        "SELECT 1 FROM t WHERE taxable = 'j' || 'a' OR taxable COLLATE NOCASE = 'JA'",
+        "SELECT 1 FROM t WHERE trim(taxable, 'j') = 'a'",
+        "SELECT * FROM (SELECT upper(taxable) taxable FROM t) WHERE taxable = 'JA'",
         "SELECT 'taxable = ''x''' FROM t -- taxable = 'x'",
         "SELECT * FROM (SELECT upper(taxable) AS taxable FROM t) WHERE taxable = 'JA'",
     ],
@@ -109,6 +115,21 @@ def test_a_cell_may_build_on_those_before_it():
 def test_the_columns_that_a_program_relies_on(code, used, tested):
     uses = uses_of(code, "sql" if "SELECT" in code else "python", profile(FRAME))
     assert (uses.used, uses.tested) == (used, tested)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SHOW t",
+        f"SELECT {'(' * 5000}qty{')' * 5000} FROM t",
+        f"SELECT {'ARRAY[' * 60}qty{']' * 60} FROM t",
+        f"SELECT 1 FROM t{' JOIN t' * 60}",
+        f"SELECT 1 FROM t WHERE {'qty = 1 OR ' * 20_000} true",
+    ],
+    ids=["command", "brackets", "arrays", "joins", "long"],
+)
+def test_sql_that_is_hard_to_parse_is_passed_over_quietly(sql, caplog):
+    assert doubts(sql, "sql") == "" and not caplog.records
 
 
 PIECES = "t . taxable qty [ ] ( ) == = IN 'ja' ' \" ` -- /* \n , lower query SELECT if 1 \0 AS"

@@ -4,6 +4,7 @@ Read `weighing.py` first: it gathers the signs that the files in `rules/` find.
 """
 
 from workings.checks.analysis.flow import Flow, follow
+from workings.checks.analysis.sql import line_in_sql, parse_sql, sql_tokens
 from workings.checks.case import as_number
 from workings.checks.data.columns_used import Uses, uses_of
 from workings.checks.data.misuse import ColumnValues, GivenData, find_misuse
@@ -22,6 +23,9 @@ __all__ = [
     "follow",
     "invented_api",
     "is_typed_in",
+    "line_in_sql",
+    "parse_sql",
     "read_question",
+    "sql_tokens",
     "uses_of",
 ]

@@ -1,27 +1,21 @@
 """The values that a program compares columns with, read from its text."""
 
 import ast
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from workings.checks.analysis.sql import line_in_sql, parse_sql, sql_in, sql_tokens
 from workings.core.syntax import parse_python
 
-_FOLDS = ("lower", "upper", "casefold", "strip", "title")
-_MOST_SQL_CHARACTERS = 100_000
+if TYPE_CHECKING:
+    from sqlglot import exp
 
-_TEXT = r"'(?:[^']|'')*+'"
-_NAME = r'(?:"(?:[^"]|"")++"|`[^`]++`|\b[^\W\d]\w*+)'
-_SQL_SKIPPED = re.compile(rf"({_TEXT}|{_NAME})|--[^\n]*+|/\*(?:.*?\*/|.*)", re.DOTALL)
-_SQL_TEST = re.compile(
-    rf"""(?:\b(?P<fold>lower|upper|trim)\(\s*+(?:{_NAME}\.)?(?P<inner>{_NAME})\s*+\)|(?P<name>{_NAME}))
-    \s*+(?:(?:==?|!=|<>|\bWHEN\b)\s*+(?P<one>{_TEXT})(?!\s*+(?:\|\||::|COLLATE\b))
-        |(?:\bNOT\s++)?\bIN\s*+\((?P<many>(?:\s*+{_TEXT}\s*+,?)++)\))
-    |{_TEXT}""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_FOLDS = ("lower", "upper", "casefold", "strip", "title")
+_SQL_FOLDS = {"lower": "lower", "upper": "upper", "trim": "strip"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,18 +36,17 @@ class Filter:
 
 def filters_in(code: str, language: str) -> list[Filter]:
     """Every test of something that could be a column, against a value that is written out."""
-    if language == "sql":
-        return list(_in_sql(code))
+    in_sql = [each for sql, line in sql_in(code, language) for each in _in_sql(sql, line)]
     tree = parse_python(code) if language == "python" else None
     try:
-        return list(_in_python(tree, _constants(tree))) if tree else []
+        return [*(_in_python(tree, _constants(tree)) if tree else ()), *in_sql]
     except RecursionError:
-        return []
+        return in_sql
 
 
-def rewritten_in(code: str) -> set[str]:
+def rewritten_in(code: str, language: str) -> set[str]:
     """The names, in lower case, that a program may give new values: their tests can't be judged."""
-    names = re.findall(rf"(?i)\bAS\s++({_NAME})", code)
+    names = [name for sql, _ in sql_in(code, language) for name in _aliases(sql)]
     for node in ast.walk(parse_python(code) or ast.Module([], [])):
         match node:
             case ast.Subscript(ctx=ast.Store(), slice=key):
@@ -64,7 +57,7 @@ def rewritten_in(code: str) -> set[str]:
                 names += [keyword.arg or "*" for keyword in keywords]
             case ast.Call(ast.Attribute(ast.Name(), "replace" | "fillna" | "rename")):
                 names.append("*")
-    return {_unquoted(name).lower() for name in names}
+    return {name.lower() for name in names}
 
 
 def texts_in(tree: ast.AST) -> list[str]:
@@ -73,24 +66,42 @@ def texts_in(tree: ast.AST) -> list[str]:
     return [value for value in constants if isinstance(value, str)]
 
 
-def without_comments(sql: str) -> str:
-    """The same SQL on the same lines."""
-    sql = sql[:_MOST_SQL_CHARACTERS]
-    return _SQL_SKIPPED.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), sql)
+def _aliases(sql: str) -> Iterator[str]:
+    """Several cells may not parse as one text, so the words after AS are taken as well."""
+    from sqlglot import exp
+
+    for before, token in itertools.pairwise(sql_tokens(sql)):
+        if before.token_type.name == "ALIAS":
+            yield token.text
+    for statement in parse_sql(sql):
+        yield from (each.alias for each in statement.find_all(exp.Alias))
+        yield from (c.name for each in statement.find_all(exp.TableAlias) for c in each.columns)
 
 
-def _in_sql(sql: str, first_line: int = 1) -> Iterator[Filter]:
-    sql = without_comments(sql)
-    for found in _SQL_TEST.finditer(sql):
-        if name := found["name"] or found["inner"]:
-            line = first_line + sql.count("\n", 0, found.start())
-            folds = (found["fold"].lower().replace("trim", "strip"),) if found["fold"] else ()
-            for text in re.findall(_TEXT, found["one"] or found["many"]):
-                yield Filter(_unquoted(name), text[1:-1].replace("''", "'"), line, folds, True)
+def _in_sql(sql: str, first_line: int) -> Iterator[Filter]:
+    from sqlglot import exp
+
+    for node in (node for statement in parse_sql(sql) for node in statement.dfs()):
+        for subject, others in _sql_tests(node):
+            folds: list[str] = []
+            while subject.key in _SQL_FOLDS and not subject.args.get("expression"):
+                folds.insert(0, _SQL_FOLDS[subject.key])
+                subject = subject.this
+            if isinstance(subject, exp.Column):
+                line = first_line + (line_in_sql(subject) or 1) - 1
+                texts = (other.name for other in others if other.is_string)
+                yield from (Filter(subject.name, text, line, tuple(folds), True) for text in texts)
 
 
-def _unquoted(name: str) -> str:
-    return name[1:-1].replace('""', '"') if name[:1] in ('"', "`") else name
+def _sql_tests(node: "exp.Expr") -> "list[tuple[exp.Expr, list[exp.Expr]]]":
+    """What this node tests, and against what."""
+    if node.key in ("eq", "neq") and node.parent and node.parent.key != "update":
+        return [(node.this, [node.expression]), (node.expression, [node.this])]
+    if node.key == "in":
+        return [(node.this, node.expressions)]
+    if node.key == "case" and node.this:
+        return [(node.this, [branch.this for branch in node.args["ifs"]])]
+    return []
 
 
 def _in_python(tree: ast.AST, constants: dict[str, ast.expr], at: int = 0) -> Iterator[Filter]:
@@ -112,8 +123,6 @@ def _in_python(tree: ast.AST, constants: dict[str, ast.expr], at: int = 0) -> It
             case ast.Call(ast.Attribute(attr="query"), [ast.Constant(str(text)), *_]) if not at:
                 if inner := parse_python(re.sub("`([^`]*)`", r'_["\1"]', text.strip())):
                     yield from _in_python(inner, {}, node.lineno)
-            case ast.Constant(str(text)) if re.match(r"(?i)\s*(select|with)\b", text):
-                yield from _in_sql(text, node.lineno)
             case ast.If(test) | ast.IfExp(test) | ast.Call(ast.Attribute(attr="where"), [test, *_]):
                 yield from tests(test, ast.Constant(True))
 

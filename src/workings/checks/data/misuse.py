@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from workings.checks.analysis.filters import Filter, filters_in, rewritten_in, without_comments
+from workings.checks.analysis.filters import Filter, filters_in, rewritten_in
 from workings.checks.analysis.flow import follow
+from workings.checks.analysis.sql import parse_sql, sql_tokens
 from workings.core.runs import Run
 from workings.core.steps import Finding, Program
 
@@ -69,9 +70,9 @@ def _reads(data: GivenData, program: Program, run: Run, code: str) -> bool:
     if program.language == "sql":
         names = [name.rpartition(".")[2].strip('"') for name in _names(data, "sql")]
         names += ["information_schema", "sqlite_master", "pg_catalog", "previous", *data.files]
-        code = without_comments(code)
-        own = re.findall(r'(?i)\b(\w++)"?\s*+(?:\([^()]*+\)\s*+)?AS\s*\(\s*VALUES', code)
-        return _mentions(code, [name for name in names if name not in own])
+        own = _typed_in_tables(program.code)
+        words = " ".join(token.text for token in sql_tokens(code))
+        return _mentions(words, [name for name in names if name.lower() not in own])
     stems = [name.rpartition("/")[2].partition(".")[0] or name for name in data.files]
     if _mentions(code, [*stems, *data.database_files]) or _FINDS_BY_ITSELF.search(code):
         return True
@@ -81,12 +82,26 @@ def _reads(data: GivenData, program: Program, run: Run, code: str) -> bool:
     return _mentions(code, given) if flow is None else not flow.inputs.isdisjoint(given)
 
 
+def _typed_in_tables(sql: str) -> set[str]:
+    """The names, in lower case, that a query gives to rows which it spells out with VALUES."""
+    from sqlglot import exp
+
+    return {
+        cte.alias.lower()
+        for statement in parse_sql(sql)
+        for cte in statement.find_all(exp.CTE)
+        if cte.find(exp.Values) and not cte.find(exp.Table)
+    }
+
+
 def _mentions(code: str, names: Sequence[str]) -> bool:
     return any(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code) for name in names)
 
 
 def _empty_filters(data: GivenData, program: Program, before: str) -> Iterator[Finding]:
-    rewritten = rewritten_in(program.code) | rewritten_in(before)
+    rewritten = rewritten_in(program.code, program.language) | rewritten_in(
+        before, program.language
+    )
     by_column: dict[str, list[Filter]] = {}
     for each in filters_in(program.code, program.language)[:_MOST_FILTERS]:
         if rewritten.isdisjoint(("*", each.column.lower())):
