@@ -85,9 +85,7 @@ def open_archive(path: str | os.PathLike[str], most_mb: float = MAX_MB) -> Itera
     except UsageError:
         raise
     except _DAMAGE as error:
-        raise UsageError(
-            f"Can't unpack {path}: it is damaged. Zip it again."
-        ) from error
+        raise UsageError(f"Can't unpack {path}: it is damaged. Zip it again.") from error
     except OSError as error:
         raise UsageError(f"Can't read {path}: {error.strerror}. Check the path.") from error
     finally:

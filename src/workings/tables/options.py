@@ -8,13 +8,14 @@ from typing import Any, TypedDict
 from workings.core.errors import UsageError
 from workings.core.text import did_you_mean
 
-VERSION = 1
+VERSION = 2
+_FIRST_VERSION = 1  # had one table a sheet, and other rules for its header and totals
 MAX_MB = 1024
 COLUMN_TYPES = ("text", "integer", "decimal", "date")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _MAX_HEADER_ROWS = 10
-_FOR_ONE_FILE = ("header", "last_row")
+_FOR_ONE_FILE = ("header", "last_row", "keep_rows", "skip_rows")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -28,6 +29,9 @@ class ReadOptions(TypedDict, total=False):
     header: int | Sequence[int] | None
     last_row: int | None
     sheet: str | int | None
+    block: int | None
+    keep_rows: Sequence[int] | None
+    skip_rows: Sequence[int] | None
     missing: Sequence[str] | None
     types: Mapping[str, str] | None
     keep_totals: bool | None
@@ -36,8 +40,27 @@ class ReadOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Layout:
+    """Where an earlier reading found its table.
+
+    Attributes:
+        is_same_file: Whether that was in the very file that is being read.
+        names: The table's columns, by which it is known in another file.
+        totals: The lines that it set aside as totals.
+    """
+
+    version: int
+    is_same_file: bool
+    block: int | None
+    names: tuple[str, ...]
+    header: tuple[int, int] | None
+    last_row: int | None
+    totals: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
-    """Checked options. `carried` holds an earlier reading's guesses, to fall back on."""
+    """Checked options. `carried` and `earlier` hold an earlier reading's guesses."""
 
     name: str | None = None
     encoding: str | None = None
@@ -47,11 +70,25 @@ class Options:
     header: tuple[int, int] | None = None  # first and last line; (0, 0) for none
     last_row: int | None = None
     sheet: str | int | None = None
+    block: int | None = None  # 0 for the whole sheet as one table
+    keep_rows: tuple[int, ...] = ()
+    skip_rows: tuple[int, ...] = ()
     missing: tuple[str, ...] = ()
     types: Mapping[str, str] = field(default_factory=dict)
     keep_totals: bool = False
     max_file_mb: float = MAX_MB
     carried: "Options | None" = None
+    earlier: Layout | None = None
+
+    @property
+    def as_released(self) -> bool:
+        """Whether version 1 read this very file, so that a record expects it read as then."""
+        earlier = self.earlier
+        return earlier is not None and earlier.is_same_file and earlier.version == _FIRST_VERSION
+
+    @property
+    def version(self) -> int:
+        return _FIRST_VERSION if self.as_released else VERSION
 
     def given(self) -> dict[str, Any]:
         """The options that change how cells are read, as JSON data."""
@@ -59,7 +96,8 @@ class Options:
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in chosen.items()
-            if value and name not in ("name", "max_file_mb", "carried")
+            if (value or (value == 0 and name == "block"))
+            and name not in ("name", "max_file_mb", "carried", "earlier")
         }
 
 
@@ -85,7 +123,8 @@ def inherit(options: Options, like: Any, sha256: str) -> Options:
     if like is None:
         return options
     parts = [like.get(part) for part in ("given", "carried")] if isinstance(like, Mapping) else []
-    if not parts or like.get("version") != VERSION or not all(isinstance(p, dict) for p in parts):
+    is_known = bool(parts) and like.get("version") in (_FIRST_VERSION, VERSION)
+    if not is_known or not all(isinstance(part, dict) for part in parts):
         raise UsageError(
             "The saved reading options are damaged, or from a newer Workings. "
             "Pass an earlier table's .options unchanged, or upgrade."
@@ -100,6 +139,25 @@ def inherit(options: Options, like: Any, sha256: str) -> Options:
         name=options.name,
         max_file_mb=options.max_file_mb,
         carried=check_options(like["carried"]),
+        earlier=_layout(like, sha256),
+    )
+
+
+def _layout(like: Mapping[str, Any], sha256: str) -> Layout:
+    found = like["detected"] if isinstance(like.get("detected"), dict) else {}
+    lines = check_options(
+        {name: found.get(name) for name in ("block", "header", "last_row")}
+        | {"skip_rows": found.get("totals")}
+    )
+    names = found.get("names")
+    return Layout(
+        version=like["version"],
+        is_same_file=like.get("sha256") == sha256,
+        block=lines.block,
+        names=tuple(map(str, names)) if isinstance(names, list) else (),
+        header=lines.header,
+        last_row=lines.last_row,
+        totals=lines.skip_rows,
     )
 
 
@@ -134,6 +192,12 @@ def _header(value: int | Sequence[int]) -> tuple[int, int]:
     return first, last
 
 
+def _lines(value: int | Sequence[int]) -> tuple[int, ...]:
+    lines = [value] if isinstance(value, int) else list(value)
+    _require(value, all(type(line) is int and 0 < line < 2**31 for line in lines))
+    return tuple(sorted(set(lines)))
+
+
 def _types(value: Mapping[str, str]) -> dict[str, str]:
     return {name.strip(): _require(kind, kind in COLUMN_TYPES) for name, kind in value.items()}
 
@@ -150,6 +214,12 @@ _CHECKS: dict[str, tuple[Any, str]] = {
         lambda value: _require(value, isinstance(value, str) or (type(value) is int and value > 0)),
         "a sheet's name, or its number from 1",
     ),
+    "block": (
+        lambda value: _require(value, type(value) is int and value >= 0),
+        "a table's number on its sheet, from 1, or 0 to read all as one table",
+    ),
+    "keep_rows": (_lines, "line numbers from 1"),
+    "skip_rows": (_lines, "line numbers from 1"),
     "missing": (
         lambda value: tuple(each.strip() for each in ([value] if type(value) is str else value)),
         "a list of spellings, each a string",

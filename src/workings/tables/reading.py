@@ -11,6 +11,7 @@ import pandas as pd
 
 from workings.core.errors import UsageError
 from workings.core.text import printable
+from workings.tables.archives import is_archive, read_member, read_members
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.readers.delimited import read_delimited
@@ -41,6 +42,9 @@ def read_table(
         header: The line of the columns' names, the first and last of several, or 0 for none.
         last_row: The last line of data.
         sheet: A sheet's name or number; in JSON, the key of the list of records.
+        block: Which table of a sheet or text file that has several, or 0 to read them as one.
+        keep_rows: Lines to keep as data, whatever they look like.
+        skip_rows: Lines to set aside.
         missing: More spellings of a missing value.
         types: For some columns by name, "text", "integer", "decimal" or "date".
         keep_totals: Keep rows of totals as data.
@@ -56,6 +60,8 @@ def read_table(
         with naming("the DataFrame"):
             frame = adopt_frame(source, settled, account)
         return _table(frame, settled.name or "data", None, sha256, settled, account, options)
+    if is_archive(source):
+        return read_member(source, options, read_table)
     return _read(source, options, every=False)[0]
 
 
@@ -72,6 +78,8 @@ def read_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) ->
 
 def list_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> list[Table]:
     """What `read_tables` gives, in the file's order."""
+    if is_archive(path):
+        return read_members(path, options, list_tables)
     return _read(path, options, every=True)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from workings.core.text import printable
 from workings.tables.assumptions import Assumption, Doubt, merged_options
-from workings.tables.options import VERSION, Options
+from workings.tables.options import Options
 
 _MAX_NOTES = 60
 
@@ -189,7 +189,7 @@ class Account:
     def options(self, given: Options, sha256: str | None) -> dict[str, Any]:
         """How the table was read, in the form that `like=` takes."""
         return {
-            "version": VERSION,
+            "version": given.version,
             "sha256": sha256,
             "given": given.given(),
             "carried": self.carried,
