@@ -34,6 +34,7 @@ from workings.core.stored import from_json, to_json
 from workings.evals import Log, open_problems
 from workings.grading import grade_async
 from workings.models import load_model
+from workings.solver import setup_of
 
 LEAST_ACCURACY, LEAST_COVERAGE = 0.95, 0.55
 WAYS = {"One answer": {}, "`--verify`": {"verify": True}, "`--review`": {"verify": "review"}}
@@ -118,7 +119,7 @@ def _key(model: str, messages: Sequence[Message], *more: Any) -> str:
 
 
 async def scored(solver: workings.Solver, question: str, gold: Any, family: str | None) -> Scored:
-    answer = await solver._ask(question, {}, family=family)  # as `workings eval` asks
+    answer = await setup_of(solver).ask(question, {}, family=family)  # as `workings eval` asks
     return Scored(
         answer, answer.status == "answered" and bool(await grade_async(answer.value, gold))
     )

@@ -10,10 +10,11 @@ from helpers import workings_command
 
 from workings.cli import cli
 from workings.cli.options import common
+from workings.core.settings import STRATEGIES
 from workings.formats.documents import FORMATS
 from workings.sandbox import LANGUAGES, LEVELS
 from workings.sandbox.backends import BACKENDS
-from workings.strategies import STRATEGIES
+from workings.strategies import strategy_named
 
 COMMANDS = cli.list_commands(click.Context(cli))
 
@@ -34,8 +35,9 @@ def test_each_command_has_an_example(name):
 
 
 def test_the_names_in_help_are_those_of_the_library():
-    listed = (common.BACKENDS, common.FORMATS, common.LANGUAGES, common.LEVELS, common.STRATEGIES)
-    assert listed == tuple(map(tuple, (BACKENDS, FORMATS, LANGUAGES, LEVELS, STRATEGIES)))
+    listed = (common.BACKENDS, common.FORMATS, common.LANGUAGES, common.LEVELS)
+    assert listed == tuple(map(tuple, (BACKENDS, FORMATS, LANGUAGES, LEVELS)))
+    assert tuple(strategy_named(name).__name__ for name in STRATEGIES) == STRATEGIES
 
 
 def test_every_flag_of_ask_is_under_a_heading():

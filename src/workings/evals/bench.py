@@ -10,7 +10,7 @@ from workings.core.settings import Settings
 from workings.evals.pacing import PacedModel, Pacer
 from workings.evals.trials import Result, Trial, graded, skipped
 from workings.models import NotRecordedError
-from workings.solver import Solver
+from workings.solver import Setup, Solver, setup_of
 
 _SEEDS_APART = 1_000_003
 _SAMPLES_FOR_VERIFYING = 8
@@ -33,19 +33,20 @@ class Bench:
         tolerance: float | None = None,
         requests_per_minute: float | None = None,
     ) -> None:
-        self._solving, self._tolerance = dict(solving), tolerance
-        self._owner = Solver(**solving)
+        self._tolerance = tolerance
+        self._solver = Solver(**solving)
+        self.setup = setup_of(self._solver)
         self.pacer = Pacer(requests_per_minute)
-        self._solvers: dict[tuple[str, int], Solver] = {}
+        self._setups: dict[tuple[str, int], Setup] = {}
 
     @property
     def settings(self) -> Settings:
         """The settings in force, with the model under its full name."""
-        return dataclasses.replace(self._owner._settings, model=self._owner._model.name)
+        return dataclasses.replace(self.setup.settings, model=self.setup.model.name)
 
     async def prepare(self) -> None:
         """Download and load the models now."""
-        for model in (self._owner._model, self._owner._other_model):
+        for model in (self.setup.model, self.setup.other_model):
             if prepare := getattr(model, "prepare", None):
                 await prepare()
 
@@ -55,10 +56,10 @@ class Bench:
         Raises:
             UnavailableError: The model or the sandbox is down, so the trial is still to do.
         """
-        problem, solver = trial.problem, self._solver(trial.strategy, trial.attempt)
+        problem, setup = trial.problem, self._setup_for(trial.strategy, trial.attempt)
         await self.pacer.reserve()
         try:
-            answer = await solver._ask(
+            answer = await setup.ask(
                 problem.question,
                 {"context": problem.context, "choices": problem.choices},
                 family=problem.family,
@@ -75,19 +76,21 @@ class Bench:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self._owner.close_async()
+        await self._solver.close_async()
 
-    def _solver(self, strategy: str, attempt: int) -> Solver:
-        if (strategy, attempt) not in self._solvers:
-            owner, settings = self._owner, self._owner._settings
+    def _setup_for(self, strategy: str, attempt: int) -> Setup:
+        if (strategy, attempt) not in self._setups:
+            settings, other = self.setup.settings, self.setup.other_model
             first = attempt * (settings.samples + _SAMPLES_FOR_VERIFYING * bool(settings.verify))
-            other = owner._other_model
-            own: dict[str, Any] = {
-                "model": PacedModel(owner._model, self.pacer, first),
-                "verify_model": other and PacedModel(other, self.pacer, first),
-                "sandbox": owner._sandbox,
-                "strategy": strategy,
-                "seed": ((settings.seed or 0) + attempt * _SEEDS_APART) % 2**63,
-            }
-            self._solvers[strategy, attempt] = Solver(**self._solving | own)
-        return self._solvers[strategy, attempt]
+            seed = ((settings.seed or 0) + attempt * _SEEDS_APART) % 2**63
+            self._setups[strategy, attempt] = dataclasses.replace(
+                self.setup.with_settings(
+                    strategy=strategy,
+                    seed=seed,
+                    model=self.setup.model.name,
+                    verify_model=other and other.name,
+                ),
+                model=PacedModel(self.setup.model, self.pacer, first),
+                other_model=other and PacedModel(other, self.pacer, first),
+            )
+        return self._setups[strategy, attempt]

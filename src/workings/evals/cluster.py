@@ -62,7 +62,7 @@ class ClusterBench:
 
     def _for_workers(self, solving: Mapping[str, Any]) -> dict[str, Any]:
         """Every setting in force here, wherever it was made, and the content of the files."""
-        sent = dataclasses.asdict(self._here._owner._settings)
+        sent = dataclasses.asdict(self._here.setup.settings)
         del sent["strategy"]
         variable = _ADDRESS_VARIABLES.get(sent["model"].partition(":")[0], "")
         # Without this machine's address, a worker would call the provider's own.
@@ -95,7 +95,7 @@ class _Trials:
         bench = Bench(self.solving, tolerance=self.tolerance)
         self._bench = await self._stack.enter_async_context(bench)
         # A setting that is unset on the client would be taken from the worker's environment.
-        for name, value in dataclasses.asdict(bench._owner._settings).items():
+        for name, value in dataclasses.asdict(bench.setup.settings).items():
             if name not in ("base_url", "strategy") and value != self.solving[name]:
                 raise UsageError(
                     f"It sets {name} to {value}, which this run leaves unset, so its results "

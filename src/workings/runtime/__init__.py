@@ -4,6 +4,7 @@ Read `work.py` first, then `runner.py` and `assess.py`.
 """
 
 from workings.runtime.assess import NO_CODE, accept, misuses_of_data, review
+from workings.runtime.cases import Case, read_case
 from workings.runtime.dialogue import Dialogue
 from workings.runtime.feedback import complaint, message_for_model, observation, value_for_model
 from workings.runtime.outcome import Outcome, StoppedError
@@ -22,6 +23,7 @@ from workings.runtime.work import Journal, Strategy, Work
 
 __all__ = [
     "NO_CODE",
+    "Case",
     "Dialogue",
     "ExamplesLike",
     "Journal",
@@ -44,6 +46,7 @@ __all__ = [
     "observation",
     "parse_prompt",
     "parts_of",
+    "read_case",
     "requirements_from",
     "review",
     "value_for_model",

@@ -9,8 +9,9 @@ from workings.core.text import excerpt
 from workings.core.values import plain
 from workings.formats import as_text
 from workings.replies import bound_names
+from workings.runtime.cases import Case
 from workings.runtime.outcome import Outcome
-from workings.runtime.requirements import Case, RejectedError
+from workings.runtime.requirements import RejectedError
 from workings.runtime.runner import parts_of
 from workings.runtime.work import Work
 

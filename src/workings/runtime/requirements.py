@@ -1,6 +1,5 @@
 """What the caller demands of an answer: a type or schema, a predicate, and test cases."""
 
-import ast
 import datetime
 import inspect
 import json
@@ -13,10 +12,10 @@ from typing import Any
 
 from workings.core.errors import UsageError
 from workings.core.files import read_text
-from workings.core.syntax import parse_python
 from workings.core.text import excerpt
 from workings.core.values import is_frame, is_series, plain
 from workings.formats import as_data, without_noise
+from workings.runtime.cases import Case, read_case
 from workings.runtime.schema_text import describe_schema
 
 _MOST_COMPLAINTS = 5
@@ -25,14 +24,6 @@ _NOTES = {"$schema", "$id", "$comment", "title", "description", "default", "exam
 
 class RejectedError(Exception):
     """A value misses a requirement. The message is for the model."""
-
-
-@dataclass(frozen=True, slots=True)
-class Case:
-    """A test case. Only its call goes into the sandbox, where a program could forge a match."""
-
-    call: str
-    expected: Any
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -98,15 +89,12 @@ def requirements_from(
 
 
 def _case(test: str | tuple[str, Any]) -> Case:
-    if isinstance(test, tuple | list) and len(test) == 2 and isinstance(test[0], str):
-        return Case(*test)
-    match (parse_python(str(test).strip().removeprefix("assert ")) or ast.Module([], [])).body:
-        case [ast.Expr(value=ast.Compare(left=call, ops=[ast.Eq()], comparators=[expected]))]:
-            try:
-                return Case(ast.unparse(call), ast.literal_eval(expected))
-            except (ValueError, TypeError, RecursionError):
-                pass
-    raise UsageError(f"Can't read the test {test!r:.200}. Write it like 'area(3, 4) == 12'.")
+    case = read_case(test)
+    if case.formula or case.closeness is not None:
+        raise UsageError(
+            f"The test {test!r:.200} must compare with a plain value, like 'area(3, 4) == 12'."
+        )
+    return case
 
 
 def _read_schema(source: str | os.PathLike[str]) -> dict[str, Any]:

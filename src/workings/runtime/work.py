@@ -9,12 +9,10 @@ from typing import Any, Protocol
 from workings.core.chat import Completion, Model, Request, Usage
 from workings.core.settings import Settings
 from workings.core.steps import Execution, Note, Program, Reply, Step
+from workings.models import profile_of
 from workings.runtime.outcome import Outcome, StoppedError
 from workings.runtime.runner import Runner
 from workings.runtime.task import Task
-
-# The tokens that a reply gets at first, and how many times more once it has been cut off.
-_EMBEDDED_ROOM, _HOSTED_ROOM = (512, 2), (4096, 4)
 
 
 class Strategy(Protocol):
@@ -98,12 +96,12 @@ class Work:
 
     async def generate(self, request: Request) -> Completion:
         """Get a whole reply from the model. One that is cut off is asked for again, never used."""
-        room, growth = _EMBEDDED_ROOM if self.model.name.startswith("local") else _HOSTED_ROOM
-        room = self.settings.max_tokens or room
+        profile = profile_of(self.model)
+        room = self.settings.max_tokens or profile.reply_tokens
         completion = await self._complete(request, room)
         if completion.finish == "length" and not _is_looping(completion.text):
             self.note("cut_off", "The reply was cut off. Asking again, with more room.")
-            completion = await self._complete(request, room * growth)
+            completion = await self._complete(request, room * profile.reply_growth)
         if completion.finish == "refusal":
             raise StoppedError("refusal", f"The model refused. {completion.text[:300]}".strip())
         if _is_looping(completion.text):

@@ -13,7 +13,14 @@ from workings.sandbox.inputs import (
 from workings.sandbox.jobs import RunOptions
 from workings.sandbox.languages import LANGUAGES, Language, find_language
 from workings.sandbox.protocols import LEVELS, Backend, BackendSession, Job, Settings
-from workings.sandbox.sandbox import Sandbox, sandbox_for, shared_sandbox
+from workings.sandbox.sandbox import (
+    Sandbox,
+    narrowed,
+    sandbox_for,
+    shared_sandbox,
+    warm,
+    workers_of,
+)
 from workings.sandbox.session import Session
 from workings.sandbox.snapshots import Snapshot, log_state, settled
 
@@ -38,8 +45,11 @@ __all__ = [
     "find_language",
     "is_safe_name",
     "log_state",
+    "narrowed",
     "prove",
     "sandbox_for",
     "settled",
     "shared_sandbox",
+    "warm",
+    "workers_of",
 ]

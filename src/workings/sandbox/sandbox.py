@@ -102,9 +102,6 @@ class Sandbox(Closing):
         engine = self._engine()
         return (engine.started or run_sync(engine.start()))[1]
 
-    async def _isolation_async(self) -> Isolation:
-        return (await in_background(self._engine().start()))[1]
-
     def run(self, code: str, **options: Unpack[RunOptions]) -> Run:
         """Run a program. Its failure is in the result, and is never raised.
 
@@ -245,6 +242,26 @@ def sandbox_for(settings: UserSettings, **more: Any) -> Sandbox:
     """A new sandbox with the backend and limits of the user's settings."""
     return Sandbox(
         backend=settings.backend, timeout=settings.timeout, memory_mb=settings.memory_mb, **more
+    )
+
+
+def warm(sandbox: Sandbox, *, language: str = "python", tables: bool = False) -> None:
+    """Start what a program will need, without waiting for it."""
+    sandbox._warm(language=language, tables=tables)
+
+
+def workers_of(sandbox: Sandbox) -> int:
+    """How many programs it runs at once."""
+    return sandbox._settings.workers
+
+
+def narrowed(sandbox: Sandbox, **limits: Any) -> Sandbox:
+    """A new sandbox like this started one, and as well isolated, with some limits replaced."""
+    return Sandbox(
+        **dataclasses.asdict(sandbox.limits) | limits,
+        backend=sandbox._choice,
+        require=sandbox.isolation.level,
+        workers=sandbox._settings.workers,
     )
 
 

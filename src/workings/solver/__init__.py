@@ -1,10 +1,10 @@
 """Private: puts a model, a sandbox and a strategy together, and answers one question.
 
-Read `solver.py` first, then `answering.py`.
+Read `solver.py` first, then `setup.py` and `answering.py`.
 """
 
 from workings.solver.answering import without_secrets
-from workings.solver.chat import Chat
+from workings.solver.chat import Chat, cells_of
 from workings.solver.editing import Editable, editable, run_edited
 from workings.solver.options import (
     MAX_QUESTION_CHARACTERS,
@@ -12,8 +12,9 @@ from workings.solver.options import (
     QuestionOptions,
     check_question,
 )
+from workings.solver.setup import Setup
 from workings.solver.shortcuts import ask, ask_async
-from workings.solver.solver import Solver
+from workings.solver.solver import Solver, setup_of
 
 __all__ = [
     "MAX_QUESTION_CHARACTERS",
@@ -21,11 +22,14 @@ __all__ = [
     "Chat",
     "Editable",
     "QuestionOptions",
+    "Setup",
     "Solver",
     "ask",
     "ask_async",
+    "cells_of",
     "check_question",
     "editable",
     "run_edited",
+    "setup_of",
     "without_secrets",
 ]

@@ -13,6 +13,7 @@ from workings.core.settings import Settings
 from workings.core.steps import Execution
 from workings.formats import as_text, fill_template
 from workings.runtime import Outcome, Strategy, Work
+from workings.sandbox import warm
 from workings.solver.explain import explain
 from workings.solver.options import QuestionOptions
 from workings.strategies import default_strategy, strategy_named
@@ -22,7 +23,7 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
     """Run a strategy within the time budget, and report what it came to."""
     if work.task.stages and work.settings.strategy not in (None, "chain"):
         raise UsageError("Stages are for the 'chain' strategy. Use that, or leave them out.")
-    work.runner.sandbox._warm(language=work.language, tables=bool(work.task.sources.names))
+    warm(work.runner.sandbox, language=work.language, tables=bool(work.task.sources.names))
     for model in (work.model, work.other_model):
         if prepare := getattr(model, "prepare", None):
             await prepare()  # a download is not part of the budget

@@ -1,7 +1,6 @@
 """A conversation: questions that share one session."""
 
 import threading
-from collections.abc import Awaitable, Callable
 from typing import Unpack
 
 from workings.core.answers import Answer, Input
@@ -9,9 +8,10 @@ from workings.core.chat import Message
 from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
+from workings.core.steps import Execution
 from workings.core.text import excerpt
-from workings.runtime import Runner
-from workings.solver.options import QuestionOptions, check_names, check_question
+from workings.solver.options import DataOptions, QuestionOptions, check_names, check_question
+from workings.solver.setup import Setup
 
 _MOST_REMEMBERED_CHARACTERS = 4000
 
@@ -19,8 +19,10 @@ _MOST_REMEMBERED_CHARACTERS = 4000
 class Chat(Closing):
     """Follow-up questions, which see earlier variables and answers. Made by `Solver.chat`."""
 
-    def __init__(self, runner: Runner, answer: Callable[..., Awaitable[Answer]]) -> None:
-        self._runner, self._answer = runner, answer
+    def __init__(self, setup: Setup, data: DataOptions) -> None:
+        if setup.settings.samples > 1 or setup.settings.verify or setup.other_model:
+            raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
+        self._setup, self._runner = setup, setup.runner(data, conversing=True)
         self._history: list[tuple[Message, ...]] = []
         self._busy = threading.Lock()
         self._closed = False
@@ -43,7 +45,9 @@ class Chat(Closing):
         if not self._busy.acquire(blocking=False):
             raise UsageError("This chat is still answering. Wait for that, or start another.")
         try:
-            answer = await self._answer(question, options, self._runner, history=(*self._history,))
+            answer = await self._setup.answer(
+                question, options, self._runner, history=(*self._history,)
+            )
         finally:
             self._busy.release()
         if answer.status == "answered":
@@ -54,6 +58,11 @@ class Chat(Closing):
         """End the session."""
         self._closed = True
         await self._runner.aclose()
+
+
+def cells_of(chat: Chat) -> tuple[Execution, ...]:
+    """The cells that a chat's session holds."""
+    return tuple(chat._runner.cells)
 
 
 def _remembered(answer: Answer) -> tuple[Message, ...]:

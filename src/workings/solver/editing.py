@@ -13,7 +13,7 @@ from workings.core.steps import Execution, Program, Step
 from workings.runtime import Journal, Outcome, Runner, Task, Work, review
 from workings.solver.answering import answer
 from workings.solver.options import DataOptions
-from workings.solver.solver import Solver
+from workings.solver.solver import Solver, setup_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +68,10 @@ async def run_edited(
     on_step: Callable[[Step], None] | None = None,
 ) -> Answer:
     """Answer the question with this program. The free checks read it as they would a model's."""
-    runner = await asyncio.to_thread(solver._runner, data, conversing=bool(edited.earlier))
+    setup = setup_of(solver)
+    runner = await asyncio.to_thread(setup.runner, data, conversing=bool(edited.earlier))
     settings = dataclasses.replace(
-        solver._settings,
+        setup.settings,
         strategy="edited",
         language=edited.language,
         samples=1,

@@ -1,7 +1,5 @@
 """The solver: a model, a sandbox and settings, kept warm across questions."""
 
-import asyncio
-import dataclasses
 from typing import Any, Unpack
 
 from workings.core.answers import Answer
@@ -9,32 +7,13 @@ from workings.core.chat import Model
 from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
-from workings.core.settings import load_settings
-from workings.core.text import did_you_mean
-from workings.inputs import open_sources
+from workings.core.settings import Settings, load_settings
 from workings.models import load_model
-from workings.runtime import (
-    Journal,
-    Runner,
-    Task,
-    Work,
-    load_examples,
-    load_prompt,
-    requirements_from,
-)
-from workings.sandbox import LANGUAGES, Sandbox, sandbox_for
-from workings.solver.answering import answer
+from workings.runtime import load_prompt
+from workings.sandbox import sandbox_for
 from workings.solver.chat import Chat
-from workings.solver.options import (
-    AskOptions,
-    DataOptions,
-    QuestionOptions,
-    SolverOptions,
-    check_names,
-    check_question,
-)
-from workings.strategies import strategy_named
-from workings.tools import as_tools
+from workings.solver.options import AskOptions, DataOptions, SolverOptions, check_names
+from workings.solver.setup import Setup
 
 
 class Solver(Closing):
@@ -63,24 +42,20 @@ class Solver(Closing):
             if not isinstance(given.get(name), str | None)
         }
         names = {name: _name_of(name, part) for name, part in own.items()}
-        settings = self._settings = load_settings(**given | names)
-        if settings.language and settings.language not in LANGUAGES:
-            hint = did_you_mean(settings.language, LANGUAGES)
-            raise UsageError(f"There is no language '{settings.language}'. {hint}")
-        self._strategy = own.get("strategy") or (
-            strategy_named(settings.strategy) if settings.strategy else None
-        )
-        self._prompt = None if prompt is None else load_prompt(prompt)
-        self._examples = (
-            None if examples is None else load_examples(examples, settings.language or "python")
-        )
+        settings = load_settings(**given | names)
         self._loaded: list[Any] = []
-        self._model: Model = own.get("model") or self._load(settings.model, api_key)
-        self._other_model: Model | None = own.get("verify_model") or (
-            self._load(settings.verify_model, api_key) if settings.verify_model else None
-        )
         self._owns_sandbox = sandbox is None
-        self._sandbox: Sandbox = sandbox or sandbox_for(settings)
+        other = settings.verify_model
+        self._setup = Setup(
+            settings=settings,
+            model=own.get("model") or self._load(settings.model, settings, api_key),
+            other_model=own.get("verify_model")
+            or (self._load(other, settings, api_key) if other else None),
+            sandbox=sandbox or sandbox_for(settings),
+            own_strategy=own.get("strategy"),
+            prompt=None if prompt is None else load_prompt(prompt),
+            examples=examples,
+        )
 
     def ask(self, question: str, **options: Unpack[AskOptions]) -> Answer:
         """Answer a question. A program that fails gives a `failed` answer, not an exception.
@@ -93,75 +68,31 @@ class Solver(Closing):
 
     async def ask_async(self, question: str, **options: Unpack[AskOptions]) -> Answer:
         """The same as `ask`. Cancelling it stops the model and the program."""
-        return await self._ask(question, options)
+        return await self._setup.ask(question, options)
 
     def chat(self, **data: Unpack[DataOptions]) -> Chat:
         """Start a conversation, in which a question sees the variables of those before it."""
         check_names(data, DataOptions)
-        if self._settings.samples > 1 or self._settings.verify or self._other_model:
-            raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
-        return Chat(self._runner(data, conversing=True), self._answer)
+        return Chat(self._setup, data)
 
     async def close_async(self) -> None:
         """Release the sandbox and the connections that this solver made."""
         for model in self._loaded:
             await model.aclose()
         if self._owns_sandbox:
-            await self._sandbox.close_async()
+            await self._setup.sandbox.close_async()
 
-    async def _ask(self, question: str, options: AskOptions, **task: Any) -> Answer:
-        """Answer, with fields of `Task` that only Workings itself sets, such as the family."""
-        check_names(options, AskOptions)
-        check_question(question, options)
-        if any(options.get(name) is not None for name in ("tables", "files", "db")):
-            runner = await asyncio.to_thread(self._runner, options)
-        else:
-            runner = self._runner(options)
-        return await self._answer(question, options, runner, **task)
-
-    async def _answer(
-        self, question: str, options: QuestionOptions, runner: Runner, **more: Any
-    ) -> Answer:
-        task = Task(
-            question=question.strip(),
-            context=options.get("context") or "",
-            choices=tuple(map(str, options.get("choices") or ())),
-            stages=tuple(options.get("stages") or ()),
-            requirements=requirements_from(
-                options.get("schema"), options.get("validate"), options.get("tests") or ()
-            ),
-            trace=bool(options.get("trace") or options.get("explain")),
-            prompt=self._prompt,
-            examples=self._examples,
-            sources=runner.sources,
-            tools=tuple(runner.tools),
-        )
-        work = Work(
-            task=dataclasses.replace(task, **more),
-            settings=self._settings,
-            model=self._model,
-            other_model=self._other_model,
-            runner=runner,
-            journal=Journal(options.get("on_step"), options.get("on_text")),
-        )
-        return await answer(work, self._strategy, options)
-
-    def _runner(self, data: DataOptions, *, conversing: bool = False) -> Runner:
-        tools = as_tools(data.get("tools"))
-        sources = open_sources(
-            tables=data.get("tables"),
-            files=data.get("files"),
-            db=data.get("db"),
-            sandbox=self._sandbox,
-        )
-        return Runner(self._sandbox, sources, tools, conversing=conversing)
-
-    def _load(self, name: str, api_key: str | None) -> Model:
+    def _load(self, name: str, settings: Settings, api_key: str | None) -> Model:
         # An address and a key are for one provider, and never go to another.
-        same = name.partition(":")[0] == self._settings.model.partition(":")[0]
-        base_url, api_key = (self._settings.base_url, api_key) if same else (None, None)
+        same = name.partition(":")[0] == settings.model.partition(":")[0]
+        base_url, api_key = (settings.base_url, api_key) if same else (None, None)
         self._loaded.append(model := load_model(name, base_url=base_url, api_key=api_key))
         return model
+
+
+def setup_of(solver: Solver) -> Setup:
+    """What a solver works with. This is a function so that it is no part of the public class."""
+    return solver._setup
 
 
 def _name_of(option: str, part: Any) -> str:

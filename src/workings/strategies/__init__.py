@@ -4,6 +4,7 @@ Read `pal.py` first.
 """
 
 from workings.core.errors import UsageError
+from workings.core.settings import STRATEGIES
 from workings.core.text import did_you_mean
 from workings.runtime import Strategy
 from workings.strategies.auto import auto
@@ -17,30 +18,27 @@ from workings.strategies.prompts.selection import builtin_prompt, dialogue_for
 from workings.strategies.stated import cot, direct, has_concluded, stated_outcome
 
 __all__ = [
-    "STRATEGIES",
+    "agent",
+    "auto",
     "builtin_prompt",
+    "calculator",
+    "chain",
+    "cot",
     "default_strategy",
     "dialogue_for",
+    "direct",
     "family_of",
     "has_concluded",
+    "interleave",
+    "pal",
     "stated_outcome",
     "strategy_named",
 ]
-
-STRATEGIES: dict[str, Strategy] = {
-    "pal": pal,
-    "calculator": calculator,
-    "interleave": interleave,
-    "chain": chain,
-    "agent": agent,
-    "auto": auto,
-    "cot": cot,
-    "direct": direct,
-}
 
 
 def strategy_named(name: str) -> Strategy:
     """Return a built-in strategy, or raise a UsageError that lists them."""
     if name not in STRATEGIES:
         raise UsageError(f"There is no strategy '{name}'. {did_you_mean(name, STRATEGIES)}")
-    return STRATEGIES[name]
+    strategy: Strategy = globals()[name]
+    return strategy

@@ -2,11 +2,10 @@
 
 import re
 
+from workings.models import profile_of
 from workings.runtime import Work
 from workings.strategies.prompts.families import family_of
 
-# Models that were measured to plan better in words than in code: see docs/benchmarks.md.
-_BETTER_IN_WORDS = ("local:HuggingFaceTB/SmolLM2-1.7B-Instruct",)
 # There is nothing to plan in these, and guessing at their digits can take the model minutes.
 _HEAVY_SUM = re.compile(r"\d[\s)]*(\*\*?|[×^])[\s(]*\d|\d(,?\d){11}")
 
@@ -17,7 +16,7 @@ def default_strategy(work: Work) -> str:
         return "chain"
     if work.task.tools:
         return "agent"
-    return "calculator" if work.model.name in _BETTER_IN_WORDS and _is_word_problem(work) else "pal"
+    return profile_of(work.model).word_problem_strategy if _is_word_problem(work) else "pal"
 
 
 def _is_word_problem(work: Work) -> bool:

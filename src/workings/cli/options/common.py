@@ -7,6 +7,8 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from workings.core.settings import STRATEGIES as STRATEGIES
+
 Command = Callable[..., Any]
 Flags = Mapping[str, Mapping[str, Any]]
 
@@ -15,7 +17,6 @@ BACKENDS = ("native", "gvisor", "container", "monty", "remote")
 FORMATS = ("text", "json", "yaml", "xml", "csv", "markdown")
 LANGUAGES = ("python", "sql", "javascript", "bash")
 LEVELS = ("interpreter", "landlock", "namespaces", "gvisor")
-STRATEGIES = ("pal", "calculator", "interleave", "chain", "agent", "auto", "cot", "direct")
 
 
 def with_flags(*tables: Flags) -> Callable[[Command], Command]:

@@ -22,7 +22,7 @@ from workings.integrations.mcp import results
 from workings.integrations.mcp.data import Data
 from workings.integrations.mcp.folders import Folders
 from workings.sandbox import Session
-from workings.solver import Solver
+from workings.solver import Solver, setup_of
 
 _MOST_CALLS = 8  # at once. Others wait.
 _MOST_SESSIONS = 8
@@ -76,11 +76,12 @@ def make_server(solver: Solver, folders: Folders) -> MCPServer:
     """A server whose limits are the solver's. No tool has an argument that could change one."""
     tools = _Tools(solver, folders)
     server = MCPServer("workings", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
-    limits = solver._sandbox.limits
+    setup = setup_of(solver)
+    limits = setup.sandbox.limits
     facts = {"timeout": limits.timeout, "memory": limits.memory_mb}
     charts = "Matplotlib figures come back as images. " if find_spec("matplotlib") else ""
     for name, description in _DESCRIPTIONS.items():
-        if folders.roots and (name == "ask" or not solver._settings.hide_values):
+        if folders.roots and (name == "ask" or not setup.settings.hide_values):
             files = _ABOUT_FILES.format(folders=", ".join(map(str, folders.roots)))
         else:
             files = "It may read no files, so leave `files` out."
@@ -108,8 +109,8 @@ def _explaining(tool: Callable[..., Awaitable[CallToolResult]]) -> Callable[...,
 
 class _Tools:
     def __init__(self, solver: Solver, folders: Folders) -> None:
-        self._solver, self._sandbox, self._folders = solver, solver._sandbox, folders
-        self._hides_values = solver._settings.hide_values
+        self._solver, self._sandbox, self._folders = solver, setup_of(solver).sandbox, folders
+        self._hides_values = setup_of(solver).settings.hide_values
         self._sessions: dict[str, tuple[Session, Data]] = {}
         self._turns = asyncio.Semaphore(_MOST_CALLS)
 

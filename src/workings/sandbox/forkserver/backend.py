@@ -126,14 +126,14 @@ class ForkBackend:
                 server.discard(channel, spares=1)
 
     async def session(self) -> BackendSession:
-        return ForkSession(self)
+        return ForkSession(self._open_process, self.isolation)
 
-    async def open_process(self, job: Job, *, mark: bytes) -> tuple[Server, Channel]:
+    async def _open_process(self, job: Job) -> tuple[Server, Channel]:
         """A session's process, with the job's files and tables, ready for a cell."""
         for _ in range(_ATTEMPTS):
             server = await self._server_for(job)
             channel = server.take(has_setup=True)
-            channel.mark = mark
+            channel.mark = os.urandom(16)
             try:
                 await send_setup(channel, job, server.hello, copies=self._launch.enclosed)
                 await await_ready(channel)

@@ -2,19 +2,15 @@
 
 import asyncio
 import dataclasses
-import os
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 from workings.core.errors import SandboxUnavailableError
-from workings.core.runs import Run
+from workings.core.runs import Isolation, Run
 from workings.guest import wire
 from workings.sandbox.forkserver.channel import Channel, Stopped
 from workings.sandbox.forkserver.exchange import SETUP_SECONDS, Exchange
 from workings.sandbox.forkserver.server import Server
 from workings.sandbox.protocols import Job
-
-if TYPE_CHECKING:
-    from workings.sandbox.forkserver.backend import ForkBackend
 
 _TAKEOVER_SECONDS = 10
 _RESTARTED = "The session could not be rolled back, so its variables are gone."
@@ -23,8 +19,10 @@ _RESTARTED = "The session could not be rolled back, so its variables are gone."
 class ForkSession:
     """Its process starts with the first cell, in the server that suits that cell."""
 
-    def __init__(self, backend: "ForkBackend") -> None:
-        self._backend = backend
+    def __init__(
+        self, open_process: Callable[[Job], Awaitable[tuple[Server, Channel]]], isolation: Isolation
+    ) -> None:
+        self._open_process, self._isolation = open_process, isolation
         self._live: tuple[Server, Channel] | None = None
         self._is_ready = False
         self._closed = False
@@ -35,14 +33,14 @@ class ForkSession:
             await asyncio.shield(self._undoing)
             self._undoing = None
         if self._live is None and not self._closed:
-            self._live = await self._backend.open_process(job, mark=os.urandom(16))
+            self._live = await self._open_process(job)
             self._is_ready = True
         if self._closed or self._live is None:
             await self.close()
             raise _lost()
         server, channel = self._live
         await self._await_checkpoint(channel)
-        exchange = Exchange(channel, job, self._backend.isolation)
+        exchange = Exchange(channel, job, self._isolation)
         try:
             self._is_ready = False
             exchange.send()

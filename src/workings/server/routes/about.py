@@ -25,11 +25,11 @@ async def health(service: TheService) -> Response:
 @router.get("/v1/server", response_model=ServerReply)
 async def describe_the_server(service: TheService) -> Response:
     """Its model, its isolation and its limits."""
-    settings = service.settings
+    settings = service.setup.settings
     return json_reply(
         {
             "version": __version__,
-            "model": service.solver._model.name,
+            "model": service.setup.model.name,
             "chats": not (settings.samples > 1 or settings.verify or settings.verify_model),
             "languages": list(LANGUAGES),
             "isolation": dataclasses.asdict(service.sandboxes.isolation),

@@ -2,8 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Response
 from pydantic import AfterValidator, Field
@@ -12,8 +11,9 @@ from workings.server.http.bodies import Body, UploadIds
 from workings.server.http.errors import RequestError
 from workings.server.http.responses import Events, json_reply, reply
 from workings.server.http.schemas import STREAMS, AnswerReply, Created
+from workings.server.state.conversations import OpenChat
 from workings.server.state.service import TheService
-from workings.solver import MAX_QUESTION_CHARACTERS, Chat, QuestionOptions, editable
+from workings.solver import MAX_QUESTION_CHARACTERS, Chat, QuestionOptions, cells_of, editable
 
 router = APIRouter(tags=["Questions"])
 
@@ -84,27 +84,15 @@ class Ask(NewChat, Question):
     pass
 
 
-@dataclass(slots=True, kw_only=True)
-class HeldChat:
-    chat: Chat
-    ids: dict[str, str]
-    uploads: contextlib.ExitStack
-    asked: int = 0
-    is_answering: bool = False
-
-    async def close_async(self) -> None:
-        with self.uploads:
-            await self.chat.close_async()
-
-
 @router.post("/v1/ask", response_model=AnswerReply, responses=STREAMS)
 async def ask(body: Ask, service: TheService) -> Response:
     """Answer a question with a program. One that finds no answer is still a 200."""
-    solver = service.solver_for(body.strategy, body.language)
+    setup = service.setup.with_settings(strategy=body.strategy, language=body.language)
 
     async def work(events: Events | None) -> dict[str, Any]:
         with service.data(body.uploads) as data:
-            answer = await solver.ask_async(body.question, **data.arguments, **body.options(events))
+            options: Any = {**data.arguments, **body.options(events)}
+            answer = await setup.ask(body.question, options)
         program = editable(answer, earlier=(), context=body.context or "")
         return await service.report(answer, data.ids, program)
 
@@ -114,11 +102,11 @@ async def ask(body: Ask, service: TheService) -> Response:
 @router.post("/v1/chats", status_code=201, response_model=Created)
 async def begin_a_chat(service: TheService, body: NewChat = NewChat()) -> Response:  # noqa: B008
     """Begin a conversation, in which a question sees the variables of those before it."""
-    solver = service.solver_for(body.strategy, body.language)
+    setup = service.setup.with_settings(strategy=body.strategy, language=body.language)
     with contextlib.ExitStack() as held:
         data = held.enter_context(service.data(body.uploads))
-        chat = await asyncio.to_thread(solver.chat, **data.arguments)
-        id = service.chats.add(HeldChat(chat=chat, ids=data.ids, uploads=held.pop_all()))
+        chat = await asyncio.to_thread(Chat, setup, cast(Any, data.arguments))
+        id = service.chats.add(OpenChat(chat=chat, ids=data.ids, uploads=held.pop_all()))
     return json_reply({"id": id}, 201)
 
 
@@ -134,7 +122,7 @@ async def ask_in_a_chat(id: str, body: Question, service: TheService) -> Respons
                 raise RequestError(
                     "too_large", f"A chat can have {MOST_QUESTIONS} questions. Begin another."
                 )
-            earlier, held.is_answering = tuple(held.chat._runner.cells), True
+            earlier, held.is_answering = cells_of(held.chat), True
             try:
                 answer = await held.chat.ask_async(body.question, **body.options(events))
             finally:

@@ -160,7 +160,7 @@ async def _answer(
     *before, last = spoken
     with service.data(body.uploads) as data:
         options: Any = data.arguments | watching | {"context": context, "schema": body.value_schema}
-        answer = await service.solver._ask(last.words, options, history=_history(before))
+        answer = await service.setup.ask(last.words, options, history=_history(before))
     program = editable(answer, earlier=(), context=context)
     return answer, await service.report(answer, data.ids, program)
 

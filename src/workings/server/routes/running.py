@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -21,6 +20,7 @@ from workings.server.http.errors import RequestError
 from workings.server.http.responses import Events, json_reply, reply
 from workings.server.http.schemas import STREAMS, Created, RunReply
 from workings.server.http.serializers import run_json
+from workings.server.state.conversations import OpenSession
 from workings.server.state.sandboxes import Wanted
 from workings.server.state.service import Service, TheService
 from workings.server.state.tool_relay import Relay
@@ -91,19 +91,6 @@ class CallResult(Body):
     """What the program is told instead, such as `KeyError: 'gin'`."""
 
 
-@dataclass(slots=True, kw_only=True)
-class HeldSession:
-    session: DataSession | Session
-    sandbox: Sandbox
-    relay: Relay
-    held: contextlib.ExitStack
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    async def close_async(self) -> None:
-        with self.held:
-            await self.session.close_async()
-
-
 @router.post("/v1/run", response_model=RunReply, responses=STREAMS)
 async def run(body: RunRequest, service: TheService) -> Response:
     """Run a program in a fresh state. One that fails is still a 200."""
@@ -136,7 +123,7 @@ async def begin_a_session(service: TheService, body: Setup = Setup()) -> Respons
             session = await sources.session(sandbox, find_language(body.language).name, relay.tools)
         else:
             session = sandbox.session(**_inputs(body), tools=relay.tools, idle_timeout=None)
-        kept = HeldSession(session=session, sandbox=sandbox, relay=relay, held=held.pop_all())
+        kept = OpenSession(session=session, sandbox=sandbox, relay=relay, held=held.pop_all())
     size = sum(map(len, body.files.values()))
     size += sum(int(table.memory_usage(deep=True).sum()) for table in body.tables.values())
     return json_reply({"id": service.sessions.add(kept, size)}, 201)

@@ -34,8 +34,8 @@ class _Entry(Generic[T]):
     is_removed: bool = False
 
 
-class Shelf(Generic[T]):
-    """Things of one kind. One that is in use is never closed under its user.
+class ExpiringStore(Generic[T]):
+    """Items of one kind. An item is never closed while a request is using it.
 
     Args:
         makes_room: Whether, when it is full, the thing unused for longest gives way to a new one.

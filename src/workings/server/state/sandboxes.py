@@ -2,17 +2,16 @@
 
 import asyncio
 import contextlib
-import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from workings.core.runs import Limits
 from workings.core.settings import Settings
-from workings.sandbox import Sandbox, sandbox_for
+from workings.sandbox import Sandbox, narrowed, sandbox_for, workers_of
 from workings.server.http.errors import RequestError
 from workings.server.options import ServerOptions
-from workings.server.state.expiring_store import Shelf
+from workings.server.state.expiring_store import ExpiringStore
 
 MOST_NARROWER = 8
 _NO_TURN = contextlib.nullcontext()
@@ -35,17 +34,15 @@ class Sandboxes:
     def __init__(self, settings: Settings, options: ServerOptions) -> None:
         self.main = sandbox_for(settings, processes=options.processes, workers=options.workers)
         self.limits: Limits = self.main.limits
-        self.workers = self.main._settings.workers
-        self._choice: dict[str, Any] = {"backend": settings.backend, "workers": self.workers}
-        self._narrower: Shelf[Sandbox] = Shelf(
+        self.workers = workers_of(self.main)
+        self._narrower: ExpiringStore[Sandbox] = ExpiringStore(
             "set of limits", idle_timeout=options.idle_timeout, most=MOST_NARROWER
         )
         self._ids: dict[tuple[Any, ...], str] = {}
         self._turns = asyncio.Semaphore(self.workers)
 
     async def start(self) -> None:
-        self.isolation = await self.main._isolation_async()
-        self._choice["require"] = self.isolation.level
+        self.isolation = await asyncio.to_thread(lambda: self.main.isolation)
 
     def timeout(self, wanted: float | None) -> float:
         return min(wanted or self.limits.timeout, self.limits.timeout)
@@ -67,7 +64,7 @@ class Sandboxes:
             try:
                 sandbox = held.enter_context(self._narrower.using(self._ids.get(key, "")))
             except RequestError:
-                sandbox = Sandbox(**dataclasses.asdict(self.limits) | self._choice | lower)
+                sandbox = narrowed(self.main, **lower)
                 self._ids[key] = self._narrower.add(sandbox)
                 self._ids = {key: id for key, id in self._ids.items() if id in self._narrower}
                 held.enter_context(self._narrower.using(self._ids[key]))

@@ -7,27 +7,24 @@ import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
 from workings.core.answers import Answer
 from workings.core.errors import UsageError
-from workings.core.settings import Settings, load_settings
+from workings.core.settings import SANDBOX_SETTINGS, load_settings
 from workings.records import record_text
 from workings.server.http.errors import RequestError
 from workings.server.http.monitoring import Monitor, log
 from workings.server.http.serializers import answer_json
 from workings.server.options import MB, ServerOptions
-from workings.server.state.expiring_store import Shelf, new_id
+from workings.server.state.conversations import OpenChat, OpenSession
+from workings.server.state.expiring_store import ExpiringStore, new_id
 from workings.server.state.sandboxes import Sandboxes
+from workings.server.state.tool_relay import Pending
 from workings.server.state.uploads import Upload, as_data
-from workings.solver import Editable, Solver
-
-if TYPE_CHECKING:
-    from workings.server.routes.asking import HeldChat
-    from workings.server.routes.running import HeldSession
-    from workings.server.state.tool_relay import Pending
+from workings.solver import Editable, Solver, setup_of
 
 MOST_KEPT = 10_000  # uploads, and as many records
 _SWEEP_SECONDS = 10
@@ -65,22 +62,22 @@ class Service:
         self.options = options
         self.is_stopping = False
         self.monitor = Monitor(logs_requests=not options.quiet)
-        limits = {name: solving.get(name) for name in ("backend", "timeout", "memory_mb")}
+        limits = {name: solving.get(name) for name in SANDBOX_SETTINGS}
         self.sandboxes = Sandboxes(load_settings(**limits), options)
         self.solver = Solver(**solving, sandbox=self.sandboxes.main)
-        self.settings: Settings = self.solver._settings
-        self._solving = solving
-        self._solvers: dict[tuple[str | None, str | None], Solver] = {(None, None): self.solver}
+        self.setup = setup_of(self.solver)
 
         idle, room = options.idle_timeout, options.max_stored_mb * MB
-        self.uploads: Shelf[Upload] = Shelf(
+        self.uploads: ExpiringStore[Upload] = ExpiringStore(
             "upload", idle_timeout=idle, most=MOST_KEPT, most_bytes=room
         )
-        self.records: Shelf[KeptRecord] = Shelf(
+        self.records: ExpiringStore[KeptRecord] = ExpiringStore(
             "record", idle_timeout=idle, most=MOST_KEPT, most_bytes=room
         )
-        self.chats: Shelf[HeldChat] = Shelf("chat", idle_timeout=idle, most=options.max_sessions)
-        self.sessions: Shelf[HeldSession] = Shelf(
+        self.chats: ExpiringStore[OpenChat] = ExpiringStore(
+            "chat", idle_timeout=idle, most=options.max_sessions
+        )
+        self.sessions: ExpiringStore[OpenSession] = ExpiringStore(
             "session",
             idle_timeout=idle,
             most=options.max_sessions,
@@ -91,14 +88,14 @@ class Service:
         self.runs_with_tools = 0
         self.reading = asyncio.Semaphore(2)  # a file takes several times its size to read
         # In the order of closing: the first two hold uploads.
-        self._shelves: dict[str, Shelf[Any]] = {
+        self._stores: dict[str, ExpiringStore[Any]] = {
             "chats": self.chats,
             "sessions": self.sessions,
             "records": self.records,
             "uploads": self.uploads,
         }
-        for name, shelf in self._shelves.items():
-            self.monitor.watch(name, f"The {name} that are kept.", shelf.__len__)
+        for name, store in self._stores.items():
+            self.monitor.watch(name, f"The {name} that are kept.", store.__len__)
         self.monitor.watch(
             "stored_bytes",
             "Of uploads and records.",
@@ -117,27 +114,12 @@ class Service:
             sweeping.cancel()
             self.monitor.flush()
             try:
-                for shelf in self._shelves.values():
-                    await shelf.close_async()
+                for store in self._stores.values():
+                    await store.close_async()
                 await self.sandboxes.close_async()
                 await self.solver.close_async()
             finally:
                 shutil.rmtree(self.folder, ignore_errors=True)
-
-    def solver_for(self, strategy: str | None, language: str | None) -> Solver:
-        """The server's model, sandbox and budgets, with a request's own way of asking."""
-        if (strategy, language) not in self._solvers:
-            own = {"strategy": strategy, "language": language}
-            shared: dict[str, Any] = {
-                "model": self.solver._model,
-                "verify_model": self.solver._other_model,
-                "sandbox": self.sandboxes.main,
-            }
-            chosen: dict[str, Any] = {
-                name: value for name, value in own.items() if value is not None
-            }
-            self._solvers[strategy, language] = Solver(**self._solving | shared | chosen)
-        return self._solvers[strategy, language]
 
     @contextlib.contextmanager
     def data(self, ids: Iterable[str]) -> Iterator[Data]:
@@ -176,8 +158,8 @@ class Service:
     async def _sweep(self) -> None:
         while True:
             await asyncio.sleep(min(_SWEEP_SECONDS, self.options.idle_timeout))
-            for shelf in self._shelves.values():
-                shelf.sweep()
+            for store in self._stores.values():
+                store.sweep()
             self.sandboxes.sweep()
 
 

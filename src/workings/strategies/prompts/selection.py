@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from importlib import resources
 
-from workings.models.embedded.folders import trained_prompt
+from workings.models import profile_of
 from workings.runtime import Dialogue, Prompt, Work, load_prompt, parse_prompt
 from workings.strategies.prompts.families import family_of
 
@@ -40,7 +40,7 @@ def _as_trained(work: Work, strategy: str) -> Prompt | None:
     is_plain = not (task.sources.inputs or task.tools or task.stages)
     if strategy != "pal" or work.language != "python" or not is_plain:
         return None
-    file = trained_prompt(work.model.name)
+    file = profile_of(work.model).trained_prompt
     return load_prompt(file) if file else None
 
 

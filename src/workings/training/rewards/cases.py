@@ -1,6 +1,5 @@
 """Reading a problem's unit tests, as `docs/training.md` describes them."""
 
-import ast
 import contextlib
 import json
 from collections.abc import Iterable, Mapping
@@ -8,24 +7,9 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from workings.core.errors import UsageError
-from workings.core.syntax import parse_python
+from workings.runtime import Case, read_case
 
 MAX_TESTS = 1_000
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    """A test of an expression's value. Only the expression goes where the program is.
-
-    Attributes:
-        formula: An expression for what is expected, where that is no literal.
-        closeness: The options of `math.isclose`, if the test is one of that.
-    """
-
-    call: str
-    expected: Any = None
-    formula: str | None = None
-    closeness: Mapping[str, float] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +20,7 @@ class Exchange:
     expected: str
 
 
-Test: TypeAlias = Call | Exchange
+Test: TypeAlias = Case | Exchange
 
 
 def read_tests(tests: Any) -> tuple[Test, ...]:
@@ -81,36 +65,4 @@ def _test(test: Any) -> Test:
     match test:
         case {"input": str(stdin), "output": str(expected)}:
             return Exchange(stdin, expected)
-        case [str(call), expected]:
-            return Call(call, expected)
-        case str() if tree := parse_python(test.strip()):
-            match tree.body:
-                case [ast.Assert(test=claim) | ast.Expr(value=claim)] if found := _call(claim):
-                    return found
-    raise UsageError(f"Can't read the test {test!r:.200}. Write it like 'area(3, 4) == 12'.")
-
-
-def _call(claim: ast.expr) -> Call | None:
-    match claim:
-        case ast.Compare(left=call, ops=[ast.Eq() | ast.Is()], comparators=[expected]):
-            return _expecting(call, expected)
-        case ast.Call(
-            func=ast.Name(id="isclose") | ast.Attribute(attr="isclose"), args=[call, expected]
-        ):
-            options = {str(each.arg): each.value for each in claim.keywords}
-            with contextlib.suppress(ValueError, TypeError):
-                limits = {name: abs(float(ast.literal_eval(at))) for name, at in options.items()}
-                if limits.keys() <= {"rel_tol", "abs_tol"}:
-                    return _expecting(call, expected, limits)
-        case ast.Call():
-            return Call(f"bool({ast.unparse(claim)})", True)
-        case ast.UnaryOp(op=ast.Not(), operand=ast.Call() as call):
-            return Call(f"bool({ast.unparse(call)})", False)
-    return None
-
-
-def _expecting(call: ast.expr, value: ast.expr, limits: Mapping[str, float] | None = None) -> Call:
-    try:
-        return Call(ast.unparse(call), ast.literal_eval(value), closeness=limits)
-    except (ValueError, TypeError):
-        return Call(ast.unparse(call), formula=ast.unparse(value), closeness=limits)
+    return read_case(test)
