@@ -32,8 +32,10 @@ def read_case(test: Any) -> Case:
             return Case(call, expected)
         case str() if tree := parse_python(test.strip()):
             match tree.body:
-                case [ast.Assert(test=claim) | ast.Expr(value=claim)] if found := _case(claim):
-                    return found
+                case [ast.Assert(test=claim) | ast.Expr(value=claim)]:
+                    with contextlib.suppress(RecursionError):
+                        if found := _case(claim):
+                            return found
     raise UsageError(f"Can't read the test {test!r:.200}. Write it like 'area(3, 4) == 12'.")
 
 
