@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import threading
-from collections.abc import Coroutine
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
 
 from workings.core.errors import UsageError
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _lock = threading.Lock()
@@ -54,9 +57,22 @@ async def in_background(work: Coroutine[Any, Any, T]) -> T:
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
 
 
+async def off_loop(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call a function that only computes, and whose time grows with its input, in a thread."""
+    call = functools.partial(function, *args, **kwargs)
+    return await asyncio.get_running_loop().run_in_executor(_computing_threads(), call)
+
+
+@functools.cache
+def _computing_threads() -> ThreadPoolExecutor:
+    # Few, because each one that is busy makes the loop wait longer for the interpreter's lock.
+    return ThreadPoolExecutor(2, thread_name_prefix="workings-compute")
+
+
 def _forget_loop() -> None:
     global _loop, _lock
     _loop, _lock = None, threading.Lock()
+    _computing_threads.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):

@@ -8,6 +8,7 @@ from workings.core.errors import UsageError
 from workings.core.steps import Execution
 from workings.evals.data import Problem
 from workings.grading import grade_async
+from workings.runtime import DECLINED
 
 RIGHT, WRONG, SKIPPED = "right", "wrong", "skipped"
 
@@ -67,6 +68,8 @@ async def graded(trial: Trial, answer: Answer, tolerance: float | None = None) -
     """Hold an answer to its problem's gold answer."""
     if answer.status == "failed":
         return _result(trial, _failure_kind(answer), answer.error or "", answer=answer)
+    if answer.failure in DECLINED:
+        return _result(trial, "abstained", answer.error or "", answer=answer)
     problem = trial.problem
     try:
         verdict = await grade_async(

@@ -13,7 +13,7 @@ from workings.replies.programs import (
     has_whole_program,
     plain_lines,
 )
-from workings.replies.python import bound_names, prints_in_a_loop
+from workings.replies.python import bound_names, needed_names, prints_in_a_loop
 from workings.replies.reasoning import split_reasoning
 from workings.replies.stated import is_prose, last_formula, marked_answer, stated_answer
 
@@ -30,6 +30,7 @@ __all__ = [
     "is_prose",
     "last_formula",
     "marked_answer",
+    "needed_names",
     "number_or_text",
     "plain_lines",
     "prints_in_a_loop",

@@ -3,10 +3,13 @@
 Read `work.py` first, then `runner.py` and `assess.py`.
 """
 
-from workings.runtime.assess import NO_CODE, accept, misuses_of_data, review
+from workings.runtime.assess import NO_CODE, accept, review
 from workings.runtime.cases import Case, read_case
+from workings.runtime.declining import DECLINED, decline_in_words, marked_decline
 from workings.runtime.dialogue import Dialogue
+from workings.runtime.effects import harmless_steps
 from workings.runtime.feedback import complaint, message_for_model, observation, value_for_model
+from workings.runtime.looks import Looks
 from workings.runtime.outcome import Outcome, StoppedError
 from workings.runtime.prompt_templates import (
     ExamplesLike,
@@ -22,11 +25,13 @@ from workings.runtime.task import Task
 from workings.runtime.work import Journal, Strategy, Work
 
 __all__ = [
+    "DECLINED",
     "NO_CODE",
     "Case",
     "Dialogue",
     "ExamplesLike",
     "Journal",
+    "Looks",
     "Outcome",
     "Prompt",
     "RecordedTools",
@@ -38,11 +43,13 @@ __all__ = [
     "Work",
     "accept",
     "complaint",
+    "decline_in_words",
+    "harmless_steps",
     "is_look_up",
     "load_examples",
     "load_prompt",
+    "marked_decline",
     "message_for_model",
-    "misuses_of_data",
     "observation",
     "parse_prompt",
     "parts_of",

@@ -4,6 +4,7 @@ import dataclasses
 
 from workings.checks import check
 from workings.core.errors import UsageError
+from workings.core.loop import off_loop
 from workings.core.steps import Execution, Finding
 from workings.core.text import excerpt
 from workings.core.values import plain
@@ -16,31 +17,53 @@ from workings.runtime.runner import parts_of
 from workings.runtime.work import Work
 
 NO_CODE = Outcome(failure="no_code", error="The model wrote no program.")
+_DRIFTED = Finding(
+    kind="session_changed",
+    message="Earlier programs were run again to roll back failed work, and one gave another "
+    "value, so their variables may have changed. Ask for what you need afresh.",
+)
 
 
 async def review(
     work: Work, derivation: tuple[Execution, ...], *, part: str | None = None
 ) -> Outcome:
     """Judge the last of the executions, which the ones before it led up to."""
-    run = derivation[-1].run
+    runner, last = work.runner, derivation[-1]
+    run = last.run
+    runner.return_to(last)  # the value can't depend on what ran after it
     if run.status != "ok":
         return Outcome(failure=run.status, error=f"The program failed. {run.error}")
     if not run.has_value:
         why = "." if work.language == "sql" else ": it set no `answer`."
-        doubts = (finding.message for finding in misuses_of_data(work, derivation))
+        doubts = (each.message for each in await off_loop(_misuses_of_data, work, derivation))
         error = " ".join((f"The program gave no value{why}", *doubts))
         return Outcome(failure="no_value", error=error)
     value = parts_of(run)[part] if part else run.value
     outcome = await accept(work, Outcome(value=value, derivation=derivation, part=part))
-    if outcome.failure or not work.settings.checks:
+    if outcome.failure:
+        runner.cells = tuple(cell for cell in runner.cells if cell is not last)
         return outcome
-    findings = (*misuses_of_data(work, derivation), *_free_checks(work, outcome, value))
+    findings = (_DRIFTED,) if runner.has_drifted else ()
     outcome = dataclasses.replace(outcome, findings=findings)
-    if work.auditor:
-        outcome = await work.auditor(work, outcome)
+    if work.settings.checks:
+        found = await off_loop(_checked, work, outcome, value)
+        outcome = await _audited(work, dataclasses.replace(outcome, findings=(*findings, *found)))
     for finding in outcome.findings:
         work.emit(finding)
     return dataclasses.replace(outcome, confidence="doubtful") if outcome.findings else outcome
+
+
+async def _audited(work: Work, outcome: Outcome) -> Outcome:
+    if work.auditor is None:
+        return outcome
+    try:
+        async with work.optional_time(margins=3) as time_left:
+            return await work.auditor(work, outcome)
+    except TimeoutError:
+        if not time_left.expired():
+            raise
+    said = "It was not audited: time_budget ran out first."
+    return dataclasses.replace(outcome, evidence=(*outcome.evidence, said))
 
 
 async def accept(work: Work, outcome: Outcome) -> Outcome:
@@ -51,7 +74,7 @@ async def accept(work: Work, outcome: Outcome) -> Outcome:
         for case in requirements.cases:
             await _run_case(work, outcome, case)
     except RejectedError as rejection:
-        shown = excerpt(as_text(outcome.value), 200)
+        shown = excerpt(await off_loop(as_text, outcome.value), 200)
         return Outcome(failure="invalid", error=f"The value {shown} was rejected: {rejection}")
     passed = [
         *(["The value passed the caller's check."] if requirements.predicate else []),
@@ -60,12 +83,14 @@ async def accept(work: Work, outcome: Outcome) -> Outcome:
     return dataclasses.replace(outcome, value=value, evidence=(*outcome.evidence, *passed))
 
 
-def misuses_of_data(work: Work, derivation: tuple[Execution, ...]) -> list[Finding]:
+def _checked(work: Work, outcome: Outcome, value: object) -> list[Finding]:
+    return [*_misuses_of_data(work, outcome.derivation), *_free_checks(work, outcome, value)]
+
+
+def _misuses_of_data(work: Work, derivation: tuple[Execution, ...]) -> list[Finding]:
     """Signs that the last program ignored or misread the user's data."""
-    *earlier, last = derivation
-    ahead = (
-        [cell for cell in work.runner.cells if cell is not last] if work.runner.cells else earlier
-    )
+    *stages, last = derivation
+    ahead = [cell for cell in work.runner.cells if cell is not last] or stages
     before = "\n".join(each.program.code for each in ahead)
     return work.task.sources.misuses(work.task.question, last.program, last.run, before=before)
 
@@ -96,7 +121,9 @@ async def _run_case(work: Work, outcome: Outcome, case: Case) -> None:
     *before, last = outcome.derivation
     if last.program.language not in ("python", "javascript"):
         raise UsageError("Test cases need a program in Python or JavaScript. Use one of those.")
-    cells = [cell.program.code for cell in work.runner.cells] or [last.program.code]
+    cells = [
+        cell.program.code for cell in (work.runner.cells if last.program.in_session else [last])
+    ]
     code = "\n".join((*cells, f"answer = [{case.call}]"))  # in a list, so that None is a value
     program = dataclasses.replace(last.program, code=code, in_session=False)
     previous = before[-1].run.value if before else None

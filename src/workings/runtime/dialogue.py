@@ -5,24 +5,25 @@ from collections.abc import Callable
 
 from workings.core.chat import Completion, Function, Message, Request
 from workings.core.errors import ContextOverflowError
+from workings.core.loop import off_loop
 from workings.core.text import excerpt
 from workings.replies import split_reasoning
 from workings.runtime.outcome import StoppedError
 from workings.runtime.prompt_templates import Prompt
 from workings.runtime.work import Work
 
-_SECOND_THOUGHTS = 0.7  # the temperature for a model that has just said the same thing twice
+_RETRY_TEMPERATURE = 0.7  # for a model that has just said the same thing twice
 _MOST_HISTORY_CHARACTERS = 40_000
 
 
 class Dialogue:
     """Opens with a prompt and the question, and grows by a reply and our response at a time."""
 
-    def __init__(self, work: Work, prompt: Prompt) -> None:
-        self._work = work
-        self._opening = prompt.opening()
+    def __init__(self, work: Work, prompt: Prompt | Callable[[], Prompt]) -> None:
+        self._work, self._prompt = work, prompt
+        self._opening: tuple[Message, ...] = ()
         self._history = list(work.task.history)
-        self._turns = [prompt.ask(_question(work), _context(work))]
+        self._turns: list[Message] = []
 
     async def reply(
         self,
@@ -32,10 +33,12 @@ class Dialogue:
         functions: tuple[Function, ...] = (),
     ) -> Completion:
         """Get the model's next reply, without its reasoning."""
+        if not self._turns:
+            await off_loop(self._open)
         said = [turn.content for turn in self._turns if turn.role == "assistant"]
         request = Request(
             messages=(),
-            temperature=_SECOND_THOUGHTS if len(said) > 1 and said[-1] == said[-2] else None,
+            temperature=_RETRY_TEMPERATURE if len(said) > 1 and said[-1] == said[-2] else None,
             is_complete=is_complete,
             stop=stop,
             functions=functions,
@@ -54,6 +57,12 @@ class Dialogue:
     def say(self, text: str, *, call_id: str | None = None) -> None:
         """Respond to the last reply, or to one of its function calls."""
         self._turns.append(Message("tool" if call_id else "user", text, call_id=call_id))
+
+    def _open(self) -> None:
+        """Choosing a prompt reads the whole question, and describing the data reads its columns."""
+        prompt = self._prompt() if callable(self._prompt) else self._prompt
+        self._opening = prompt.opening()
+        self._turns = [prompt.ask(_question(self._work), _context(self._work))]
 
     async def _generate(self, request: Request) -> Completion:
         """Forget the oldest questions of a conversation until the rest fits."""

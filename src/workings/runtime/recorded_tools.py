@@ -38,11 +38,12 @@ class RecordedTools:
         """A stand-in for each tool that was called, and for `more`."""
         names = dict.fromkeys((*(calls[0].name for calls in self._calls.values()), *more))
         return [
-            Tool(name=n, signature="(...)", description="", call=functools.partial(self._serve, n))
+            Tool(name=n, signature="(...)", description="", call=functools.partial(self.serve, n))
             for n in names
         ]
 
-    async def _serve(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    async def serve(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        """Return the recorded result of a call, or raise its recorded error."""
         asked = ToolCall(name=name, args=args, kwargs=dict(kwargs))
         key = _key(asked)
         calls, number = self._calls.get(key, []), self._counts[key]

@@ -1,5 +1,6 @@
 """What the caller demands of an answer: a type or schema, a predicate, and test cases."""
 
+import asyncio
 import datetime
 import inspect
 import json
@@ -58,7 +59,7 @@ class Requirements:
         Raises:
             RejectedError: It does not have that shape, or the predicate refuses it.
         """
-        value = self.conform(value) if self.conform else value
+        value = await asyncio.to_thread(self.conform, value) if self.conform else value
         if self.predicate is None:
             return value
         try:
@@ -90,9 +91,10 @@ def requirements_from(
 
 def _case(test: str | tuple[str, Any]) -> Case:
     case = read_case(test)
-    if case.formula or case.closeness is not None:
+    is_a_bare_call = isinstance(test, str) and "==" not in test
+    if case.formula or case.closeness is not None or is_a_bare_call:
         raise UsageError(
-            f"The test {test!r:.200} must compare with a plain value, like 'area(3, 4) == 12'."
+            f"The test {test!r:.200} names no plain value. Write it like 'area(3, 4) == 12'."
         )
     return case
 

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from workings.core.loop import off_loop
 from workings.core.runs import Run
 from workings.core.steps import Execution, Program
 from workings.core.tools import Tool
 from workings.core.values import plain
-from workings.inputs import DataSession, Sources
+from workings.inputs import Sources
 from workings.replies import number_or_text, prints_in_a_loop
+from workings.runtime.sessions import Cell, RestorableSession
 from workings.sandbox import Sandbox
 
 _MOST_PARTS = 12
@@ -20,8 +22,12 @@ _MOST_PARTS = 12
 class Runner:
     """Gives programs the question's data and tools, and keeps the session that cells share.
 
+    Rolling back only changes `cells`, so it is instant and safe during a cancellation. The
+    session catches up when the next cell runs.
+
     Attributes:
-        cells: The cells that ran cleanly, in order. A failed one is rolled back.
+        cells: The cells whose variables the next cell sees, in order.
+        earlier: The first of those: the cells of a conversation's delivered answers.
         conversing: Whether every program is a cell, as in a chat.
     """
 
@@ -30,8 +36,10 @@ class Runner:
     ) -> None:
         self.sandbox, self.sources, self.tools = sandbox, sources, tools
         self.conversing = conversing
-        self.cells: list[Execution] = []
-        self._sessions: dict[str, DataSession] = {}
+        self.cells: tuple[Execution, ...] = ()
+        self.earlier: tuple[Execution, ...] = ()
+        self._sessions: dict[str, RestorableSession] = {}
+        self._ran: dict[int, tuple[Cell, tuple[Execution, ...]]] = {}  # by an execution's id
 
     async def run(
         self,
@@ -42,31 +50,57 @@ class Runner:
         now: datetime | None = None,
         trace: bool = False,
         sample: int = 0,
+        tools_from: Execution | None = None,
     ) -> Execution:
-        """Run a program. `previous` is the value that it gets under its `input_name`."""
-        options: dict[str, Any] = {"seed": seed, "now": now}
+        """Run a program.
+
+        Args:
+            previous: The value that it gets under its `input_name`.
+            tools_from: An earlier run of the same cell, whose tool results it gets again.
+        """
+        variables = {program.input_name: previous} if program.input_name else None
+        options: dict[str, Any] = {"seed": seed, "now": now, "variables": variables}
         options["trace"] = trace and program.language == "python"
-        options["variables"] = {program.input_name: previous} if program.input_name else None
-        if program.in_session:
-            run = await (await self._session(program.language)).run_async(program.code, **options)
-        else:
+        if not program.in_session:
             run = await self.sources.run(self.sandbox, program, self.tools, **options)
-        execution = Execution(program=program, run=with_one_value(program, run), sample=sample)
-        if program.in_session and run.status == "ok":
-            self.cells.append(execution)
+            run = await off_loop(with_one_value, program, run)
+            return Execution(program=program, run=run, sample=sample)
+        language = program.language
+        session = self._sessions.setdefault(
+            language, RestorableSession(self.sandbox, self.sources, self.tools, language)
+        )
+        after = [self._ran[id(each)][0] for each in self.cells if each.program.language == language]
+        run = await session.run(program, after, options, tools_from=tools_from)
+        run = await off_loop(with_one_value, program, run)
+        execution = Execution(program=program, run=run, sample=sample)
+        if run.status == "ok":
+            cell = Cell(execution, variables)
+            session.keep([*after, cell])
+            self.cells += (execution,)
+            self._ran[id(execution)] = cell, self.cells
         return execution
+
+    def return_to(self, execution: Execution) -> None:
+        """Put the session as it was just after this ran, if it was a cell that ran cleanly."""
+        if id(execution) in self._ran:
+            self.cells = self._ran[id(execution)][1]
+
+    def commit(self, cells: tuple[Execution, ...]) -> None:
+        """End a question. The conversation is now these cells, and all others are rolled back."""
+        self.earlier = self.cells = cells
+        self._ran = {id(each): self._ran[id(each)] for each in cells}
+        for session in self._sessions.values():
+            session.has_drifted = False
+
+    @property
+    def has_drifted(self) -> bool:
+        """Whether, during this question, a cell gave another value when it was run again."""
+        return any(session.has_drifted for session in self._sessions.values())
 
     async def aclose(self) -> None:
         """End the sessions."""
         while self._sessions:
-            await self._sessions.popitem()[1].close_async()
-
-    async def _session(self, language: str) -> DataSession:
-        if language not in self._sessions:
-            self._sessions[language] = await self.sources.session(
-                self.sandbox, language, self.tools
-            )
-        return self._sessions[language]
+            await self._sessions.popitem()[1].aclose()
 
 
 def parts_of(run: Run) -> dict[str | None, Any]:

@@ -1,5 +1,6 @@
-"""A strategy's workbench: the model, the sandbox, the budgets, and the stream of steps."""
+"""What a strategy works through: the model, the sandbox, the budgets, and the stream of steps."""
 
+import asyncio
 import dataclasses
 import time
 from collections.abc import Awaitable, Callable
@@ -40,6 +41,7 @@ class Work:
         sample: Which of the question's independent tries this is, from 0.
         other_model: The model for a second opinion, if the user named one.
         auditor: Adds the audit's findings to an outcome about data. The solver supplies it.
+        deadline: When `time_budget` ends, by the event loop's clock.
     """
 
     task: Task
@@ -50,6 +52,8 @@ class Work:
     sample: int = 0
     other_model: Model | None = None
     auditor: Callable[["Work", Outcome], Awaitable[Outcome]] | None = None
+    deadline: float | None = None
+    _last_try: Execution | None = None
 
     @property
     def language(self) -> str:
@@ -84,6 +88,11 @@ class Work:
             runner=Runner(self.runner.sandbox, self.task.sources, self.task.tools),
         )
 
+    def optional_time(self, margins: int) -> asyncio.Timeout:
+        """A time-out for work that a value can do without, some margins before the deadline."""
+        margin = min((self.settings.time_budget or 0) / 10, 1.0)
+        return asyncio.timeout_at(self.deadline and self.deadline - margins * margin)
+
     async def attempt(self, strategy: Strategy) -> Outcome:
         """Run a strategy to its end, or to the end of a budget."""
         try:
@@ -113,7 +122,16 @@ class Work:
     async def execute(
         self, code: str, *, in_session: bool = False, previous: Outcome | None = None
     ) -> Execution:
-        """Run code in the sandbox. Given an earlier outcome, it sees that value as `previous`."""
+        """Run code in the sandbox. Given an earlier outcome, it sees that value as `previous`.
+
+        A program that is not `in_session` leaves nothing behind for the next one. In a chat it
+        joins the session only if its value is delivered, or passed on as `previous`.
+        """
+        runner = self.runner
+        if runner.conversing and previous and previous.derivation:
+            runner.return_to(previous.derivation[-1])
+        elif runner.cells and runner.cells[-1] is self._last_try:
+            runner.cells = runner.cells[:-1]
         program = Program(
             code=code,
             language=self.language,
@@ -128,6 +146,7 @@ class Work:
             trace=self.task.trace,
             sample=self.sample,
         )
+        self._last_try = None if in_session else execution
         for call in execution.run.tool_calls:
             self.emit(call)
         self.emit(execution)

@@ -4,7 +4,7 @@ Read `solver.py` first, then `setup.py` and `answering.py`.
 """
 
 from workings.solver.answering import without_secrets
-from workings.solver.chat import Chat, cells_of
+from workings.solver.chat import Chat, Savepoint
 from workings.solver.editing import Editable, editable, run_edited
 from workings.solver.options import (
     MAX_QUESTION_CHARACTERS,
@@ -22,11 +22,11 @@ __all__ = [
     "Chat",
     "Editable",
     "QuestionOptions",
+    "Savepoint",
     "Setup",
     "Solver",
     "ask",
     "ask_async",
-    "cells_of",
     "check_question",
     "editable",
     "run_edited",

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 from workings.confidence import audited, settle
 from workings.core.answers import CONFIDENCE_LEVELS, Answer
 from workings.core.errors import UsageError
+from workings.core.loop import off_loop
 from workings.core.settings import Settings
-from workings.core.steps import Execution
 from workings.formats import as_text, fill_template
-from workings.runtime import Outcome, Strategy, Work
+from workings.runtime import DECLINED, Outcome, Strategy, Work
 from workings.sandbox import warm
 from workings.solver.explain import explain
 from workings.solver.options import QuestionOptions
@@ -29,11 +29,11 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
             await prepare()  # a download is not part of the budget
     if work.settings.audit and work.task.sources.inputs:
         work = dataclasses.replace(work, auditor=audited)
-    name = work.settings.strategy or default_strategy(work)
-    earlier = tuple(work.runner.cells)
+    name = work.settings.strategy or await off_loop(default_strategy, work)
     started = time.perf_counter()
     try:
         async with asyncio.timeout(work.settings.time_budget) as budget:
+            work = dataclasses.replace(work, deadline=budget.when())
             outcome = await settle(work, strategy or strategy_named(name))
     except TimeoutError:
         if not budget.expired():
@@ -43,14 +43,16 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
     withheld = _too_doubtful(work.settings, outcome)
     answered = not (outcome.failure or withheld)
     explanation = await _wording(work, outcome, options) if answered else None
-    if work.runner.conversing and outcome.derivation:
-        earlier, derivation = _in_conversation(work.runner.cells, outcome.derivation)
-        outcome = dataclasses.replace(outcome, derivation=derivation)
+    earlier = work.runner.earlier
+    if work.runner.conversing and outcome.derivation:  # with every cell that the last one saw
+        work.runner.return_to(outcome.derivation[-1])
+        outcome = dataclasses.replace(outcome, derivation=work.runner.cells[len(earlier) :])
+    abstained = withheld or outcome.failure in DECLINED
     return Answer(
         question=work.task.question,
-        status="answered" if answered else "abstained" if withheld else "failed",
+        status="answered" if answered else "abstained" if abstained else "failed",
         candidate=outcome.value,
-        text=as_text(outcome.value) if answered else None,
+        text=await off_loop(as_text, outcome.value) if answered else None,
         computed=outcome.computed,
         error=withheld or outcome.error,
         failure="low_confidence" if withheld else outcome.failure,
@@ -69,19 +71,6 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         provenance=outcome.provenance,
         seconds=time.perf_counter() - started,
     )
-
-
-def _in_conversation(
-    cells: list[Execution], used: tuple[Execution, ...]
-) -> tuple[tuple[Execution, ...], tuple[Execution, ...]]:
-    """The earlier cells, and this answer's. Even a rejected one left its mark on the session."""
-    places = [n for n, cell in enumerate(cells) if any(cell is each for each in used)]
-    own = cells[places[0] : places[-1] + 1]
-    for n in range(1, len(own)):
-        if places[0] + n - 1 not in places:  # a stage's second try has the first one's `previous`
-            program = dataclasses.replace(own[n].program, input_name=None)
-            own[n] = dataclasses.replace(own[n], program=program)
-    return tuple(cells[: places[0]]), tuple(own)
 
 
 def _too_doubtful(settings: Settings, outcome: Outcome) -> str | None:

@@ -8,8 +8,8 @@ from workings.core.chat import Message
 from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
-from workings.core.steps import Execution
 from workings.core.text import excerpt
+from workings.runtime import DECLINED
 from workings.solver.options import DataOptions, QuestionOptions, check_names, check_question
 from workings.solver.setup import Setup
 
@@ -23,7 +23,7 @@ class Chat(Closing):
         if setup.settings.samples > 1 or setup.settings.verify or setup.other_model:
             raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
         self._setup, self._runner = setup, setup.runner(data, conversing=True)
-        self._history: list[tuple[Message, ...]] = []
+        self._history: tuple[tuple[Message, ...], ...] = ()
         self._busy = threading.Lock()
         self._closed = False
 
@@ -33,7 +33,10 @@ class Chat(Closing):
         return self._runner.sources.inputs
 
     def ask(self, question: str, **options: Unpack[QuestionOptions]) -> Answer:
-        """Answer a question in the light of those before it."""
+        """Answer a question in the light of those before it.
+
+        The session keeps only the programs behind an answer that is returned. All else is undone.
+        """
         return run_sync(self.ask_async(question, **options))
 
     async def ask_async(self, question: str, **options: Unpack[QuestionOptions]) -> Answer:
@@ -44,15 +47,17 @@ class Chat(Closing):
             raise UsageError("This chat is closed, and its variables are gone. Start another.")
         if not self._busy.acquire(blocking=False):
             raise UsageError("This chat is still answering. Wait for that, or start another.")
+        runner, kept = self._runner, self._runner.earlier
         try:
-            answer = await self._setup.answer(
-                question, options, self._runner, history=(*self._history,)
-            )
+            answer = await self._setup.answer(question, options, runner, history=self._history)
+            if answer.status == "answered":
+                kept += answer.derivation
+            if answer.status == "answered" or answer.failure in DECLINED:
+                self._history += (_remembered(answer),)
+            return answer
         finally:
+            runner.commit(kept)
             self._busy.release()
-        if answer.status == "answered":
-            self._history.append(_remembered(answer))
-        return answer
 
     async def close_async(self) -> None:
         """End the session."""
@@ -60,15 +65,28 @@ class Chat(Closing):
         await self._runner.aclose()
 
 
-def cells_of(chat: Chat) -> tuple[Execution, ...]:
-    """The cells that a chat's session holds."""
-    return tuple(chat._runner.cells)
+class Savepoint:
+    """A chat as it is between two questions, for a caller that may fail to pass an answer on.
+
+    Attributes:
+        cells: The cells that its session holds.
+    """
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat, self._history, self.cells = chat, chat._history, chat._runner.earlier
+
+    def restore(self) -> None:
+        """Undo the questions since."""
+        self._chat._history = self._history
+        self._chat._runner.commit(self.cells)
 
 
 def _remembered(answer: Answer) -> tuple[Message, ...]:
     """A question and what settled it, without the failed tries."""
     said = excerpt(answer.text or "", 400)
-    if answer.computed:
+    if answer.failure:
+        said = f"{answer.failure}: {answer.error}"
+    elif answer.computed:
         code = excerpt(answer.program or "", _MOST_REMEMBERED_CHARACTERS)
         result = "" if answer.settings["hide_values"] else f"\nThat gave {said}"
         said = f"```{answer.derivation[-1].program.language}\n{code}\n```{result}"

@@ -9,7 +9,7 @@ from typing import Any
 
 from workings.core.answers import Answer
 from workings.core.chat import Completion, Request
-from workings.core.steps import Execution, Program, Step
+from workings.core.steps import Execution, Note, Program, Step
 from workings.runtime import Journal, Outcome, Runner, Task, Work, review
 from workings.solver.answering import answer
 from workings.solver.options import DataOptions
@@ -49,7 +49,7 @@ def editable(found: Answer, *, earlier: Sequence[Execution], context: str) -> Ed
     *before, last = found.derivation or tried[-1:]
     is_chain = last.program.input_name is not None
     if is_chain and not found.derivation:
-        before = [each for each in tried[:-1] if each.run.has_value]
+        before = _finished_stages(found.steps)
     return Editable(
         question=found.question,
         context=context,
@@ -90,17 +90,29 @@ async def run_edited(
     async def as_written(work: Work) -> Outcome:
         work.note("edited", "The program was edited after the model wrote it.")
         earlier = await _run_again(runner, edited.earlier)
+        runner.commit(runner.cells)
         stages = await _run_again(runner, edited.stages)
         if failed := next((each for each in earlier + stages if each.run.status != "ok"), None):
             error = f"A program before this one now fails. {failed.run.error}"
             return Outcome(failure=failed.run.status, error=error)
-        previous = Outcome(value=stages[-1].run.value) if stages else None
+        previous = Outcome(value=stages[-1].run.value, derivation=(*stages,)) if stages else None
         return await review(work, (*stages, await work.execute(edited.code, previous=previous)))
 
     try:
         return await answer(work, as_written, {})
     finally:
         await runner.aclose()
+
+
+def _finished_stages(steps: Sequence[Step]) -> list[Execution]:
+    """Of a chain that failed, the program that gave each stage before the last its value."""
+    stages: list[list[Execution]] = []
+    for step in steps:
+        if isinstance(step, Note) and step.kind == "stage":
+            stages.append([])
+        elif isinstance(step, Execution) and step.run.has_value and stages:
+            stages[-1].append(step)
+    return [tries[-1] for tries in stages[:-1] if tries]
 
 
 def _cells(executions: Sequence[Execution]) -> tuple[_Cell, ...]:

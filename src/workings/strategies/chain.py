@@ -3,8 +3,9 @@
 import dataclasses
 import re
 
+from workings.core.loop import off_loop
 from workings.core.values import is_frame
-from workings.runtime import Dialogue, Outcome, Requirements, Work, value_for_model
+from workings.runtime import DECLINED, Dialogue, Outcome, Requirements, Work, value_for_model
 from workings.strategies.pal import write_program
 from workings.strategies.prompts.families import family_of
 from workings.strategies.prompts.selection import builtin_prompt, dialogue_for
@@ -19,9 +20,11 @@ async def chain(work: Work) -> Outcome:
     outcome: Outcome | None = None
     for number, stage in enumerate(stages, 1):
         work.note("stage", f"Stage {number} of {len(stages)}: {stage}")
-        part = _work_for(work, stage, outcome, is_last=number == len(stages))
+        part = await off_loop(_work_for, work, stage, outcome, is_last=number == len(stages))
         earlier = outcome.findings if outcome else ()
         outcome = await write_program(part, dialogue_for(part, "pal"), previous=outcome)
+        if outcome.failure in DECLINED:
+            return outcome
         if outcome.failure:
             return dataclasses.replace(outcome, error=f"Stage {number}: {outcome.error}")
         if earlier:

@@ -2,17 +2,25 @@
 
 from collections.abc import Callable
 
+from workings.core.loop import off_loop
 from workings.replies import find_program, has_whole_program
 from workings.runtime import (
     NO_CODE,
     Dialogue,
+    Looks,
     Outcome,
-    StoppedError,
     Work,
-    complaint,
+    decline_in_words,
+    marked_decline,
     review,
 )
 from workings.strategies.prompts.selection import dialogue_for
+from workings.strategies.repairing import with_repairs
+
+MAX_LOOKS = 3
+_ONLY_LOOKED = Outcome(
+    failure="no_value", error=f"The model only looked at the data, and {MAX_LOOKS} looks are all."
+)
 
 
 async def pal(work: Work) -> Outcome:
@@ -33,31 +41,43 @@ async def write_program(
         previous: An earlier stage's outcome, whose value the program gets.
         without_code: What a reply with no program in it comes to.
     """
-    doubted: Outcome | None = None  # stands, with its findings, if no repair gives a value
-    for repairs_left in range(work.settings.repairs, -1, -1):
-        try:
+    runner, looks = work.runner, Looks(work)
+    stages = previous.derivation if previous else ()
+    if stages:
+        runner.return_to(stages[-1])
+    start = runner.cells
+
+    async def make_try(doubted: Outcome | None) -> Outcome:
+        while True:
             reply = await dialogue.reply(
                 is_complete=lambda text: has_whole_program(text, work.language)
             )
-        except StoppedError as stopped:
-            return doubted or stopped.outcome
-        if code := find_program(reply.text, work.language):
-            execution = await work.execute(code, previous=previous)
-            outcome = await review(work, (*(previous.derivation if previous else ()), execution))
-        else:
-            outcome = without_code(reply.text)
-        if outcome.failure is None:
-            if doubted or not deserves_repair(work, outcome):
-                return outcome
-            doubted = outcome
-        if repairs_left:
-            work.note("repair", f"Asking the model again. {outcome.error or 'It looks wrong.'}")
-            dialogue.say(complaint(work, outcome))
-    return doubted or outcome
+            if declined := await off_loop(marked_decline, reply.text):
+                return declined
+            if not (code := await off_loop(find_program, reply.text, work.language)):
+                may_decline = work.task.sources.inputs and not doubted
+                declined = await off_loop(decline_in_words, reply.text) if may_decline else None
+                return declined or doubted or without_code(reply.text)
+            if doubted and code == doubted.derivation[-1].program.code:
+                return doubted
+            if not await looks.is_one(code):
+                used = await looks.restore_for(code)
+                execution = await work.execute(code, in_session=bool(used), previous=previous)
+                return await review(work, (*stages, *used, execution))
+            if looks.count >= MAX_LOOKS:
+                return _ONLY_LOOKED
+            dialogue.say(f"{await looks.run(code, previous)}\n{_after_a_look(work, looks)}")
+
+    async def undo() -> str:
+        runner.cells = start
+        return "That try was undone. " if runner.earlier else ""
+
+    return await with_repairs(work, dialogue, make_try, undo)
 
 
-def deserves_repair(work: Work, outcome: Outcome) -> bool:
-    """Whether the findings on a value are worth another call of the model."""
-    if not outcome.findings:
-        return False
-    return work.settings.repair_findings or any(each.strong for each in outcome.findings)
+def _after_a_look(work: Work, looks: Looks) -> str:
+    hidden = "The data's values are hidden from you. " if work.settings.hide_values else ""
+    more = "No more looks. " if hidden or looks.count == MAX_LOOKS else ""
+    how = "with `-- answer` as its first line" if work.language == "sql" else "and sets `answer`"
+    program = "query" if work.language == "sql" else "program"
+    return f"{hidden}{more}Now write the {program} that answers the question, {how}."

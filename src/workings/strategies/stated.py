@@ -2,8 +2,9 @@
 
 import re
 
+from workings.core.loop import off_loop
 from workings.replies import number_or_text, stated_answer
-from workings.runtime import Outcome, Work, accept, message_for_model
+from workings.runtime import Outcome, Work, accept, marked_decline, message_for_model
 from workings.strategies.prompts.selection import dialogue_for
 
 
@@ -33,7 +34,10 @@ def stated_outcome(reply: str) -> Outcome:
 async def _state(work: Work, prompt: str) -> Outcome:
     dialogue = dialogue_for(work, prompt)
     for _ in range(work.settings.repairs + 1):
-        outcome = stated_outcome((await dialogue.reply(is_complete=has_concluded)).text)
+        reply = (await dialogue.reply(is_complete=has_concluded)).text
+        if declined := await off_loop(marked_decline, reply):
+            return declined
+        outcome = await off_loop(stated_outcome, reply)
         outcome = outcome if outcome.failure else await accept(work, outcome)
         if outcome.failure is None:
             break

@@ -33,11 +33,16 @@ def command(solving: dict[str, Any], **flags: Any) -> int:
       workings chat --file sales.csv
     """
     from workings.cli.render.results import show_answer
+    from workings.cli.render.status_line import show_status
     from workings.cli.render.terminal import say
+    from workings.models import keep_engine_resident
     from workings.solver import Solver
 
+    if not flags["quiet"]:
+        show_status()
+    keep_engine_resident()
     options = question_options(flags)
-    exit_status, last = 0, None
+    exit_status, last, awaits_reply = 0, None, False
     with (
         Solver(strategy=flags["strategy"], **solving) as solver,
         opened_data(flags) as data,
@@ -49,12 +54,14 @@ def command(solving: dict[str, Any], **flags: Any) -> int:
                     _obey(line, last, inputs=(*flags["files"], flags["db"]))
                 else:
                     last = chat.ask(line, **options, **watching(flags))
-                    exit_status = max(exit_status, show_answer(last, form=flags["form"]))
+                    status = show_answer(last, form=flags["form"])
+                    awaits_reply = last.failure == "needs_clarification"
+                    exit_status = max(exit_status, 0 if awaits_reply else status)
             except (KeyboardInterrupt, WorkingsError) as error:
                 if not sys.stdin.isatty():
                     raise
                 say(f"Error: {error}" if str(error) else "\nDropped.", style="red")
-    return 0 if sys.stdin.isatty() else exit_status
+    return 0 if sys.stdin.isatty() else max(exit_status, int(awaits_reply))
 
 
 def _lines() -> Iterator[str]:

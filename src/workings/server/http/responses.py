@@ -40,16 +40,27 @@ class Events:
 
 
 async def reply(
-    work: Callable[[Events | None], Awaitable[dict[str, Any]]], *, stream: bool, last: str
+    work: Callable[[Events | None], Awaitable[dict[str, Any]]],
+    *,
+    stream: bool,
+    last: str,
+    on_end: Callable[[bool], None] = lambda is_delivered: None,
 ) -> Response:
-    """The work's result as JSON; or with `stream`, its events, and then the result as `last`."""
+    """The work's result as JSON; or with `stream`, its events, and then the result as `last`.
+
+    `on_end` is told once whether the result is going out, or the work failed or its client left.
+    """
     if not stream:
-        return json_reply(await work(None))
+        response = None
+        try:
+            return (response := json_reply(await work(None)))
+        finally:
+            on_end(response is not None)
 
     async def streamed(events: Events) -> None:
         events.emit(last, await work(events))
 
-    return EventStream(streamed)
+    return EventStream(streamed, last, on_end)
 
 
 class EventStream(Response):
@@ -57,9 +68,15 @@ class EventStream(Response):
 
     media_type = "text/event-stream"
 
-    def __init__(self, work: Callable[[Events], Awaitable[None]]) -> None:
-        self._work = work
-        self._has_begun = False
+    def __init__(
+        self,
+        work: Callable[[Events], Awaitable[None]],
+        last: str = "",
+        on_end: Callable[[bool], None] = lambda is_delivered: None,
+    ) -> None:
+        self._work, self._on_end = work, on_end
+        self._last_frame = f"event: {last}\n".encode()
+        self._has_begun = self._is_delivered = False
         self.status_code, self.background = 200, None
         self.init_headers({"x-accel-buffering": "no"})
 
@@ -69,6 +86,9 @@ class EventStream(Response):
         task.add_done_callback(lambda _: events.queue.put_nowait(None))
         try:
             while frame := await _next_frame(events):
+                if frame.startswith(self._last_frame):
+                    self._is_delivered = True
+                    self._on_end(True)
                 await self._write(frame, send)
             task.result()
             ending = b""
@@ -83,8 +103,12 @@ class EventStream(Response):
                 log_fault(error)
             ending = _frame("error", refusal.to_json())
         finally:
-            if task.cancel():
-                await asyncio.gather(task, return_exceptions=True)
+            try:
+                if task.cancel():
+                    await asyncio.gather(task, return_exceptions=True)
+            finally:
+                if not self._is_delivered:
+                    self._on_end(False)
         await self._write(ending, send, more=False)
 
     async def _write(self, frame: bytes, send: Send, *, more: bool = True) -> None:

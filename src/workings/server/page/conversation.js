@@ -5,6 +5,7 @@ import { Problem } from "./problems.js";
 
 const MOST_WAITS = 20;
 const WAIT_MS = 250;
+const DECLINED = ["unanswerable", "needs_clarification"];
 
 export class Conversation {
   #files;
@@ -17,6 +18,11 @@ export class Conversation {
   /** Whether the next question will be read in the light of earlier ones. */
   get remembers() {
     return Boolean(this.#chat?.hasAnswered) && this.#chat.edition === this.#files.edition;
+  }
+
+  /** Whether the model has just asked the user something. */
+  get awaitsReply() {
+    return this.remembers && this.#chat.awaitsReply;
   }
 
   async ask(body, watcher, signal) {
@@ -33,7 +39,8 @@ export class Conversation {
     const chat = this.#chat;
     try {
       const answer = await askWhenFree(chat.id, body, watcher, signal);
-      chat.hasAnswered ||= answer.status === "answered";
+      chat.hasAnswered ||= answer.status === "answered" || DECLINED.includes(answer.failure);
+      chat.awaitsReply = answer.failure === "needs_clarification";
       return answer;
     } catch (error) {
       if (error.type !== "not_found") throw error;

@@ -73,7 +73,8 @@ function startAfresh() {
 function refresh() {
   const [first, ...others] = files.names;
   const opening = first ? `Ask about ${others.length ? "these files" : first}` : "Ask a question";
-  composer.invite(conversation.remembers ? "Ask a follow-up" : opening);
+  const followUp = conversation.awaitsReply ? "Reply to the question above" : "Ask a follow-up";
+  composer.invite(conversation.remembers ? followUp : opening);
   composer.showBusy(running !== null);
   byId("afresh").hidden = !first && !turns.firstChild;
 }

@@ -48,8 +48,9 @@ export class Steps {
   }
 
   /** Tie an answer to the program behind it. Returns the line of each finding that has one. */
-  conclude({ status, program, findings, explanation }) {
-    this.#first.parts.find(({ text }) => text.trim() === explanation)?.element.remove(); // the answer has it
+  conclude({ status, program, findings, explanation, error }) {
+    const isRepeated = ({ text }) => text.trim() === explanation || (error && squeezed(text).endsWith(squeezed(error)));
+    this.#first.parts.find(isRepeated)?.element.remove(); // the answer has it
     const ran = this.#ran.findLast(({ code }) => program?.endsWith(code));
     if (status === "answered") ran?.card.classList.add("answering");
     return findings.map((finding) => ran && markFinding(ran, finding));
@@ -74,7 +75,8 @@ export class Steps {
   #addExecution(execution, shown) {
     const solution = this.#solution(execution.sample);
     const { code } = execution.program;
-    const card = programCard(execution, shown, this.#title);
+    const card = programCard(execution, shown, solution.isLooking ? "A look at the data" : this.#title);
+    solution.isLooking = false;
     const written = solution.parts.filter(({ text, isCode }) =>
       isCode ? squeezed(code).includes(squeezed(text)) : squeezed(code) === squeezed(text));
     if (written.length) written.at(-1).element.after(card);
@@ -97,6 +99,7 @@ export class Steps {
 
   #addNote({ kind, message }) {
     if (kind === "edited") return; // the program's title says so
+    if (kind === "look") return void (this.#current.isLooking = true); // and so will this one's
     const solution = kind === "repair" ? this.#current : this.#first;
     if (kind === "repair" && solution.failed) foldFailure(solution);
     else solution.element.append(h("p.remark", icon("info"), h("span", inline(message))));

@@ -13,7 +13,7 @@ from workings.server.http.responses import Events, json_reply, reply
 from workings.server.http.schemas import STREAMS, AnswerReply, Created
 from workings.server.state.conversations import OpenChat
 from workings.server.state.service import TheService
-from workings.solver import MAX_QUESTION_CHARACTERS, Chat, QuestionOptions, cells_of, editable
+from workings.solver import MAX_QUESTION_CHARACTERS, Chat, QuestionOptions, Savepoint, editable
 
 router = APIRouter(tags=["Questions"])
 
@@ -112,9 +112,14 @@ async def begin_a_chat(service: TheService, body: NewChat = NewChat()) -> Respon
 
 @router.post("/v1/chats/{id}/ask", response_model=AnswerReply, responses=STREAMS)
 async def ask_in_a_chat(id: str, body: Question, service: TheService) -> Response:
-    """Answer a question in the light of those before it, one at a time."""
+    """Answer a question in the light of those before it, one at a time.
+
+    A question whose answer is not sent, because it failed or the client left, is rolled back.
+    """
+    turn: tuple[OpenChat, Savepoint] | None = None
 
     async def work(events: Events | None) -> dict[str, Any]:
+        nonlocal turn
         with service.chats.using(id) as held:
             if held.is_answering:
                 raise RequestError("conflict", "This chat is still answering. Wait for that.")
@@ -122,16 +127,21 @@ async def ask_in_a_chat(id: str, body: Question, service: TheService) -> Respons
                 raise RequestError(
                     "too_large", f"A chat can have {MOST_QUESTIONS} questions. Begin another."
                 )
-            earlier, held.is_answering = cells_of(held.chat), True
-            try:
-                answer = await held.chat.ask_async(body.question, **body.options(events))
-            finally:
-                held.is_answering = False
+            before = Savepoint(held.chat)
+            turn, held.is_answering = (held, before), True
+            answer = await held.chat.ask_async(body.question, **body.options(events))
             held.asked += 1
-        program = editable(answer, earlier=earlier, context=body.context or "")
+        program = editable(answer, earlier=before.cells, context=body.context or "")
         return await service.report(answer, held.ids, program)
 
-    return await reply(work, stream=body.stream, last="answer")
+    def on_end(is_delivered: bool) -> None:
+        if turn:
+            held, before = turn
+            held.is_answering = False
+            if not is_delivered:
+                before.restore()
+
+    return await reply(work, stream=body.stream, last="answer", on_end=on_end)
 
 
 @router.delete("/v1/chats/{id}", status_code=204)

@@ -100,7 +100,8 @@ async def list_the_models() -> Response:
 async def complete_a_chat(body: ChatRequest, service: TheService) -> Response:
     """OpenAI's route. The content is the program's value, and `workings` holds the evidence.
 
-    With no answer, `refusal` says why. A stream carries the working as `reasoning_content`.
+    With no answer, `refusal` says why; a question back to the user is plain content. A stream
+    carries the working as `reasoning_content`.
     """
     head = {"id": f"chatcmpl-{new_id()}", "created": int(time.time()), "model": MODEL}
     if not body.stream:
@@ -183,6 +184,8 @@ def _history(messages: Sequence[ChatMessage]) -> tuple[tuple[Message, ...], ...]
 
 
 def _message(answer: Answer, body: ChatRequest) -> dict[str, Any]:
+    if answer.failure == "needs_clarification" and body.value_schema is None:
+        return {"role": "assistant", "content": answer.error, "refusal": None}
     if answer.status != "answered":
         # Chat programs show only the content, but a client that wants JSON would parse it.
         content = str(answer) if body.value_schema is None else None

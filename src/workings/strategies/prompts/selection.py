@@ -22,6 +22,10 @@ def builtin_prompt(strategy: str, family: str) -> Prompt:
 
 def dialogue_for(work: Work, strategy: str) -> Dialogue:
     """Open a dialogue with the caller's prompt, or the strategy's own for this kind of question."""
+    return Dialogue(work, lambda: _prompt_for(work, strategy))
+
+
+def _prompt_for(work: Work, strategy: str) -> Prompt:
     task = work.task
     prompt = task.prompt or _as_trained(work, strategy) or builtin_prompt(strategy, _family(work))
     if work.language != "python" and not task.prompt and "```python" in str(prompt.examples):
@@ -31,7 +35,7 @@ def dialogue_for(work: Work, strategy: str) -> Dialogue:
         prompt = dataclasses.replace(prompt, system=system, examples=())
     if work.settings.zero_shot or task.examples is not None:
         prompt = dataclasses.replace(prompt, examples=task.examples or ())
-    return Dialogue(work, prompt)
+    return prompt
 
 
 def _as_trained(work: Work, strategy: str) -> Prompt | None:

@@ -1,0 +1,60 @@
+"""The loop that tells the model what was wrong with a try, and asks for another."""
+
+from collections.abc import Awaitable, Callable
+
+from workings.core.errors import ModelUnavailableError
+from workings.core.loop import off_loop
+from workings.runtime import DECLINED, Dialogue, Outcome, StoppedError, Work, complaint
+
+# Makes one try. It is given the doubted outcome that the model has been asked to mend, if any.
+Try = Callable[[Outcome | None], Awaitable[Outcome]]
+
+
+async def with_repairs(
+    work: Work, dialogue: Dialogue, make_try: Try, undo: Callable[[], Awaitable[str]]
+) -> Outcome:
+    """Repair failures up to the budget, and a doubted value once.
+
+    The doubted value stands, with its findings, unless a repair computes a value or declines.
+
+    Args:
+        undo: Rolls the last try back, and returns what the model should know about that.
+    """
+    doubted: Outcome | None = None
+    for repairs_left in range(work.settings.repairs, -1, -1):
+        try:
+            outcome = await (_mend(work, make_try, doubted) if doubted else make_try(None))
+        except StoppedError as stopped:
+            outcome = stopped.outcome
+            break
+        if outcome.failure in DECLINED:
+            return outcome
+        if doubted and (outcome is doubted or not (outcome.failure or outcome.computed)):
+            break
+        if outcome.failure is None:
+            if doubted or not _deserves_repair(work, outcome):
+                return outcome
+            doubted = outcome
+        if repairs_left:
+            work.note("repair", f"Asking the model again. {outcome.error or 'It looks wrong.'}")
+            dialogue.say(f"{await undo()}{await off_loop(complaint, work, outcome)}")
+    return doubted or outcome
+
+
+async def _mend(work: Work, make_try: Try, doubted: Outcome) -> Outcome:
+    """A value is in hand, and neither the time budget nor an outage may cost the user that."""
+    try:
+        async with work.optional_time(margins=2) as time_left:
+            return await make_try(doubted)
+    except TimeoutError:
+        if not time_left.expired():
+            raise
+        work.note("unrepaired", "The time ran out before the repair, so the value stands.")
+    except ModelUnavailableError as error:
+        work.note("unrepaired", f"The model is down, so the value stands unrepaired. {error}")
+    return doubted
+
+
+def _deserves_repair(work: Work, outcome: Outcome) -> bool:
+    """Whether the findings on a value are worth another call of the model."""
+    return any(each.strong or work.settings.repair_findings for each in outcome.findings)
