@@ -10,7 +10,7 @@ _SECTIONS = {
     "The model": "--model --base-url --temperature --seed --prompt --examples --zero-shot",
     "The method": "--strategy --language --choice --stage --tools --mcp --allow-host",
     "Checking": "--verify --verify-model --review --samples --min-confidence --checks "
-    "--repair-findings --schema --test",
+    "--audit --repair-findings --schema --test",
     "Limits": "--timeout --memory-mb --backend --repairs --max-steps --max-tokens --token-budget "
     "--time-budget",
     "Reading a table": "--encoding --separator --decimal --date-order --header --last-row --sheet "
