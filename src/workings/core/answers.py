@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from typing_extensions import TypedDict  # pydantic refuses that of `typing` before Python 3.12
+
 from workings.core.chat import Usage
 from workings.core.errors import NoValueError
 from workings.core.lineage import LineageStep, Provenance
@@ -17,9 +19,40 @@ Confidence: TypeAlias = Literal["doubtful", "unchecked", "agreed", "checked"]
 CONFIDENCE_LEVELS: tuple[Confidence, ...] = ("doubtful", "unchecked", "agreed", "checked")
 
 
+class InputDetails(TypedDict, total=False):
+    """What reads an input the same way again, and what it held. Each kind has its own keys.
+
+    Attributes:
+        options: A table's `Table.options`; `profile` has its size and columns.
+        units: The currency or unit of each of its columns that has one.
+        view: For a table too large for memory, the SQL that reads it from `file`.
+        bytes: A plain file's size.
+        engine: A database's: sqlite, duckdb or postgresql. `tables` has its schema.
+        unit: What a document's `length` counts: page, paragraph or line.
+        shown: The first and last of those, for each part that the model was shown.
+        member: A document's name in the archive that it came from.
+    """
+
+    __pydantic_config__ = {"extra": "allow"}  # type: ignore[misc]  # noqa: RUF012
+
+    version: int
+    options: dict[str, Any]
+    file: str
+    view: str
+    profile: dict[str, Any]
+    units: dict[str, str]
+    bytes: int
+    engine: str
+    tables: list[dict[str, Any]]
+    unit: str
+    length: int
+    member: str
+    shown: list[list[int]]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Input:
-    """A file, table or database that a question was about.
+    """A file, table, document or database that a question was about.
 
     Attributes:
         name: What the program calls it.
@@ -30,11 +63,11 @@ class Input:
     """
 
     name: str
-    kind: Literal["table", "file", "database"]
+    kind: Literal["table", "file", "database", "document"]
     source: str = ""
     sha256: str = ""
     notes: tuple[str, ...] = ()
-    details: dict[str, Any] = field(default_factory=dict, repr=False)
+    details: InputDetails = field(default_factory=InputDetails, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -1,12 +1,14 @@
-"""Private: a question's tables, files and databases, as a program and a model see them.
+"""Private: a question's tables, files, documents and databases, as a program and a model see them.
 
-Read `sources.py` first.
+Read `attach.py`, which says what a path is, and then `sources.py`.
 """
 
 from workings.checks import Uses, uses_of
+from workings.inputs.attach import Attachment, Named, as_arguments, attach, named_apart
 from workings.inputs.databases.database import file_engine
 from workings.inputs.databases.schema import Relation
-from workings.inputs.opening import free_file_name, named_apart, open_sources
+from workings.inputs.documents.reading import Document
+from workings.inputs.opening import open_sources
 from workings.inputs.prelude.builder import (
     POSTGRES_TOOL,
     engine_of,
@@ -18,22 +20,25 @@ from workings.inputs.prelude.builder import (
 )
 from workings.inputs.sessions import DataSession
 from workings.inputs.sources import Sources
-from workings.inputs.tables import InputTable, open_in_place
+from workings.inputs.tables import InputTable
 
 __all__ = [
     "POSTGRES_TOOL",
+    "Attachment",
     "DataSession",
+    "Document",
     "InputTable",
+    "Named",
     "Relation",
     "Sources",
     "Uses",
+    "as_arguments",
+    "attach",
     "engine_of",
     "file_engine",
     "frames_for_sql",
-    "free_file_name",
     "named_apart",
     "needs_prelude",
-    "open_in_place",
     "open_sources",
     "prelude",
     "prelude_source",

@@ -1,31 +1,36 @@
 """From what a caller passed to `Sources`."""
 
-import dataclasses
 import keyword
+import logging
+import os
 import unicodedata
-from collections.abc import Container, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workings.core.answers import Input
 from workings.core.errors import UsageError
+from workings.inputs.contents import VERSION, free_name, sha256_of, size_of, source_of
 from workings.inputs.databases.database import open_database, recorded_database
+from workings.inputs.documents.reading import Document, read_document
 from workings.inputs.prelude.builder import GIVEN_NAMES
 from workings.inputs.sources import Sources
-from workings.inputs.tables import open_files, open_table
-from workings.sandbox import Sandbox, shared_sandbox
+from workings.inputs.tables import open_table
+from workings.sandbox import Sandbox, check_files, shared_sandbox
+
+log = logging.getLogger("workings")
 
 
 def open_sources(
     *,
     tables: Mapping[str, Any] | None = None,
     files: Mapping[str, Any] | None = None,
+    documents: Any = None,
     db: Any = None,
     sandbox: Sandbox | None = None,
     like: Sequence[Input] = (),
     reading: Mapping[str, Any] | None = None,
 ) -> Sources:
-    """Read the tables, find the files, and learn the database's schema.
+    """Read the tables and documents, find the files, and learn the database's schema.
 
     Args:
         sandbox: Where a database file is loaded.
@@ -39,7 +44,12 @@ def open_sources(
     """
     tables, files = _named("tables", tables), _named("files", files)
     _check_table_names(list(tables), has_database=db is not None)
-    found, file_inputs = open_files(files)
+    read = _documents(documents)
+    paths = {name: each.path for name, each in read.items() if not each.member}
+    found = check_files(files)
+    for name, path in check_files(paths).items():
+        if found.pop(name, path) != path:
+            raise UsageError(f"A file and a document are both named {name}. Rename one.")
     earlier = {each.name: each for each in like if each.kind == "table"}
     loaded = tuple(
         open_table(name, given, earlier.get(name), reading or {}) for name, given in tables.items()
@@ -56,14 +66,17 @@ def open_sources(
         *(name for each in loaded for name in each.files),
         *(database.files if database else ()),
     ]
-    for name in found.keys() & ours:
+    for name in {*found, *read}.intersection(ours):
         raise UsageError(f"The name {name} is needed for another input. Rename that file.")
     inputs = [
         *(each.input for each in loaded),
-        *file_inputs,
+        *(_file_input(name, files[name], content) for name, content in found.items()),
+        *(_document_input(name, document) for name, document in read.items()),
         *([database.input] if database else []),
     ]
-    return Sources(inputs=tuple(inputs), tables=loaded, files=found, database=database)
+    return Sources(
+        inputs=tuple(inputs), tables=loaded, files=found, documents=read, database=database
+    )
 
 
 def _named(what: str, given: Mapping[str, Any] | None) -> Mapping[str, Any]:
@@ -88,19 +101,45 @@ def _check_table_names(names: Sequence[Any], *, has_database: bool) -> None:
         seen.add(name.lower())
 
 
-def named_apart(tables: Sequence[Any], *, taken: Iterable[str]) -> list[Any]:
-    """The same tables, renamed where a name is taken or is one that programs are given."""
-    from workings.tables import distinct_names
+def _documents(given: Any) -> dict[str, Document]:
+    """Read a path, a list of paths, or a mapping from the names that programs find them under."""
+    if not isinstance(given, Mapping):
+        paths = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        given = {}
+        for path in paths:
+            given[free_name(source_of(path) or "document", given)] = path
+    documents = {}
+    for name, each in given.items():
+        if not isinstance(each, Document | str | os.PathLike):
+            raise UsageError(
+                f'documents= takes paths, such as ["rules.pdf"], not {type(each).__name__}. '
+                "Pass text as context=."
+            )
+        documents[name] = each if isinstance(each, Document) else read_document(each)
+        for warning in () if isinstance(each, Document) else documents[name].warnings:
+            log.warning("%s: %s", name, warning)
+    return documents
 
-    names = distinct_names((table.name for table in tables), taken=(*taken, *GIVEN_NAMES))
-    return [dataclasses.replace(t, name=name) for name, t in zip(names, tables, strict=True)]
+
+def _file_input(name: str, given: Any, content: Any) -> Input:
+    return Input(
+        name=name,
+        kind="file",
+        source=source_of(given),
+        sha256=sha256_of(content),
+        details={"version": VERSION, "bytes": size_of(content)},
+    )
 
 
-def free_file_name(wanted: str, *, taken: Container[str]) -> str:
-    """The name, with a number after its stem if another file has it."""
-    path = Path(wanted)
-    name, number = str(path), 1
-    while name in taken:
-        number += 1
-        name = str(path.with_stem(f"{path.stem}_{number}"))
-    return name
+def _document_input(name: str, document: Document) -> Input:
+    record = Input(
+        name=name,
+        kind="document",
+        source=document.path.name,
+        sha256=document.sha256,
+        notes=document.warnings,
+        details={"version": VERSION, "unit": document.unit, "length": document.length},
+    )
+    if document.member:
+        record.details["member"] = document.member
+    return record

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,25 +18,38 @@ from workings.inputs import description, hiding
 from workings.inputs.databases.database import Database, file_engine
 from workings.inputs.databases.postgres import Line
 from workings.inputs.databases.schema import Relation
+from workings.inputs.documents.figures import takes_figures_from
+from workings.inputs.documents.reading import Document
+from workings.inputs.documents.search import Excerpt, select
 from workings.inputs.hints import hint_for
+from workings.inputs.json_keys import withheld_names
 from workings.inputs.prelude import builder
 from workings.inputs.sessions import DataSession, SandboxSession, ServerSession
-from workings.inputs.tables import InputTable, open_table
+from workings.inputs.tables import InputTable, reread
 from workings.sandbox import Sandbox
+
+# In bytes of text, of which a token holds about three.
+_ROOM_FOR_DOCUMENTS = 60_000  # for a model that doesn't say how much it can read
+_LEAST_FOR_DOCUMENTS = 1500
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Sources:
-    """Tables, files and a database, opened once for any number of programs.
+    """Tables, files, documents and a database, opened once for any number of programs.
 
     Attributes:
         inputs: What a record keeps of them.
+        excerpts: What the model is shown of the documents. `for_question` chooses that.
+        evidence: The same, in words for the user.
     """
 
     inputs: tuple[Input, ...] = ()
     tables: tuple[InputTable, ...] = ()
     files: Mapping[str, Path | bytes] = field(default_factory=dict, repr=False)
+    documents: Mapping[str, Document] = field(default_factory=dict, repr=False)
     database: Database | None = None
+    excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)
+    evidence: tuple[str, ...] = ()
     _descriptions: dict[tuple[str, bool], str] = field(default_factory=dict, repr=False)
 
     @property
@@ -54,11 +68,64 @@ class Sources:
         if language == "sql" and self.names:
             return "tables_sql"
         if language == "python" and self.inputs:
-            return "query" if self._engine else "tables" if self.tables else "files"
+            has_text = any(each.numbers for each in self.excerpts) and not self.files
+            without_tables = "documents" if has_text else "files"
+            return "query" if self._engine else "tables" if self.tables else without_tables
         return None
+
+    @property
+    def quoted(self) -> str:
+        """The documents' text that the model is shown, from which a program may take numbers."""
+        return "\n".join(line for each in self.excerpts for line in each.lines())
+
+    @property
+    def working_files(self) -> dict[str, Path | bytes]:
+        """All that a program finds in its working folder."""
+        files = {**self.files, **{n: d.path for n, d in self.documents.items() if not d.member}}
+        for part in (*self.tables, *filter(None, [self.database])):
+            files.update(part.files)  # type: ignore[attr-defined]
+        return files
+
+    def for_question(self, question: str, *, context_tokens: int, hide_values: bool) -> "Sources":
+        """The same data, with the passages chosen that the model is to be shown.
+
+        Args:
+            context_tokens: How much the model can read, or 0 if that is not known.
+        """
+        if not self.documents:
+            return self
+        if hide_values:
+            excerpts = tuple(
+                Excerpt(name=n, document=d, numbers=()) for n, d in self.documents.items()
+            )
+            said = [
+                f"{e.name} was withheld from the model, as values are hidden." for e in excerpts
+            ]
+        else:
+            # Half of the context is left for the instructions, the reply and repairs.
+            room = context_tokens * 3 // 2 - len(self._described("python", hide_values=False))
+            room = max(room, _LEAST_FOR_DOCUMENTS) if context_tokens else _ROOM_FOR_DOCUMENTS
+            excerpts = select(self.documents, question, room)
+            said = [each.evidence for each in excerpts]
+        inputs = {(each.kind, each.name): each for each in self.inputs}
+        for excerpt, sentence in zip(excerpts, said, strict=True):
+            old = inputs["document", excerpt.name]
+            inputs["document", excerpt.name] = dataclasses.replace(
+                old,
+                notes=(sentence, *excerpt.document.warnings),
+                details=old.details | {"shown": [list(span) for span in excerpt.spans]},
+            )
+        said += [f"{e.name}: {warning}" for e in excerpts for warning in e.document.warnings]
+        return dataclasses.replace(
+            self, inputs=tuple(inputs.values()), excerpts=excerpts, evidence=tuple(said)
+        )
 
     def describe(self, language: str, *, hide_values: bool) -> str:
         """What the model is told about the data."""
+        documents = map(description.describe_document, self.excerpts)
+        return "\n".join(filter(None, (*documents, self._described(language, hide_values))))
+
+    def _described(self, language: str, hide_values: bool) -> str:
         if (language, hide_values) not in self._descriptions:
             self._descriptions[language, hide_values] = description.describe(
                 self.tables, self.files, self.database, language, values=not hide_values
@@ -67,27 +134,40 @@ class Sources:
 
     def misuses(self, question: str, program: Program, run: Run, *, before: str) -> list[Finding]:
         """Signs that a clean run misused the data. `before` is the code that ran ahead of it."""
-        if not self.inputs:
+        if all(each.kind == "document" for each in self.inputs):
             return []
         data = GivenData(
             tables=[*(each.input.name for each in self.tables), *(r.name for r in self._relations)],
             variables=self.names,
-            files=tuple(self.files),
+            files=(*self.files, *self.documents),
             database_files=tuple(self.database.files if self.database else ()),
             values_of=self._values_of,
         )
-        return find_misuse(data, program, run, before)
+        findings = find_misuse(data, program, run, before)
+        if self.excerpts and takes_figures_from(self.quoted, f"{before}\n{program.code}", question):
+            return [each for each in findings if each.kind != "unread_data"]
+        return findings
 
     def reread(self, name: str, options: Mapping[str, Any]) -> "Sources":
-        """The same data, with one table read again with other options of `read_table`."""
+        """The same data, with one table read again with other options of `read_table`.
+
+        Raises:
+            UsageError: Its file is gone or has changed, or can't be read that way.
+        """
         (old,) = (each for each in self.tables if each.input.name == name)
-        new = open_table(name, getattr(old.table, "source", None), old.input, options)
-        return Sources(
+        new = reread(old, options)
+        return dataclasses.replace(
+            self,
             inputs=tuple(new.input if each is old.input else each for each in self.inputs),
             tables=tuple(new if each is old else each for each in self.tables),
-            files=self.files,
-            database=self.database,
+            _descriptions={},
         )
+
+    def masked(self, text: str) -> str:
+        """Text of our own, such as advice, without the names that are keys of a JSON file."""
+        for name in sorted(self._withheld_names, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", text)
+        return text
 
     def scrubbed(self, text: str, *, code: str = "") -> str:
         """An error or a finding, with nothing in it that could have come from a cell.
@@ -99,7 +179,7 @@ class Sources:
         names.update(column.name for each in self.tables for column in each.profile.columns)
         for relation in self._relations:
             names.update((relation.name, *(column.name for column in relation.columns)))
-        return hiding.scrubbed(text, names, code)
+        return hiding.scrubbed(text, names - self._withheld_names, code)
 
     async def run(
         self, sandbox: Sandbox, program: Program, tools: Sequence[Tool], **options: Any
@@ -118,9 +198,17 @@ class Sources:
         options |= self._handed(language)
         return finish(await sandbox.run_async(program.code, tools=tools, **options))
 
-    async def session(self, sandbox: Sandbox, language: str, tools: Sequence[Tool]) -> DataSession:
-        """Start a session that has the data."""
+    async def session(
+        self,
+        sandbox: Sandbox,
+        language: str,
+        tools: Sequence[Tool],
+        *,
+        wrap: Callable[[Tool], Tool] | None = None,
+    ) -> DataSession:
+        """Start a session that has the data. `wrap` replaces each tool, the database's too."""
         tools, finish = self._tools(sandbox, language, tools)
+        tools = [wrap(tool) for tool in tools] if wrap else tools
         if self._is_for_server(language):
             return ServerSession(sandbox, tools, finish)
         session = sandbox.session(tools=tools, **self._handed(language))
@@ -137,6 +225,14 @@ class Sources:
     @property
     def _relations(self) -> tuple[Relation, ...]:
         return self.database.relations if self.database else ()
+
+    @property
+    def _withheld_names(self) -> set[str]:
+        names: set[str] = set()
+        for table in self.tables:
+            withheld = withheld_names(table, self.tables)
+            names.update(withheld.columns, [table.input.name] * (withheld.prefix is not None))
+        return names
 
     def _values_of(self, name: str) -> ColumnValues:
         values: list[Any] = []
@@ -172,12 +268,7 @@ class Sources:
 
     def _handed(self, language: str) -> dict[str, Any]:
         """The sandbox's arguments that put the data in it."""
-        frames, files = (
-            self._frames,
-            {**self.files, **(self.database.files if self.database else {})},
-        )
-        for table in self.tables:
-            files.update(table.files)
+        frames, files = self._frames, self.working_files
         if language == "sql" and not self._is_for_sqlite(language):
             frames = builder.frames_for_sql(self.inputs, frames)
         elif language == "bash":

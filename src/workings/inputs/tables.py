@@ -1,7 +1,6 @@
-"""Reading tables and finding files, each with the record of what it was."""
+"""Reading a table for programs, with the record of what it was."""
 
 import dataclasses
-import hashlib
 import logging
 import os
 from collections.abc import Mapping
@@ -9,25 +8,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workings.core.answers import Input
+from workings.core.answers import Input, InputDetails
 from workings.core.errors import UsageError
 from workings.core.values import is_series
-from workings.sandbox import check_files
+from workings.inputs.contents import VERSION
 
 if TYPE_CHECKING:
     from workings.tables import LargeTable, Profile, Table
 
-VERSION = 1  # of `Input.details`
+_ANY_SIZE_MB = 2**30  # for a file that has been in memory once
 log = logging.getLogger("workings")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+@dataclass(slots=True, kw_only=True, eq=False)
 class InputTable:
     """A table that is ready for programs.
 
     Attributes:
         frame: All its rows, or None if it is too large for memory and is queried in place.
         files: What must be in the working folder for that.
+        is_as_read: Whether `frame` is known to be what its file gives. A caller may change theirs.
     """
 
     input: Input
@@ -35,22 +35,26 @@ class InputTable:
     profile: "Profile"
     frame: Any
     files: Mapping[str, Path]
+    is_as_read: bool = False
 
 
 def open_table(name: str, given: Any, like: Input | None, reading: Mapping[str, Any]) -> InputTable:
     """Read a path or adopt a DataFrame, as `like` was if that is given."""
     from workings.tables import LargeTable, Table, profile
 
-    if not isinstance(given, Table | LargeTable):
+    is_ours = not isinstance(given, Table | LargeTable)
+    if is_ours:
         given = _read(given, like, reading)
         log.info("%s: %s", name, given.summary)
         for warning in given.warnings:
             log.warning("%s: %s", name, warning)
     table = dataclasses.replace(given, name=name)
-    details: dict[str, Any] = {"version": VERSION, "options": table.options}
+    details: InputDetails = {"version": VERSION, "options": table.options}
     if isinstance(table, Table):
         about, frame, files = profile(table.frame), table.frame, {}
         source, sha256 = os.path.basename(table.source or ""), table.sha256
+        if table.units:
+            details["units"] = dict(table.units)
     else:
         about, frame, files = table.profile, None, {f"{name}.data": table.path}
         source, sha256 = table.path.name, table.sha256()
@@ -59,41 +63,36 @@ def open_table(name: str, given: Any, like: Input | None, reading: Mapping[str, 
     record = Input(
         name=name, kind="table", source=source, sha256=sha256, notes=table.notes, details=details
     )
-    return InputTable(input=record, table=table, profile=about, frame=frame, files=files)
+    return InputTable(
+        input=record, table=table, profile=about, frame=frame, files=files, is_as_read=is_ours
+    )
 
 
-def open_files(files: Mapping[str, Any]) -> tuple[dict[str, Path | bytes], list[Input]]:
-    """Check that each file can be read, and take its hash."""
-    found = check_files(files)
-    inputs = [
-        Input(
-            name=name,
-            kind="file",
-            source="" if isinstance(content, bytes) else os.path.basename(files[name]),
-            sha256=sha256_of(content),
-            details={"version": VERSION, "bytes": size_of(content)},
-        )
-        for name, content in found.items()
-    ]
-    return found, inputs
+def reread(held: InputTable, options: Mapping[str, Any]) -> InputTable:
+    """The same table of the same file, read with some other options.
 
+    Raises:
+        UsageError: It has no file that is still as it was, or can't be read that way.
+    """
+    from workings.tables import Table, read_table
 
-def sha256_of(content: Path | bytes) -> str:
-    if isinstance(content, bytes):
-        return hashlib.sha256(content).hexdigest()
-    with content.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    old, name = held.table, held.input.name
+    if not (isinstance(old, Table) and old.source and Path(old.source).expanduser().is_file()):
+        raise UsageError(f"The table {name} has no file that can be read again.")
 
+    def read(given: Mapping[str, Any]) -> Table:
+        again: Any = {"max_file_mb": _ANY_SIZE_MB, **given, "like": old.options}
+        table = read_table(str(old.source), **again)
+        if table.sha256 != old.sha256:
+            raise UsageError(f"{held.input.source} has changed since it was read.")
+        return table
 
-def size_of(content: Path | bytes) -> int:
-    return len(content) if isinstance(content, bytes) else content.stat().st_size
-
-
-def start_of(content: Path | bytes, size: int) -> bytes:
-    if isinstance(content, bytes):
-        return content[:size]
-    with content.open("rb") as file:
-        return file.read(size)
+    # Another reading would lose a caller's own changes, and that would pass for its effect.
+    if not held.is_as_read:
+        if not read({}).frame.equals(old.frame):
+            raise UsageError(f"The table {name} was changed after it was read.")
+        held.is_as_read = True
+    return open_table(name, read(options), None, {})
 
 
 def open_in_place(path: Any, refusal: UsageError, options: Mapping[str, Any]) -> "LargeTable":

@@ -56,6 +56,7 @@ class DataOptions(TypedDict, total=False):
 
     tables: Mapping[str, Any] | None
     files: Mapping[str, Any] | None
+    documents: Sequence[str | os.PathLike[str]] | Mapping[str, Any] | None
     db: Any
     tools: Tools | None
 

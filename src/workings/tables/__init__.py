@@ -3,7 +3,7 @@
 Read `reading.py` first. A file goes through `readers/`, `layout/` and `types/`, in that order.
 """
 
-from workings.tables.archives import NoTablesError, is_archive, open_archive
+from workings.tables.archives import NoTablesError, is_archive, open_archive, with_its_own_types
 from workings.tables.assumptions import Assumption, Doubt
 from workings.tables.names import distinct_names, table_name
 from workings.tables.options import ReadOptions
@@ -42,4 +42,5 @@ __all__ = [
     "read_table",
     "read_tables",
     "table_name",
+    "with_its_own_types",
 ]

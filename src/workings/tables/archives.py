@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import re
 import shutil
@@ -21,6 +22,7 @@ from workings.tables.options import MAX_MB, check_options, flag
 from workings.tables.readers.source import MB, Source
 from workings.tables.sniffing import is_plain_table, is_table_file
 from workings.tables.table import Table, quoted
+from workings.tables.types.columns import UnknownColumnError
 
 MAX_MEMBERS = 1000
 MAX_RATIO = 200
@@ -68,7 +70,7 @@ def is_archive(source: Any) -> bool:
 
 
 @contextlib.contextmanager
-def open_archive(path: str | os.PathLike[str], most_mb: float = MAX_MB) -> Iterator[Archive]:
+def open_archive(path: str | os.PathLike[str], most_mb: float | None) -> Iterator[Archive]:
     """Open a zip file.
 
     Raises:
@@ -78,7 +80,7 @@ def open_archive(path: str | os.PathLike[str], most_mb: float = MAX_MB) -> Itera
     try:
         with zipfile.ZipFile(Path(path).expanduser()) as file:
             try:
-                archive = Archive(file, folder.path, most_mb)
+                archive = Archive(file, folder.path, most_mb or MAX_MB)
             except UsageError as error:
                 raise UsageError(printable(f"Can't unpack {path}: {error}")) from None
             yield archive
@@ -131,6 +133,22 @@ def read_member(
         with archive.unpacked(name) as file:
             table = read(file, **{**options, "name": options.get("name") or Path(name).stem})
     return _as_member(table, name, path, Source(Path(path).expanduser()).sha256())
+
+
+def with_its_own_types(read: Callable[..., list[Any]], options: Mapping[str, Any]) -> list[Any]:
+    """Read one of several files, without those of the `types` that are for another's columns."""
+    try:
+        return read(**options)
+    except UsageError as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, UnknownColumnError):
+            cause = cause.__cause__
+        if not isinstance(cause, UnknownColumnError):
+            raise
+        types = {
+            name: kind for name, kind in options["types"].items() if name.strip() != cause.column
+        }
+    return with_its_own_types(read, {**options, "types": types})
 
 
 def _check(file: zipfile.ZipFile, most_mb: float) -> None:
@@ -200,8 +218,11 @@ def _tables_in(
     if not (is_table_file(name) or name.lower().endswith((".txt", ".dat"))):
         return []
     with archive.unpacked(name) as file:
-        is_table = is_table_file(name) or is_plain_table(file)
-        return read(file, **{**options, "name": Path(name).stem}) if is_table else []
+        if not (is_table_file(name) or is_plain_table(file)):
+            return []
+        return with_its_own_types(
+            functools.partial(read, file), {**options, "name": Path(name).stem}
+        )
 
 
 def _as_member(table: Table, member: str, path: str | os.PathLike[str], sha256: str) -> Table:

@@ -21,10 +21,12 @@ from workings.cli.options.common import (
 )
 from workings.cli.options.reading import reading_options
 from workings.cli.options.solving import solver_options
+from workings.core.errors import UsageError
 from workings.core.files import read_text
 
+_CONTEXT_ENDINGS = (".md", ".txt", ".rst", ".py", ".pdf", ".docx")
 _FLAGS: Flags = {
-    **file_flag("A table, or any other file, for the program. Repeatable."),
+    **file_flag("A table, a document, a zip or any other file. Repeatable."),
     **db_flag("A SQLite, DuckDB or PostgreSQL database."),
     "--context": {
         "metavar": "TEXT_OR_PATH",
@@ -81,11 +83,33 @@ def watching(flags: dict[str, Any]) -> dict[str, Any]:
 
 def _context_text(context: str | None) -> str | None:
     """The text of `--context`, which may name a file."""
-    if context and "\n" not in context and len(context) < 1000:
-        looks_like_file = " " not in context and context.endswith((".md", ".txt", ".rst", ".py"))
-        if looks_like_file or os.path.isfile(context):
-            return read_text(context, what="the context")
+    if _context_document(context):
+        return None
+    if context and _names_a_file(context):
+        text = read_text(context, what="the context")
+        if "\0" in text:
+            raise UsageError(
+                f"The context {context} is not text, PDF or Word. Pass it with --file."
+            )
+        return text
     return context
+
+
+def _context_document(context: str | None) -> list[str]:
+    """A PDF or Word file named by `--context`, which is taken as if it came with `--file`."""
+    if not (context and _names_a_file(context)):
+        return []
+    is_pdf = False
+    with contextlib.suppress(OSError):
+        if os.path.isfile(context):
+            with open(context, "rb") as file:
+                is_pdf = file.read(5) == b"%PDF-"
+    return [context] * (is_pdf or context.lower().endswith((".pdf", ".docx")))
+
+
+def _names_a_file(context: str) -> bool:
+    has_ending = " " not in context and context.lower().endswith(_CONTEXT_ENDINGS)
+    return "\n" not in context and len(context) < 1000 and (has_ending or os.path.isfile(context))
 
 
 @contextlib.contextmanager
@@ -93,10 +117,11 @@ def opened_data(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Turn the flags about data and tools into the arguments of `Solver.ask`."""
     with contextlib.ExitStack() as stack:
         data: dict[str, Any] = {}
-        if flags["files"] or flags["db"]:
+        files = [*flags["files"], *_context_document(flags["context"])]
+        if files or flags["db"]:
             from workings.cli.options.data import data_arguments
 
-            data |= data_arguments(flags["files"], flags["db"], flags["reading"])
+            data |= data_arguments(files, flags["db"], flags["reading"])
         if flags["tool_files"] or flags["mcp_servers"] or flags["hosts"]:
             from workings.cli.options.tools import opened_tools
 

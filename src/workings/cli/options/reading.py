@@ -42,8 +42,9 @@ def given_inputs(files: Sequence[str], db: str | None, inputs: Sequence[Input]) 
 
 def _meant(path: str, inputs: Sequence[Input]) -> list[str]:
     known = (os.path.basename(path), Path(path).stem)
-    if named := [each.name for each in inputs if each.source in known or each.name in known]:
-        return named
+    named = [each for each in inputs if each.source in known or each.name in known]
+    if len({each.sha256 for each in named}) == 1:  # two files may have had one name
+        return [each.name for each in named]
     if len({(each.source, each.sha256) for each in inputs}) == 1:  # perhaps a workbook's sheets
         return [each.name for each in inputs]
     if not inputs:

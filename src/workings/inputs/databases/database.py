@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from workings.core.answers import Input
-from workings.core.errors import SandboxUnavailableError, UsageError
+from workings.core.errors import Sandbox, UsageError
 from workings.core.text import excerpt
 from workings.core.values import is_frame
+from workings.inputs.contents import VERSION, sha256_of, start_of
 from workings.inputs.databases.postgres import Server, is_postgres_url
 from workings.inputs.databases.schema import QueryError, Relation, read_schema
 from workings.inputs.prelude.builder import DATABASE_FILES
-from workings.inputs.tables import VERSION, sha256_of, start_of
 from workings.sandbox import Sandbox
 
 ENGINE_NAMES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgresql": "PostgreSQL"}
@@ -100,22 +100,15 @@ def _open_file(path: Path, sandbox: Sandbox) -> Database:
             sandbox.run("SELECT 1", language="sql")  # raises if the fault is not the file's
             why = excerpt(str(error).rpartition("program: ")[2], 300).rstrip(".")
             raise UsageError(f"Can't open the database {path}: {why}. Check the file.") from error
-    record = _input(engine, path.name, sha256_of(path), relations)
+    record = _input(engine, path.name, sha256_of(files[DATABASE_FILES[engine]]), relations)
     return Database(input=record, engine=engine, relations=relations, files=files)
 
 
 def _files(path: Path, engine: str) -> dict[str, Path]:
-    """The file, and any log of changes that are not in it yet."""
-    name = DATABASE_FILES[engine]
-    log = Path(f"{path}-wal" if engine == "sqlite" else f"{path}.wal")
-    if not (log.is_file() and log.stat().st_size):
-        return {name: path}
-    if engine == "duckdb":
-        return {name: path, f"{name}.wal": log}
-    raise UsageError(
-        f"The latest changes to {path.name} may be in {log.name}, and an answer would miss them. "
-        "Close the program that has it open, or run 'PRAGMA wal_checkpoint(TRUNCATE)' in it."
-    )
+    """The file, with the changes that are only in its log so far."""
+    name, log = DATABASE_FILES[engine], Path(f"{path}.wal")
+    has_log = engine == "duckdb" and log.is_file() and log.stat().st_size
+    return {name: path, f"{name}.wal": log} if has_log else {name: settled(path)}
 
 
 def _input(engine: str, source: str, sha256: str, relations: tuple[Relation, ...]) -> Input:

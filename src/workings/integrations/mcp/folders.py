@@ -7,9 +7,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from workings.core.errors import UsageError
+from workings.core.text import printable
+from workings.sandbox import log_state
 
 MAX_MB = 1024  # of files for one call
 _MOST_LISTED = 60
+_TRIES = 10
 _LOG_ENDINGS = ("-wal", ".wal")  # a database's latest changes lie beside it, under these
 
 
@@ -37,11 +40,7 @@ class Folders:
             root, parts = self._find(name)
             target = into / Path(name).name
             try:
-                room -= _copy(root, parts, target, room)
-                for ending in _LOG_ENDINGS:
-                    with contextlib.suppress(FileNotFoundError):
-                        log = (*parts[:-1], parts[-1] + ending)
-                        room -= _copy(root, log, Path(f"{target}{ending}"), room)
+                room -= _copy_with_log(root, parts, target, room)
             except FileExistsError:
                 raise UsageError(f"Two files are named {target.name}. Pass one of them.") from None
             except OSError as error:
@@ -54,7 +53,7 @@ class Folders:
         """The allowed folder, and the steps from it, with every link followed."""
         if not self.roots:
             raise UsageError("No file may be read. The user can allow some, with --allow-folder.")
-        if not name.isprintable():
+        if printable(name) != name or set(name) & set("\t\n"):
             raise UsageError(f"{name!r} is not a file's name.")
         path = os.path.expanduser(name) if name.startswith("~/") else name
         places = [Path(os.path.realpath(root / path)) for root in self.roots]
@@ -87,6 +86,22 @@ def _opened(root: Path, parts: Sequence[str]) -> Iterator[int]:
             stack.callback(os.close, descriptor)
         assert descriptor is not None
         yield descriptor
+
+
+def _copy_with_log(root: Path, parts: Sequence[str], target: Path, room: int) -> int:
+    """A database that is being written to is copied again, until the file and its log agree."""
+    for _ in range(_TRIES):
+        before = log_state(root.joinpath(*parts))
+        copies = {target: _copy(root, parts, target, room)}
+        for ending in _LOG_ENDINGS:
+            with contextlib.suppress(FileNotFoundError):
+                log, copy = (*parts[:-1], parts[-1] + ending), Path(f"{target}{ending}")
+                copies[copy] = _copy(root, log, copy, room - sum(copies.values()))
+        if log_state(root.joinpath(*parts)) == before:
+            return sum(copies.values())
+        for copy in copies:
+            copy.unlink()
+    raise UsageError(f"{target.name} keeps changing while it is read. Try again.")
 
 
 def _copy(root: Path, parts: Sequence[str], target: Path, room: int) -> int:

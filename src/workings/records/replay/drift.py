@@ -12,6 +12,7 @@ from workings.core.steps import Program
 from workings.core.stored import from_json
 from workings.core.text import did_you_mean
 from workings.inputs import Relation, Sources, uses_of
+from workings.records.replay.locate_inputs import opens
 
 if TYPE_CHECKING:
     from workings.tables import ColumnProfile, Profile
@@ -53,6 +54,11 @@ def compare(recorded: Sequence[Input], sources: Sources, programs: Sequence[Prog
             _Comparison(old.name, programs, drift).tables(before, new.profile, new.frame)
         elif old.kind == "database":
             _compare_databases(old, inputs[old.name], programs, drift)
+        elif old.kind == "document" and not any(opens(each.code, old) for each in programs):
+            drift.stops.append(
+                f"The document {old.name} has changed, and the program still has whatever "
+                "figures the model took from the old one."
+            )
     return drift
 
 

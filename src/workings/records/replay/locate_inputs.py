@@ -1,7 +1,9 @@
 """Finding a record's inputs: those that the caller names, and those that lie beside it."""
 
+import dataclasses
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,8 +12,8 @@ from typing import Any
 from workings.core.answers import Input
 from workings.core.errors import UsageError
 from workings.core.text import did_you_mean
-from workings.inputs import Sources, open_sources
-from workings.sandbox import Sandbox
+from workings.inputs import Sources, file_engine, open_sources
+from workings.sandbox import Sandbox, is_safe_name
 
 
 def open_inputs(
@@ -21,37 +23,43 @@ def open_inputs(
     *,
     sandbox: Sandbox,
     reading: Mapping[str, Any] | None = None,
+    code: str = "",
 ) -> Sources:
     """Open each input from what is `given` under its name, or else from the record's folder.
+
+    A document's text was for the model, so it is needed only if the `code` names its file.
 
     Raises:
         UsageError: A name is unknown, or an input can't be found or read.
     """
     chosen = {each.name: item for name, item in given.items() for each in _named(name, inputs)}
     chosen |= {each.name: given[each.name] for each in inputs if each.name in given}
+    chosen = _with_their_files(chosen, inputs)
     beside = {
         each.name: _beside(each, folder)
         for each in inputs
-        if each.name not in chosen and not is_server(each)
+        if each.name not in chosen and _is_needed(each, folder, code)
     }
     found = chosen | beside
 
-    def of_kind(kind: str) -> dict[str, Any]:
-        return {e.name: found[e.name] for e in inputs if e.kind == kind and e.name in found}
+    def of_kind(*kinds: str) -> dict[str, Any]:
+        wanted = (e.name for e in inputs if e.kind in kinds and "member" not in e.details)
+        return {name: found[name] for name in wanted if name in found}
 
     sources = open_sources(
         tables=of_kind("table"),
-        files=of_kind("file"),
+        files=of_kind("file", "document"),
         db=next(iter(of_kind("database").values()), None),
         sandbox=sandbox,
         like=inputs,
         reading=reading,
     )
-    hashes = {each.name: each.sha256 for each in inputs}
-    for each in sources.inputs:
-        if each.name in beside and each.sha256 != hashes[each.name]:
-            raise UsageError(f"{each.source} changed while it was being read. Try again.")
-    return sources
+    opened = {each.name: each for each in sources.inputs}
+    for each in inputs:
+        if each.name in beside and opened[each.name].sha256 != each.sha256:
+            raise _changed(each, beside[each.name])
+    documents = {each.name: _document(each, opened) for each in inputs if each.kind == "document"}
+    return dataclasses.replace(sources, inputs=tuple((opened | documents).values()))
 
 
 def gathered(tables: Any, files: Any, db: Any) -> dict[str, Any]:
@@ -67,42 +75,88 @@ def is_server(recorded: Input) -> bool:
     return recorded.kind == "database" and recorded.details.get("engine") == "postgresql"
 
 
+def opens(code: str, document: Input) -> bool:
+    """Whether a program names a document's file, other than in a comment."""
+    return bool(re.search(rf"""['"/]{re.escape(document.name)}['"]""", code))
+
+
 def _named(name: str, inputs: Sequence[Input]) -> list[Input]:
     """The input of this name, or all that came from a file of this name, such as its sheets."""
     found = [each for each in inputs if each.name == name] or [
         each for each in inputs if each.source and name in (each.source, Path(each.source).stem)
     ]
-    if found:
+    if len({each.sha256 for each in found}) == 1:
         return found
-    names = [each.name for each in inputs]
+    names = [each.name for each in found or inputs]
+    if found:
+        raise UsageError(f"Several inputs were named '{name}'. Choose from: {', '.join(names)}.")
     hint = did_you_mean(str(name), names) if names else "It reads no file, table or database."
     raise UsageError(f"The record has no input named '{name}'. {hint}")
 
 
+def _with_their_files(chosen: dict[str, Any], inputs: Sequence[Input]) -> dict[str, Any]:
+    """A zip or text file is both a file and some tables. A new one takes the place of both."""
+    for file in (each for each in inputs if each.kind == "file" and each.source):
+        same = [each for each in inputs if (each.source, each.sha256) == (file.source, file.sha256)]
+        paths = (chosen.get(each.name) for each in same)
+        for path in (each for each in paths if isinstance(each, str | os.PathLike)):
+            if Path(path).suffix.lower() == Path(file.source).suffix.lower():
+                chosen = {each.name: path for each in same} | chosen
+    return chosen
+
+
+def _is_needed(recorded: Input, folder: Path | None, code: str) -> bool:
+    """A document that does lie beside the record is looked at, in case it has changed."""
+    if recorded.kind != "document":
+        return not is_server(recorded)
+    is_there = folder and _is_bare(recorded.source) and os.path.lexists(folder / recorded.source)
+    return "member" not in recorded.details and bool(is_there or opens(code, recorded))
+
+
+def _document(recorded: Input, opened: Mapping[str, Input]) -> Input:
+    """What the model was shown stays on record, with the hash of the file that was found now."""
+    name = recorded.name.removesuffix(f"/{recorded.details.get('member')}")  # its archive
+    new = opened.get(name, recorded)
+    return dataclasses.replace(recorded, source=new.source, sha256=new.sha256)
+
+
 def _beside(recorded: Input, folder: Path | None) -> Path:
     """A record may be a stranger's: it can name only a plain file beside it, and by its hash."""
-    name, source = recorded.name, recorded.source
-    flag = "--db PATH" if recorded.kind == "database" else f"--file {name}=PATH"
-    argument = {"table": "tables", "file": "files", "database": "db"}[recorded.kind]
-    mend = f"{flag} ({argument}= in Python)"
-    origin = f"which was {source}" if source else "which came from memory"
-    needs = f"The record needs the {recorded.kind} '{name}', {origin}."
-    is_bare = source.isprintable() and source.strip(".") and not set(source) & set("/\\:")
-    if folder is None or not is_bare:
+    needs, mend = _need(recorded)
+    if folder is None or not _is_bare(recorded.source):
         raise UsageError(f"{needs} Pass it with {mend}.")
-    path = folder / source
+    path = folder / recorded.source
     if not os.path.lexists(path):
         raise UsageError(f"{needs} Put that beside the record, or pass it with {mend}.")
-    sha256 = _hash_of_plain_file(path)
-    if sha256 is None:
+    sha256, log = _hash_of_plain_file(path), Path(f"{path}-wal")
+    if sha256 is None or log.is_symlink():
         raise UsageError(f"{needs} {path} is a link, or no readable file. Pass it with {mend}.")
-    has_log = recorded.kind == "database" and os.path.lexists(f"{path}.wal")  # read with it
-    if sha256 != recorded.sha256 or has_log:
-        raise UsageError(
-            f"{needs} {path} has changed since: its hash differs. "
-            f"To run on it all the same, or on the original, name it with {mend}."
-        )
+    # With SQLite's log, the hash is that of a snapshot, and is checked once that has been taken.
+    differs = sha256 != recorded.sha256 and not (log.is_file() and file_engine(path) == "sqlite")
+    if differs or (recorded.kind == "database" and os.path.lexists(f"{path}.wal")):
+        raise _changed(recorded, path)
     return path
+
+
+def _is_bare(name: str) -> bool:
+    return is_safe_name(name) and not set(name) & set("/:")
+
+
+def _need(recorded: Input) -> tuple[str, str]:
+    """That the record needs an input, and the way to pass it."""
+    flag = "--db PATH" if recorded.kind == "database" else f"--file {recorded.name}=PATH"
+    argument = {"table": "tables", "database": "db"}.get(recorded.kind, "files")
+    origin = f"which was {recorded.source}" if recorded.source else "which came from memory"
+    needs = f"The record needs the {recorded.kind} '{recorded.name}', {origin}."
+    return needs, f"{flag} ({argument}= in Python)"
+
+
+def _changed(recorded: Input, path: Path) -> UsageError:
+    needs, mend = _need(recorded)
+    return UsageError(
+        f"{needs} {path} has changed since: its hash differs. "
+        f"To run on it all the same, or on the original, name it with {mend}."
+    )
 
 
 def _hash_of_plain_file(path: Path) -> str | None:

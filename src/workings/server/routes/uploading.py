@@ -15,7 +15,7 @@ from workings.server.state.uploads import receive
 
 router = APIRouter(tags=["Uploads"])
 
-_UNPACKED = 5  # how many times the largest body a workbook or Parquet file may come to
+_UNPACKED = 5  # how many times the largest body a zip, workbook or Parquet file may come to
 
 
 class UploadForm(Body):
@@ -65,7 +65,8 @@ async def upload_a_file(
 ) -> Response:
     """Keep a file for questions and programs, and say how it was read.
 
-    CSV, Excel, Parquet and JSON files are tables. The other fields override guesses about them.
+    CSV, Excel, Parquet and JSON files are tables, alone or in a zip, and the other fields override
+    guesses about them. PDF, Word, Markdown and text files are documents, which the model reads.
     """
     if len((await request.form()).getlist("file")) > 1:
         raise UsageError("An upload is one file. Send each in a request of its own.")

@@ -7,16 +7,18 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from workings.core.errors import UsageError
 from workings.core.text import excerpt
-from workings.inputs import file_engine, free_file_name, named_apart
+from workings.inputs import Attachment, Document, as_arguments, attach, named_apart
 from workings.sandbox import is_safe_name
 from workings.server.http.serializers import table_preview
 
 if TYPE_CHECKING:
     from workings.tables import Table
+
+_PREVIEW_CHARACTERS = 600
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -30,8 +32,7 @@ class Upload:
 
     path: Path
     reading: Mapping[str, Any]
-    kind: Literal["table", "file", "database"]
-    tables: tuple["Table", ...]
+    attachment: Attachment
     size: int
     about: dict[str, Any]
 
@@ -46,10 +47,10 @@ class Upload:
 
 
 def receive(content: BinaryIO, filename: str, folder: Path, reading: Mapping[str, Any]) -> Upload:
-    """Save a file under its bare name, and read it if it is a table.
+    """Save a file under its bare name, and read its tables or its text.
 
     Raises:
-        UsageError: Its name can't be used, or it is a table that can't be read.
+        UsageError: Its name can't be used, or it is a table, document or archive that can't be read.
     """
     name = filename.replace("\\", "/").rpartition("/")[2]
     if not is_safe_name(name):
@@ -65,34 +66,39 @@ def receive(content: BinaryIO, filename: str, folder: Path, reading: Mapping[str
 
 
 def _read(path: Path, reading: Mapping[str, Any]) -> Upload:
-    from workings.tables import is_table_file, read_tables
+    def without_our_folder(message: object) -> str:
+        return str(message).replace(f"{path.parent}{os.sep}", "")
 
-    kind: Literal["table", "file", "database"] = "database" if file_engine(path) else "file"
-    tables: tuple[Table, ...] = ()
-    if is_table_file(path) or reading.get("separator"):
-        try:
-            kind, tables = "table", tuple(named_apart(read_tables(path, **reading), taken=()))
-        except UsageError as error:
-            raise UsageError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
-    on_disk = path.stat().st_size
-    in_memory = sum(int(table.frame.memory_usage(deep=True).sum()) for table in tables)
-    previews = [table_preview(table) for table in tables]
-    about = {"name": path.name, "bytes": on_disk, "kind": kind, "tables": previews}
-    size = on_disk + in_memory
-    return Upload(path=path, reading=reading, kind=kind, tables=tables, size=size, about=about)
+    try:
+        attachment = attach(path, reading=reading, is_alone=True)
+    except UsageError as error:
+        raise UsageError(without_our_folder(error)) from None
+    tables = [each.given for each in named_apart([attachment]) if each.argument == "tables"]
+    documents = attachment.documents
+    about = {
+        "name": path.name,
+        "bytes": path.stat().st_size,
+        "kind": attachment.kind,
+        "tables": [table_preview(table) for table in tables],
+        "documents": [_document_preview(document) for document in documents],
+        "warnings": [without_our_folder(warning) for warning in attachment.warnings],
+    }
+    size = path.stat().st_size + sum(len(p.text) for each in documents for p in each.passages)
+    size += sum(int(table.frame.memory_usage(deep=True).sum()) for table in tables)
+    return Upload(path=path, reading=reading, attachment=attachment, size=size, about=about)
+
+
+def _document_preview(document: Document) -> dict[str, Any]:
+    return {
+        "name": document.member or document.path.name,
+        "summary": document.summary,
+        "warnings": document.warnings,
+        "start": "\n".join(passage.text for passage in document.passages[:5])[:_PREVIEW_CHARACTERS],
+    }
 
 
 def as_data(uploads: Mapping[str, Upload]) -> tuple[dict[str, Any], dict[str, str]]:
     """The arguments of `Solver.ask` for these uploads, and the id behind each input's name."""
-    data: dict[str, Any] = {"tables": {}, "files": {}, "db": None}
-    ids: dict[str, str] = {}
-    for id, upload in uploads.items():
-        if upload.kind == "table":
-            for table in named_apart(upload.tables, taken=tuple(data["tables"])):
-                data["tables"][table.name], ids[table.name] = table, id
-        elif upload.kind == "database" and data["db"] is None:
-            data["db"], ids["db"] = upload.path, id
-        else:
-            name = free_file_name(upload.path.name, taken=data["files"])
-            data["files"][name], ids[name] = upload.path, id
-    return {kind: given for kind, given in data.items() if given}, ids
+    ids = {upload.attachment: id for id, upload in uploads.items()}
+    named = named_apart(list(ids))
+    return as_arguments(named), {each.name: ids[each.origin] for each in named}
