@@ -167,7 +167,7 @@ def _document(plain: Attachment, reading: dict[str, Any]) -> Attachment:
             raise
         # A huge log, say, which a program can still open.
         return dataclasses.replace(plain, warnings=(f"Only the program can read it. {error}",))
-    return dataclasses.replace(plain, kind="document", documents=(document,), is_file=False)
+    return dataclasses.replace(plain, kind="document", documents=(document,))
 
 
 def _archive(plain: Attachment, reading: dict[str, Any]) -> Attachment:

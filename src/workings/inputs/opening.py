@@ -47,7 +47,7 @@ def open_sources(
     read = _documents(documents)
     paths = {name: each.path for name, each in read.items() if not each.member}
     found = check_files(files)
-    for name, path in check_files(paths).items():
+    for name, path in check_files(paths).items():  # a document is a file too, and is listed once
         if found.pop(name, path) != path:
             raise UsageError(f"A file and a document are both named {name}. Rename one.")
     earlier = {each.name: each for each in like if each.kind == "table"}

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from workings.core.answers import Input
-from workings.core.errors import Sandbox, UsageError
+from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.text import excerpt
 from workings.core.values import is_frame
 from workings.inputs.contents import VERSION, sha256_of, start_of
 from workings.inputs.databases.postgres import Server, is_postgres_url
 from workings.inputs.databases.schema import QueryError, Relation, read_schema
 from workings.inputs.prelude.builder import DATABASE_FILES
-from workings.sandbox import Sandbox
+from workings.sandbox import Sandbox, settled
 
 ENGINE_NAMES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgresql": "PostgreSQL"}
 _TAKES = "Give the path of a SQLite or DuckDB file, or a URL that starts postgresql://."

@@ -50,7 +50,7 @@ def receive(content: BinaryIO, filename: str, folder: Path, reading: Mapping[str
     """Save a file under its bare name, and read its tables or its text.
 
     Raises:
-        UsageError: Its name can't be used, or it is a table, document or archive that can't be read.
+        UsageError: Its name can't be used, or its tables or text can't be read.
     """
     name = filename.replace("\\", "/").rpartition("/")[2]
     if not is_safe_name(name):
