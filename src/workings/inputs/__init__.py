@@ -4,7 +4,7 @@ Read `attach.py`, which says what a path is, and then `sources.py`.
 """
 
 from workings.checks import Uses, uses_of
-from workings.inputs.attach import Attachment, Named, as_arguments, attach, named_apart
+from workings.inputs.attach import Attachment, Named, as_arguments, attach, named_apart, tables_in
 from workings.inputs.databases.database import file_engine
 from workings.inputs.databases.schema import Relation
 from workings.inputs.documents.reading import Document
@@ -42,6 +42,7 @@ __all__ = [
     "open_sources",
     "prelude",
     "prelude_source",
+    "tables_in",
     "uses_of",
     "with_prelude_inlined",
 ]

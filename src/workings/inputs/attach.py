@@ -77,7 +77,7 @@ def attach(
         reading["name"] = name if is_table_file(path) else Path(name).stem
     plain = Attachment(path=Path(path), name=name, kind="file", is_file=True)
     file, ending = plain.path, plain.path.suffix.lower()
-    tables = functools.partial(_tables, path, reading, is_alone=is_alone, in_place=in_place)
+    tables = functools.partial(tables_in, path, reading, is_alone=is_alone, in_place=in_place)
     try:
         if file.is_dir():
             raise UsageError(f"{path} is a folder. Pass each file in it, or a zip of them.")
@@ -135,9 +135,10 @@ def as_arguments(named: Sequence[Named]) -> dict[str, Any]:
     return arguments
 
 
-def _tables(
+def tables_in(
     path: Any, reading: dict[str, Any], *, is_alone: bool, in_place: bool
 ) -> tuple[Any, ...]:
+    """Every table of a file. The options are those of `attach`."""
     from workings.tables import TooLargeError, list_tables, with_its_own_types
 
     def read(**options: Any) -> list[Any]:
@@ -192,7 +193,7 @@ def _archive(plain: Attachment, reading: dict[str, Any]) -> Attachment:
                     dataclasses.replace(read, path=plain.path, sha256=sha256, member=name)
                 )
     try:
-        tables = _tables(plain.path, reading, is_alone=True, in_place=False)
+        tables = tables_in(plain.path, reading, is_alone=True, in_place=False)
     except NoTablesError as error:
         tables, warnings = (), [*warnings, str(error)]
     return dataclasses.replace(

@@ -82,8 +82,8 @@ class Sources:
     def working_files(self) -> dict[str, Path | bytes]:
         """All that a program finds in its working folder."""
         files = {**self.files, **{n: d.path for n, d in self.documents.items() if not d.member}}
-        for part in (*self.tables, *filter(None, [self.database])):
-            files.update(part.files)  # type: ignore[attr-defined]
+        for part in (*self.tables, self.database):
+            files.update(part.files if part else {})
         return files
 
     def for_question(self, question: str, *, context_tokens: int, hide_values: bool) -> "Sources":

@@ -1,6 +1,7 @@
 """`workings table`: show how a data file is read."""
 
 import math
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from workings.tables import ColumnProfile, LargeTable, Profile, Table
 
 _CELL_WIDTH = 28
+_MOST_TABLES = 10  # shown in full
 _MAX_COLUMNS_LISTED = 60
 
 
@@ -32,8 +34,8 @@ _MAX_COLUMNS_LISTED = 60
 def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> None:
     """Show how a data file is read: its columns, its first and last rows, and each guess.
 
-    FILE is CSV, TSV, Excel, Parquet, JSON or JSON Lines, or - for standard input. No model is
-    used.
+    FILE is CSV, TSV, Excel, Parquet, JSON, JSON Lines or a zip of those, or - for standard input.
+    Each table in it is shown. No model is used.
 
     \b
     Examples:
@@ -41,21 +43,38 @@ def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> Non
       workings table sales.csv --date-order dmy --type zip=text
       workings table budget.xlsx --sheet 2026 --header 3-4
     """
-    from workings.tables import TooLargeError, open_large, profile, read_table
+    from workings.tables import Table, profile
 
-    table: Table | LargeTable
-    try:
-        table = read_table(or_standard_input(file), **reading)
-        frame, about, sha256 = table.frame, profile(table.frame), table.sha256
-    except TooLargeError as refusal:
-        try:
-            table = open_large(file, **reading)
-        except TooLargeError:
-            raise refusal from None
-        frame, about, sha256 = table.sample, table.profile, None
-    if as_json:
-        print_json({"source": file, "sha256": sha256} | _as_json(table, frame.head(rows), about))
-        return
+    tables = _read(or_standard_input(file), reading)
+    for table in tables[:1] if as_json else tables[:_MOST_TABLES]:
+        is_loaded = isinstance(table, Table)
+        frame = table.frame if is_loaded else table.sample
+        about = profile(frame) if is_loaded else table.profile
+        if as_json:
+            source = {"source": file, "sha256": table.sha256 if is_loaded else None}
+            others = [{"name": each.name, "summary": each.summary} for each in tables[1:]]
+            print_json(source | _as_json(table, frame.head(rows), about) | {"others": others})
+            return
+        if table is not tables[0]:
+            out.print()
+        _show(table, frame, about, rows)
+    for table in tables[_MOST_TABLES:]:
+        out.print(Text.assemble(safe(table.name, "bold"), ": ", safe(table.summary)))
+
+
+def _read(path: str, reading: dict[str, Any]) -> list[Any]:
+    """Every table as `--file` names it, and first the one that `read_table` picks."""
+    from workings.inputs import tables_in
+    from workings.tables import is_archive, read_table
+
+    tables = list(tables_in(path, reading, is_alone=True, in_place=True))
+    if tables[1:] and os.path.isfile(path) and not is_archive(path):
+        main = read_table(path, **reading)
+        tables.sort(key=lambda table: not table.frame.equals(main.frame))
+    return tables
+
+
+def _show(table: "Table | LargeTable", frame: "pd.DataFrame", about: "Profile", rows: int) -> None:
     out.print(Text.assemble(safe(table.name, "bold"), ": ", safe(table.summary)))
     out.print()
     out.print(_columns(about))
@@ -74,6 +93,10 @@ def _as_json(table: "Table | LargeTable", head: "pd.DataFrame", about: "Profile"
         "summary": table.summary,
         "notes": table.notes,
         "warnings": table.warnings,
+        "assumptions": [
+            {"kind": each.kind, "message": each.message, "options": each.options}
+            for each in getattr(table, "assumptions", ())
+        ],
         "options": table.options,
         "rows": None if about.sampled else about.rows,
         "columns": about.to_json()["columns"],

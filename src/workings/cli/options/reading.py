@@ -14,6 +14,7 @@ from workings.core.answers import Input
 from workings.core.errors import UsageError
 
 STANDARD_INPUT = "/dev/stdin"
+_MOST_ROWS_NAMED = 100_000
 
 
 def split_name(argument: str) -> tuple[str | None, str]:
@@ -61,6 +62,16 @@ def _lines(_context: click.Context, _option: click.Parameter, text: str | None) 
     return [int(line) for line in found.groups() if line]
 
 
+def _rows(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    spans = [re.fullmatch(r" *([0-9]{1,9})(?:-([0-9]{1,9}))? *", part) for part in text.split(",")]
+    runs = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
+    if len(runs) < len(spans) or not all(runs) or sum(map(len, runs)) > _MOST_ROWS_NAMED:
+        raise click.BadParameter(f"give up to {_MOST_ROWS_NAMED:,} lines, such as 5,9-11.")
+    return [line for run in runs for line in run]
+
+
 def _types(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> Any:
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("give COLUMN=TYPE, such as zip=text.")
@@ -93,8 +104,15 @@ _FLAGS: Flags = {
     "--last-row last_row": {"metavar": "LINE", "type": int, "help": "The last line of data."},
     "--sheet sheet": {
         "metavar": "NAME",
-        "help": "A sheet's name or number, or the key of a list in JSON.",
+        "help": "A sheet's name or number, the key of a list in JSON, or a file in a zip.",
     },
+    "--block block": {"metavar": "N", "type": int, "help": "Which table of a sheet, from 1."},
+    "--keep-rows keep_rows": {
+        "metavar": "LINES",
+        "callback": _rows,
+        "help": "Lines that are data, such as 5,9-11.",
+    },
+    "--skip-rows skip_rows": {"metavar": "LINES", "callback": _rows, "help": "Lines that are not."},
     "--missing missing": {
         "metavar": "TEXT",
         "multiple": True,

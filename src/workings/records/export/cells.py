@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 from workings.core.answers import Answer
 from workings.core.steps import Execution
@@ -24,9 +23,9 @@ from workings.inputs import (
     prelude_source,
     with_prelude_inlined,
 )
+from workings.records.export.inputs import inputs_source
 from workings.records.export.programs import VALUE, python_source, sql_source
 from workings.records.export.source import CantExportError, identifier, literal, source_of
-from workings.records.export.tables import found_at, table_source
 from workings.records.replay.differences import READS_CLOCK
 from workings.records.replay.locate_inputs import is_server
 
@@ -77,12 +76,12 @@ def check_exportable(answer: Answer) -> None:
 def cells_of(answer: Answer, sources: Sources) -> list[Cell]:
     """The helpers, the inputs, the programs, and last the printing of `answer`."""
     executions = (*answer.earlier, *answer.derivation)
-    tables = _tables(sources)
+    inputs = inputs_source(sources)
     *programs, last = _programs(executions, answer.part, sources)
     code = last.code.removesuffix(f"\n{VALUE} = answer")
     naming = f"answer = {VALUE}\n" if code == last.code else ""
     body = [
-        Cell("Inputs", "\n\n".join(filter(None, (tables, _files(sources))))),
+        Cell("Inputs", inputs),
         Cell("Tool results, as recorded", _tools(executions, sources)),
         Cell("Functions that the program is given", _given(executions, sources)),
         *programs,
@@ -91,33 +90,6 @@ def cells_of(answer: Answer, sources: Sources) -> list[Cell]:
     ]
     helpers = _helpers("\n".join(cell.code for cell in body))
     return [cell for cell in (Cell("Stand-ins for Workings", helpers), *body) if cell.code]
-
-
-def _tables(sources: Sources) -> str:
-    pieces = []
-    for held in sources.tables:
-        if held.frame is not None:
-            about, expression = table_source(held)
-            pieces.append(f"{about}\n{identifier(held.input.name)} = {expression}")
-    return "\n\n".join(pieces)
-
-
-def _working_files(sources: Sources) -> dict[str, tuple[Path | bytes, str]]:
-    """What the program finds in its working folder, each with its hash."""
-    hashes = {each.name: each.sha256 for each in sources.inputs if each.kind == "file"}
-    files = {name: (content, hashes[name]) for name, content in sources.files.items()}
-    parts: list[Any] = [*sources.tables, *filter(None, [sources.database])]
-    for part in parts:
-        files |= {name: (path, part.input.sha256) for name, path in part.files.items()}
-    return files
-
-
-def _files(sources: Sources) -> str:
-    lines = [
-        f"    {name!r}: {repr(file) if isinstance(file, bytes) else found_at(file, sha256)},\n"
-        for name, (file, sha256) in _working_files(sources).items()
-    ]
-    return f"_work_on_copies({{\n{''.join(lines)}}})" if lines else ""
 
 
 def _tools(executions: Sequence[Execution], sources: Sources) -> str:
@@ -194,7 +166,7 @@ def _sql_engine(sources: Sources) -> str:
 def _connecting(sources: Sources, engine: str) -> str:
     databases = {
         re.sub(r"\W", "_", Path(name).stem): name
-        for name, (file, _) in _working_files(sources).items()
+        for name, file in sources.working_files.items()
         if file_engine(file) == engine and "'" not in name
     }
     frames = []

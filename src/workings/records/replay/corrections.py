@@ -10,10 +10,11 @@ if TYPE_CHECKING:
     from workings.tables import ColumnProfile, Profile
 
 _MOST_TOLD = 6
+_AS_THEN = "Read as the earlier version"  # how the reader starts to say what it would now do
 
 
 def corrections(recorded: Sequence[Input], sources: Sources) -> list[str]:
-    """A sentence for each table whose bytes and options are the same, but whose cells are not."""
+    """What to say of tables whose bytes are the same, but which today are read another way."""
     said = []
     earlier = {each.name: each for each in recorded if each.kind == "table" and each.source}
     for new in sources.tables:
@@ -22,12 +23,9 @@ def corrections(recorded: Sequence[Input], sources: Sources) -> list[str]:
             continue
         from workings.tables import Profile
 
-        how = [
-            *getattr(new.table, "corrections", ()),
-            *_differences(Profile.from_json(old.details.get("profile")), new.profile),
-        ]
-        if how:
-            how += [note for note in new.input.notes if note not in (*old.notes, *how)]
+        said += [f"{old.name}: {each}" for each in new.table.warnings if each.startswith(_AS_THEN)]
+        if how := list(_differences(Profile.from_json(old.details.get("profile")), new.profile)):
+            how += [note for note in new.input.notes if note not in old.notes]
             told = " ".join(how[:_MOST_TOLD])
             said.append(
                 f"The reading of {old.name} was corrected since the record was made. {told}"

@@ -7,7 +7,7 @@ import { Upload } from "./upload.js";
 export class Files {
   /** Goes up whenever a file is added, removed or read in another way. */
   edition = 0;
-  #uploads = new Map(); // by name: a file takes the place of an earlier one of its name
+  #uploads = new Map(); // by the name under which each is sent
   #onChange;
 
   constructor(onChange) {
@@ -23,14 +23,16 @@ export class Files {
 
   add(files) {
     for (const file of files) {
+      // Two months' exports often have one name. Only a file that could not be read gives way.
+      if (this.#uploads.get(file.name)?.hasFailed) this.#remove(file.name);
+      const name = this.#freeName(file.name);
       const onRemove = () => {
-        this.#remove(file.name);
+        this.#remove(name);
         this.#onChange();
         byId("attach").focus();
       };
-      this.#remove(file.name);
-      const upload = new Upload(file, { onChange: this.#onChange, onRemove });
-      this.#uploads.set(file.name, upload);
+      const upload = new Upload(file, name, { onChange: this.#onChange, onRemove });
+      this.#uploads.set(name, upload);
       byId("files").append(upload.element);
       this.#onChange();
       upload.element.scrollIntoView({ block: "nearest" });
@@ -63,6 +65,12 @@ export class Files {
       throw new Problem("unread", `Settle how to read ${unread.join(" and ")}, or remove it. Then try again.`);
     }
     return ids;
+  }
+
+  #freeName(wanted) {
+    let name = wanted;
+    for (let number = 2; this.#uploads.has(name); number++) name = wanted.replace(/(\.[^.]*)?$/, `_${number}$1`);
+    return name;
   }
 
   #remove(name) {

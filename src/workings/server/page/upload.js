@@ -9,9 +9,24 @@ import { count, grouped, size } from "./words.js";
 
 const PREVIEW_ROWS = 6;
 
+function warning(content) {
+  return h("p.remark.warn", icon("alert"), h("span", h("span.unseen", "Warning: "), content));
+}
+
+function documentReading({ name, summary, warnings, start }, isOneOfSeveral) {
+  return [
+    isOneOfSeveral && h("p", h("strong", name), `: ${summary}`),
+    warnings.map((text) => warning(text)),
+    h("p.quiet", "A document: its text is for the model to read. It starts:"),
+    h("blockquote.start", { dir: "auto" }, start),
+  ];
+}
+
 export class Upload {
   /** Resolves, when the latest sending ends, to the server's id, or to null if it failed. */
   sent;
+  hasFailed = false;
+  #original;
   #file;
   #id = null;
   #sending = null;
@@ -20,17 +35,18 @@ export class Upload {
   #details;
   #options;
 
-  constructor(file, { onChange, onRemove }) {
-    this.#file = file;
-    this.name = file.name;
+  constructor(file, name, { onChange, onRemove }) {
+    this.#file = name === file.name ? file : new File([file], name);
+    this.#original = file.name;
+    this.name = name;
     this.#options = new ReadingOptions(() => {
       this.#details.firstChild.focus({ preventScroll: true }); // the button may be about to go
       this.send();
       onChange();
     });
-    const heading = h("summary", h("span", h("strong.name", file.name), this.#summary));
+    const heading = h("summary", h("span", h("strong.name", name), this.#summary));
     this.#details = h("details", { open: true }, heading, this.#body);
-    const remove = { type: "button", "aria-label": `Remove ${file.name}`, onclick: onRemove };
+    const remove = { type: "button", "aria-label": `Remove ${name}`, onclick: onRemove };
     this.element = h("article.file", this.#details, h("button.bare.remove", remove, icon("close")));
     this.send();
   }
@@ -52,6 +68,7 @@ export class Upload {
   }
 
   async #send(signal) {
+    this.hasFailed = false;
     fill(this.#summary, h("span.status", "Reading…"));
     try {
       await this.#check();
@@ -76,15 +93,21 @@ export class Upload {
     });
   }
 
-  #show({ kind, bytes, tables }) {
-    const whole = tables.length ? count(tables.length, "table") : `A ${kind} of ${size(bytes)}`;
-    const summary = tables.length === 1 ? tables[0].summary : whole;
+  #show({ kind, bytes, tables, documents, warnings }) {
+    const parts = [[tables, "table"], [documents, "document"]].filter(([found]) => found.length);
+    const whole = parts.map(([found, noun]) => count(found.length, noun)).join(" and ");
+    const [only, ...others] = [...tables, ...documents];
+    const isSeveral = others.length > 0 || kind === "archive";
+    const summary = only && !isSeveral ? only.summary : whole || `A ${kind === "archive" ? "zip" : kind} of ${size(bytes)}`;
     fill(this.#summary, summary);
     fill(this.#body,
-      tables.map((each) => this.#reading(each, tables.length > 1)),
+      this.name !== this.#original && warning(`There is another ${this.#original}, so this one is called ${this.name}. If it is meant to replace that one, remove the other.`),
+      warnings.map((text) => warning(text)),
+      tables.map((each) => this.#reading(each, isSeveral)),
+      documents.map((each) => documentReading(each, isSeveral)),
       kind === "file" && h("p.quiet", "It is not read as a table. The program gets it as it is."),
       kind === "database" && h("p.quiet", "The program can query it, and cannot change it."),
-      kind === "table" && this.#options.element,
+      (tables.length > 0 || warnings.length > 0) && this.#options.element,
     );
     announce(`${this.name}: ${summary}`);
   }
@@ -95,7 +118,7 @@ export class Upload {
     const others = notes.filter((text) => !warnings.includes(text));
     return [
       isOneOfSeveral && h("p", h("strong", name), `: ${summary}`),
-      warnings.map((text) => h("p.remark.warn", icon("alert"), h("span", h("span.unseen", "Warning: "), linked(text)))),
+      warnings.map((text) => warning(linked(text))),
       table({
         header: shown.map((column) => column.name),
         details: shown.map(({ kind, missing }) => (missing ? `${kind}, ${grouped(missing)} missing` : kind)),
@@ -110,6 +133,7 @@ export class Upload {
   }
 
   #showFailure(error) {
+    this.hasFailed = true;
     this.#details.open = true;
     if (error.type !== "invalid_request") {
       const retry = h("button", { type: "button", onclick: () => this.send() }, "Try again");

@@ -33,6 +33,12 @@ class UploadForm(Body):
     """The line of the columns' names, such as 3 or 3-4; 0 if there are none."""
     last_row: int | None = None
     sheet: str | None = None
+    block: int | None = None
+    """Which table of a sheet, from 1."""
+    keep_rows: list[int] = Field(default=[])
+    """Lines that are data."""
+    skip_rows: list[int] = Field(default=[])
+    """Lines that are not."""
     missing: list[str] = Field(default=[], max_length=100)
     """More spellings of no value."""
     types: list[str] = Field(default=[])

@@ -3,6 +3,7 @@ def _work_on_copies(files: dict[str, str | bytes]) -> None:
     import atexit
     import os
     import shutil
+    import sqlite3
     import tempfile
     from pathlib import Path
 
@@ -11,6 +12,11 @@ def _work_on_copies(files: dict[str, str | bytes]) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if isinstance(given, bytes):
             (folder / name).write_bytes(given)
+        elif os.path.isfile(f"{given}-wal"):  # SQLite's latest changes are in that log
+            source = sqlite3.connect(f"{Path(given).as_uri()}?mode=ro", uri=True)
+            source.backup(copy := sqlite3.connect(folder / name))
+            source.close()
+            copy.close()
         else:
             shutil.copyfile(given, folder / name)
     os.chdir(folder)

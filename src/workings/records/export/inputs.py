@@ -1,6 +1,6 @@
-"""Code that gives a table exactly as Workings read it, without Workings.
+"""Code that gives a program its tables and files exactly as it had them, without Workings.
 
-A plain way of reading the file is tried here, and used only if it gives the very same frame.
+A plain way of reading a table's file is tried here, and used only if it gives the very same frame.
 Otherwise the script carries the cells.
 """
 
@@ -11,9 +11,10 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from workings.inputs import InputTable
+from workings.inputs import InputTable, Sources
 from workings.records.export.helpers.reading import _column, _read_table, _rows
-from workings.records.export.source import CantExportError, comment, literal
+from workings.records.export.source import CantExportError, comment, identifier, literal
+from workings.sandbox import Snapshot
 
 log = logging.getLogger("workings")
 
@@ -30,12 +31,28 @@ _MOST_ROWS_ABOVE = 60
 _UNREADABLE = (ValueError, TypeError, ArithmeticError, LookupError, OSError)
 
 
-def table_source(held: InputTable) -> tuple[str, str]:
+def inputs_source(sources: Sources) -> str:
+    """The statements that load each table, and fill the working folder."""
+    pieces = []
+    for held in (each for each in sources.tables if each.frame is not None):
+        about, expression = _table_source(held, sources)
+        pieces.append(f"{about}\n{identifier(held.input.name)} = {expression}")
+    hashes = {each.name: each.sha256 for each in sources.inputs}
+    for part in (*sources.tables, sources.database):
+        hashes |= dict.fromkeys(part.files, part.input.sha256) if part else {}
+    lines = [
+        f"    {name!r}: {repr(f) if isinstance(f, bytes) else _found_at(f, hashes[name], sources)},\n"
+        for name, f in sources.working_files.items()
+    ]
+    return "\n\n".join([*pieces, *[f"_work_on_copies({{\n{''.join(lines)}}})"] * bool(lines)])
+
+
+def _table_source(held: InputTable, sources: Sources) -> tuple[str, str]:
     """Return a comment on how the table is got, and an expression for it."""
     name, path = held.input.name, getattr(held.table, "source", None)
     if path and os.path.isfile(path):
         with warnings.catch_warnings(action="ignore"):
-            found = _reading(held, found_at(path, held.input.sha256), path)
+            found = _reading(held, _found_at(path, held.input.sha256, sources), path)
         if found:
             return comment(f"{name} is read from {held.input.source}."), found
     if held.frame.size > MAX_CARRIED_CELLS:
@@ -48,9 +65,11 @@ def table_source(held: InputTable) -> tuple[str, str]:
     return comment(f"{about}{'not ' * bool(held.input.source)}opened."), literal(held.frame)
 
 
-def found_at(path: str | os.PathLike[str], sha256: str) -> str:
+def _found_at(path: str | os.PathLike[str], sha256: str, sources: Sources) -> str:
     """An expression for the path of an input."""
-    return f"_find({os.path.abspath(path)!r}, {sha256!r})"
+    path = os.path.abspath(path.original if isinstance(path, Snapshot) else path)
+    alike = {each.sha256 for each in sources.inputs if each.source == os.path.basename(path)}
+    return f"_find({path!r}, {sha256!r}{', shares_its_name=True' * (len(alike) > 1)})"
 
 
 def _reading(held: InputTable, place: str, path: str) -> str | None:
