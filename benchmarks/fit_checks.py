@@ -1,6 +1,6 @@
 """Fit the weights of the free checks on the development half, and write them into the package.
 
-    python benchmarks/fit_checks.py RECORDED_FOLDER
+    python benchmarks/fit_checks.py DATA_FOLDER
 
 A logistic regression of "is wrong" on the signs. Each file has an intercept of its own, which is
 then thrown away, so that no weight stands for how hard a data set is.
@@ -9,7 +9,8 @@ then thrown away, so that no weight stands for how hard a data set is.
 from pathlib import Path
 
 import numpy as np
-from checks import TARGETS, arguments, examples
+from check_sets import RECORDED, load
+from checks import arguments
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -28,7 +29,7 @@ ENOUGH = """
     ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.related
     implausible_result.above_whole implausible_result.fraction implausible_result.inexact
     implausible_result.negative implausible_result.probability implausible_result.type
-    implausible_result.uneven
+    implausible_result.negative_count implausible_result.uneven ignored_quantity.rate
     implausible_step.fraction implausible_step.negative typed_in.amount unexplained_constant.unknown
     unit_clash.money unit_clash.period unit_clash.rate unit_clash.sum unit_clash.unconverted
     unknown_api.missing unused_value.dead wrong_target.no_difference wrong_target.no_division
@@ -36,10 +37,10 @@ ENOUGH = """
 """
 FAINT = """
     contradicts_wording.unmet
-    ignored_quantity.aside ignored_quantity.detail ignored_quantity.stray ignored_quantity.twin
-    implausible_result.not_whole implausible_result.zero implausible_step.uneven typed_in.lookup
-    unexplained_constant.derived unused_value.false_start wrong_target.no_remainder
-    wrong_target.other_variable
+    ignored_quantity.aside ignored_quantity.stray ignored_quantity.twin
+    implausible_result.not_whole implausible_result.zero implausible_step.uneven
+    unexplained_constant.derived wrong_target.no_remainder
+    unused_value.retold wrong_target.other_variable
 """
 RANGES = dict.fromkeys(ENOUGH.split(), (THRESHOLD, 4.0))  # reported even when alone
 RANGES |= dict.fromkeys(FAINT.split(), (0.0, 0.9 * THRESHOLD))  # only together with another
@@ -66,15 +67,15 @@ def fit(signs: np.ndarray, files: np.ndarray, is_wrong: np.ndarray) -> tuple[np.
 def main() -> None:
     options = arguments(__doc__).parse_args()
     signs, files, is_wrong = [], [], []
-    for file in TARGETS:
-        for each in examples(options.folder, file, "development", options.cache):
+    for file in RECORDED:
+        for each in load(file, "development", options.data, options.cache):
             found = {
                 s.name for s in find_signs(each.question, each.program, each.value, each.context)
             }
             if unlisted := found - RANGES.keys():
                 raise SystemExit(f"Add to ENOUGH or FAINT: {', '.join(unlisted)}")
             signs.append([name in found for name in RANGES])
-            files.append([name == file for name in TARGETS])
+            files.append([name == file for name in RECORDED])
             is_wrong.append(not each.is_right)
     fitted, base = fit(*(np.array(table, dtype=float) for table in (signs, files, is_wrong)))
     lines = [

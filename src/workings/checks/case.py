@@ -1,4 +1,4 @@
-"""What every sign is given to look at, and what it gives back."""
+"""What every rule is given (a `Case`), and what it gives back (a `Sign`)."""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Any
 
 from workings.checks.analysis.flow import Flow
 from workings.checks.question.parser import Question
+from workings.checks.scope import Kind
 from workings.core.values import Symbolic
 
 # What a program prints is text, often a sentence. Signs of algebra or of a scale rule it out.
@@ -24,20 +25,15 @@ class Case:
 
     Attributes:
         flow: None if the program can't be followed.
+        kind: What kind of question and program these are, which decides the signs that count.
         number: The value as a float, if it is one real number.
     """
 
     question: Question
     flow: Flow | None
+    kind: Kind
     value: Any
     number: float | None
-
-    @property
-    def has_unseen_data(self) -> bool:
-        """Whether most of the program's numbers come from a text that we weren't shown."""
-        numbers = {number for number in self.flow.numbers if number > 2} if self.flow else set()
-        strangers = sum(not self.question.gives(number) for number in numbers)
-        return strangers >= 3 and 2 * strangers > len(numbers)
 
     @property
     def result_line(self) -> int | None:

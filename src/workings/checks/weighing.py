@@ -6,8 +6,9 @@ from typing import Any
 from workings.checks.analysis.flow import follow
 from workings.checks.case import Case, Sign, as_number
 from workings.checks.question.parser import read_question
-from workings.checks.rules import FINDERS
+from workings.checks.rules import RULES
 from workings.checks.rules.typed_in import typed_in
+from workings.checks.scope import kind_of
 from workings.checks.weights import THRESHOLD, WEIGHTS
 from workings.core.errors import UsageError
 from workings.core.steps import Finding
@@ -81,8 +82,9 @@ def find_signs(
         if not isinstance(text, str):
             raise UsageError(f"The {name} must be a string, not {type(text).__name__}.")
     flow = follow(program, inputs=inputs, value_from=value_from)
-    case = Case(read_question(question, context), flow, value, as_number(value))
-    return [sign for find in FINDERS for sign in find(case)]
+    asked = read_question(question, context)
+    case = Case(asked, flow, kind_of(asked, flow, inputs), value, as_number(value))
+    return [sign for find, kinds in RULES if case.kind in kinds for sign in find(case)]
 
 
 def weight_of(signs: Iterable[Sign]) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from workings.checks.analysis.terms import Term, fold
 
 MAX_TERMS = 5_000
+_LONGEST_NAME = 100
 
 _OPERATORS = {
     ast.Add: "+",
@@ -27,14 +28,15 @@ _NUMERAL = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
 
 
 class TooLargeError(Exception):
-    """The program has more terms than are worth following."""
+    """The program has too many terms, or takes too many steps for its length, to be followed."""
 
 
 class ExpressionReader:
     """Reads syntax, and runs nothing. What it doesn't understand depends on all its parts."""
 
-    def __init__(self, inputs: Collection[str]) -> None:
+    def __init__(self, inputs: Collection[str], steps: int) -> None:
         self.inputs = inputs
+        self.steps_left = steps
         self.terms: list[Term] = []
         self.scope: ChainMap[str, Term] = ChainMap()
         self.guards: list[Term] = []  # the conditions and loops around the present line
@@ -49,6 +51,12 @@ class ExpressionReader:
     def bind(self, target: ast.expr, value: Term) -> None:
         raise NotImplementedError
 
+    def spend(self, steps: int) -> None:
+        """Count work that could otherwise grow faster than the program does."""
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise TooLargeError
+
     def add(
         self,
         op: str,
@@ -59,7 +67,9 @@ class ExpressionReader:
     ) -> Term:
         if len(self.terms) >= MAX_TERMS:
             raise TooLargeError
+        text = text[:_LONGEST_NAME] if op == "name" else text
         term = Term(op, line, text, tuple(operands), list(influences), certain=not self.guards)
+        self.spend(len(term.operands) + len(term.influences))
         term.number = fold(op, [operand.number for operand in term.operands])
         term.origin = term.operands[0].bare if op == "name" else None
         self.terms.append(term)
@@ -71,6 +81,7 @@ class ExpressionReader:
         waiting = [holder]
         while waiting:
             term = waiting.pop().bare
+            self.spend(1 + len(changes))
             if term.op != "library":
                 term.influences += changes
             if term.op in ("item", "attribute", "either", "loop", "setdefault", "get"):

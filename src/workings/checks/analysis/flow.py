@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from workings.checks.analysis.expressions import TooLargeError
 from workings.checks.analysis.statements import ProgramReader
@@ -10,9 +11,10 @@ from workings.checks.analysis.terms import Term, fold, sources
 from workings.core.syntax import parse_python
 
 MAX_PROGRAM_CHARACTERS = 50_000
+_STEPS_PER_CHARACTER = 4  # ordinary programs take less than one
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Flow:
     """A program's data flow. Where it is unsure, it says that a term does reach the result.
 
@@ -39,7 +41,7 @@ class Flow:
         """The names from outside that reach the result."""
         return {term.text for term in self.reaching if term.op == "input"}
 
-    @property
+    @cached_property
     def numbers(self) -> list[float]:
         """The literal numbers that reach the result, without their signs."""
         return [abs(t.number) for t in self.reaching if t.op == "number" and t.number is not None]
@@ -78,7 +80,7 @@ def follow(
     tree = parse_python(program) if len(program) <= MAX_PROGRAM_CHARACTERS else None
     if tree is None:
         return None
-    reader = ProgramReader(frozenset(inputs))
+    reader = ProgramReader(frozenset(inputs), 1_000 + _STEPS_PER_CHARACTER * len(program))
     try:
         result = _result(reader, reader.follow(tree.body), value_from)
     except (RecursionError, TooLargeError):

@@ -18,8 +18,8 @@ class ProgramReader(ExpressionReader):
         effects: Terms that do something other than make a value: calls, assertions, raises.
     """
 
-    def __init__(self, inputs: Collection[str]) -> None:
-        super().__init__(inputs)
+    def __init__(self, inputs: Collection[str], steps: int) -> None:
+        super().__init__(inputs, steps)
         self.effects: list[Term] = []
         self._functions: dict[Term, tuple[_Function, ChainMap[str, Term]]] = {}
         self._calls: dict[_Function, list[Term]] = {}
@@ -179,6 +179,7 @@ class ProgramReader(ExpressionReader):
         outcomes = []
         self.guards.append(test)
         for body in bodies:
+            self.spend(len(names))
             self.follow(body)
             outcomes.append(dict(names))
             names.update(before)
@@ -193,7 +194,7 @@ class ProgramReader(ExpressionReader):
         if not isinstance(node, ast.While):
             turn.operands = (self.read(node.iter),)
         carried = {}
-        for name in _assigned(node):
+        for name in self._assigned(node):
             earlier = [self.look_up(name, node.lineno)]
             carried[name] = self.add("loop", node.lineno, earlier, [turn], text=name)
             self._assign(name, carried[name])
@@ -211,7 +212,8 @@ class ProgramReader(ExpressionReader):
             self._assign(name, term)
         self._branch(turn, [[], node.orelse])
 
-
-def _assigned(node: ast.stmt) -> list[str]:
-    stored = (n for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-    return list(dict.fromkeys(name.id for name in stored))
+    def _assigned(self, node: ast.stmt) -> list[str]:
+        nodes = list(ast.walk(node))
+        self.spend(len(nodes))
+        stored = (n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+        return list(dict.fromkeys(name.id for name in stored))

@@ -20,7 +20,9 @@ _COUNTS = re.compile(
 _OF_A_GROUP = re.compile(r" (of (the|his|her|their|its|those|these|all)|the|as|times)\b")
 _VERBS = ("do", "does", "did", "is", "are", "was", "were", "will", "would", "can", "has", "have")
 _IRREGULAR = ("people", "children", "men", "women", "fish", "sheep", "mice", "teeth", "geese")
-_SMOOTHED = r"average|mean|median|expect\w*|per|rate|ratio|approximately|about|estimate\w*"
+_SMOOTHED = (
+    r"average|mean|median|typical\w*|expect\w*|per|rate|ratio|approximately|about|estimate\w*"
+)
 _QUOTIENT = rf"{_SMOOTHED}|each|percent\w*|probability|chance|speed|fast|fraction|times"
 _RAGGED = r"compound\w*|interest|convert\w*|exchange|tax\w*|npv|present value|deviation|variance"
 _SIGNED = (
@@ -57,7 +59,7 @@ def counted_thing(question: Question) -> str | None:
     if re.search(rf"\b({_SMOOTHED})\b", asked) or question.says(r"decimal places?"):
         return None
     if not (found := _COUNTS.search(question.asked)):
-        is_age = question.asks(r"how old|ages?") and question.is_story and question.people
+        is_age = question.asks(r"how old|ages?") and question.people
         return "years of age" if is_age and not question.says(r"months?|half-life") else None
     words = split(found[1])
     if words and words[0] in _VERBS:  # "how many are left?" counts what the question began with
@@ -81,14 +83,16 @@ def is_countable(word: str) -> bool:
 
 def cannot_be_negative(question: Question) -> bool:
     """Whether it asks for a count, a size or a price, and nothing hints at a sign."""
-    if question.is_formal:
-        return counted_thing(question) is not None
-    has_negatives = re.search(r"(?<![\w)])[-−]\$?\d", f"{question.text} {question.context}")
     is_gap = question.asks(r"how (many|much) (more|fewer|less)") or (
-        question.asks("difference") and not question.is_technical
+        question.asks("difference") and not question.context
     )
     is_signed = question.asks(_SIGNED) and not is_gap
-    return (is_gap or wants_number(question)) and not is_signed and not has_negatives
+    return (is_gap or wants_number(question)) and not is_signed and not has_negatives(question)
+
+
+def has_negatives(question: Question) -> bool:
+    """Whether it states a number that is below zero."""
+    return bool(re.search(r"(?<![\w)])[-−]\$?\d", question.wording))
 
 
 def allows_rounding(question: Question) -> bool:
@@ -105,8 +109,8 @@ def wants_exactness(question: Question) -> bool:
 
 
 def is_puzzle(question: Question) -> bool:
-    """Whether it is a story of several round numbers, which foresees no rounding."""
-    if not question.is_story or len(question.quantities) < 3 or allows_rounding(question):
+    """Whether it has several round numbers, which foresees no rounding."""
+    if len(question.quantities) < 3 or allows_rounding(question):
         return False
     digits = (f"{each.number:g}" for each in question.quantities if each.form == "digits")
     return all(len(each.replace(".", "").strip("0")) <= 3 for each in digits)
@@ -123,14 +127,14 @@ def certainty(question: Question) -> int | None:
     opening = r"(what|find|calculate|compute|estimate|determine)('s| is| are| was| would be)?"
     if not question.asks(rf"{opening} the (\w+ )?(probability|chances?|likelihood)|how likely"):
         return None
-    return 100 if question.says(r"percent\w*") or "%" in question.text + question.context else 1
+    return 100 if question.says(r"percent\w*") or "%" in question.wording else 1
 
 
 def whole(question: Question) -> float | None:
     """The most that the result can be, if the question asks for a part of something."""
     if question.asks(r"what (percent(age)?|share|fraction|proportion) of (the|all|his|her|their)"):
         return 1 if question.asks("fraction") and not question.says(r"percent\w*") else 100
-    if not question.is_story or len(question.quantities) < 2:
+    if len(question.quantities) < 2:
         return None
     first, *rest = question.quantities
     if len(rest) == 1 and first.number <= 1 and question.asks(r"what is \S+ of \S*\d(?=\W*$)"):

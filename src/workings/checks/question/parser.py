@@ -3,56 +3,65 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 
 from workings.checks.analysis.terms import close
-from workings.checks.question.quantities import Quantity, find_quantities
+from workings.checks.question import jargon
+from workings.checks.question.quantities import Quantity, find_quantities, numbers_in
 from workings.checks.question.words import stems
 
-MAX_TEXT_CHARACTERS = 20_000
-
-_LONGEST_STORY = 800  # characters
+# Only so much is read, so that no question can cost much, whatever a pattern does with it.
+MAX_WORDING_CHARACTERS = 1_500  # for its wording: the end of a question, the start of a context
+MAX_TEXT_CHARACTERS = 10_000  # for its numbers
 
 _OPTIONS = re.compile(r"\b(?i:options|choices):|(?<!\S)(?=\(?A\) ?\S.{0,200}?\bB\))", re.DOTALL)
-_ROW = re.compile(r" \| |^\||\t|\w[,;]\w+[,;][A-Za-z]|^[^ ]+[,;][^ ]+$")
-_PRECISION = re.compile(r"decimal places?|significant (figures|digits)|nearest")
+_ROW = re.compile(r" \| |^\||\t|\w[,;]\w+[,;][A-Za-z]|^(?=[^ ]+$).+[,;].")
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!Mr\.)(?<!Ms\.)(?<!Dr\.)(?<!Mrs\.)[\"”]?\s+|\n")
 _ASKS = re.compile(
     r"\b(how|what|which|calculate|compute|find|determine|estimate|evaluate|solve)\b", re.IGNORECASE
 )
 _CONDITION = re.compile(r",? \b(if|given that|assuming|knowing|considering)\b.*", re.IGNORECASE)
-_MATHEMATICS = re.compile(r"\\[a-zA-Z(\[]|\^|\$[^$\s]*[a-zA-Z=][^$\s]*\$|\b[a-z] ?[=<>] ?[-\w(]")
+_MATHEMATICS = re.compile(
+    r"\\[a-zA-Z(\[]|\^|\$(?=[^$\s]*\$)[^$\s]*[a-zA-Z=]|\b[a-z] ?[=<>] ?[-\w(]"
+)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Question:
     """What the checks know of a question.
 
     Attributes:
-        text: The question itself.
+        text: The question's own prose. Of a long one, only the end.
         context: What came with it, such as a table. Its numbers may be used, but need not be.
         asked: The clause that asks, in lower case, such as `how many apples are left?`.
-        quantities: Those of the question itself.
-        given: Every number that a program may write for a quantity of the question or context,
-            in rising order.
+        quantities: Those of `text`.
         people: The stems of its capitalised words, most of which are names.
         is_formal: Whether it is written in mathematical notation, not told in words.
-        is_technical: Whether it comes with data or a long brief, of which an answer needs a part.
+        is_technical: Whether it is worded for a specialist.
+        is_personal: Whether it tells of somebody.
+        is_truncated: Whether it has numbers that `gives` doesn't know of, as it is too long.
     """
 
     text: str
     context: str
     asked: str
     quantities: tuple[Quantity, ...]
-    given: tuple[float, ...]
     people: frozenset[str]
     is_formal: bool
     is_technical: bool
+    is_personal: bool
+    is_truncated: bool
 
-    @property
-    def is_story(self) -> bool:
-        """Whether it is a word problem: short, whole in itself, and told in plain words."""
-        return not (self.is_formal or self.is_technical)
+    @cached_property
+    def given(self) -> list[float]:
+        """Every number that a program may write for a quantity here, in rising order."""
+        own = {number for each in self.quantities for number in each.spellings}
+        return sorted(own | numbers_in(self.context))
+
+    @cached_property
+    def wording(self) -> str:
+        """The text, and the start of the context."""
+        return f"{self.text} {self.context[:MAX_WORDING_CHARACTERS]}"
 
     def gives(self, number: float) -> bool:
         """Whether the question or its context states a number, in any spelling."""
@@ -66,35 +75,32 @@ class Question:
 
     def says(self, pattern: str) -> bool:
         """Whether the question or its context has words that match a regular expression."""
-        return bool(re.search(rf"\b(?:{pattern})\b", f"{self.text} {self.context}", re.IGNORECASE))
+        return bool(re.search(rf"\b(?:{pattern})\b", self.wording, re.IGNORECASE))
 
     def asks(self, pattern: str) -> bool:
         """Whether the clause that asks has words that match a regular expression."""
         return bool(re.search(rf"\b(?:{pattern})\b", self.asked))
 
 
-@lru_cache(maxsize=16)  # the samples of a vote share their question
 def read_question(text: str, context: str = "") -> Question:
-    """Read a question. Of a very long one, only the end is read."""
-    text, data = _without_data(text[-MAX_TEXT_CHARACTERS:])
-    context = f"{data}\n{context[:MAX_TEXT_CHARACTERS]}".strip()
-    quantities = tuple(find_quantities(text))
-    everything = (*quantities, *find_quantities(context))
-    is_precise = len(quantities) > 4 and bool(_PRECISION.search(text))
+    """Read a question. Tables, options and all but the end of a long one count as context."""
+    prose, data = _without_data(text[-MAX_TEXT_CHARACTERS:])
+    start, prose = prose[:-MAX_WORDING_CHARACTERS], prose[-MAX_WORDING_CHARACTERS:]
     return Question(
-        text=text,
-        context=context,
-        asked=_asked(text),
-        quantities=quantities,
-        given=tuple(sorted({number for each in everything for number in each.spellings})),
-        people=stems(" ".join(re.findall(r"\b[A-Z][a-z]+", text))),
-        is_formal=bool(_MATHEMATICS.search(text)),
-        is_technical=bool(context) or len(text) > _LONGEST_STORY or is_precise,
+        text=prose,
+        context=f"{start}\n{data}\n{context[:MAX_TEXT_CHARACTERS]}".strip(),
+        asked=_asked(prose),
+        quantities=tuple(find_quantities(prose)),
+        people=stems(" ".join(re.findall(r"\b[A-Z][a-z]+", prose))),
+        is_formal=bool(_MATHEMATICS.search(prose)),
+        is_technical=jargon.is_technical(prose),
+        is_personal=jargon.is_personal(prose),
+        is_truncated=max(len(text), len(context)) > MAX_TEXT_CHARACTERS,
     )
 
 
 def _without_data(text: str) -> tuple[str, str]:
-    """Part a question's prose from any table or list of options in it."""
+    """Separate a question's prose from any table or list of options in it."""
     prose, *options = _OPTIONS.split(text, maxsplit=1)
     lines = prose.split("\n")
     rows = [line for line in lines if _ROW.search(line) and not line.rstrip().endswith("?")]

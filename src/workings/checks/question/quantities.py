@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from workings.checks.analysis.terms import close
-from workings.checks.question.units import MONTHS, UNITS, Unit
+from workings.checks.question.units import MONTHS, UNITS, Unit, conversion_factors
 from workings.checks.question.words import split, stem, stems
 
 Form = Literal["digits", "word", "percent", "fraction", "multiple", "label"]
@@ -120,6 +120,11 @@ class Quantity:
             words.pop()
         return " ".join(words)
 
+    @property
+    def in_other_units(self) -> tuple[float, ...]:
+        """Its number in the other units that a program may work in: 0.005 for "5 mA"."""
+        return tuple(self.number * factor for factor in conversion_factors(self.after))
+
     def is_spelled(self, number: float) -> bool:
         """Whether a program's literal may stand for it."""
         return any(close(number, each) for each in self.spellings)
@@ -145,6 +150,13 @@ def find_quantities(text: str) -> list[Quantity]:
             Quantity(each[0], each.start(), number, form, spellings, before, after, subject)
         )
     return quantities
+
+
+def numbers_in(text: str) -> set[float]:
+    """Every number that a program may write for a quantity in a text."""
+    distinct = {each[0]: each for each in _QUANTITY.finditer(text)}
+    readings = map(_read, distinct.values())
+    return {each for number, _, others in readings for each in (number, *others)}
 
 
 def _read(found: re.Match[str]) -> tuple[float, Form, tuple[float, ...]]:

@@ -14,6 +14,8 @@ _GENERAL = stems(
     "total altogether together left remain end money cost pay spend price dollars more "
     "time take get need buy final overall"
 )
+_MOST_IN_A_SIMPLE_STORY = 5
+_COMPARES = r"how (many|much) (\w+ )?(more|fewer|less|\w+er)"
 _WHOLE_BILL = r"total|in all|altogether|with|including"
 _TIME = ("clock", "calendar")
 _PER = re.compile(r"(?:\b(?:per|each|every|an?|many) |/|\b(?=\w+ly\b))(\w+)", re.IGNORECASE)
@@ -59,6 +61,33 @@ def is_set_aside(quantity: Quantity, used: Sequence[Quantity], question: Questio
     if not quantity.subject:  # "she" is whoever the story is about
         singled -= question.people
     return any(singled & stems(f"{each.subject} {each.clause}") for each in used)
+
+
+def is_simple(question: Question) -> bool:
+    """Whether it has a few plain amounts, and nothing that scales them."""
+    amounts = [each for each in question.quantities if each.form != "label"]
+    return len(amounts) <= _MOST_IN_A_SIMPLE_STORY and not any(each.is_factor for each in amounts)
+
+
+def picks_a_part(question: Question) -> bool:
+    """Whether a simple story asks about a part of itself, and so may have numbers to spare.
+
+    It does if it compares two of its amounts, or if it has an unknown change ("some left") and
+    tells how things stood both before and after.
+    """
+    return is_simple(question) and (question.asks(_COMPARES) or question.says("some"))
+
+
+def is_passed_over(quantity: Quantity, used: Sequence[Quantity], question: Question) -> bool:
+    """Whether a simple story has it only as a detail that the question leaves out."""
+    if len(used) < 2 or not is_simple(question):
+        return False
+    asked = stems(question.asked) & question.people
+    told_of = stems(f"{quantity.subject} {quantity.after}") & question.people
+    is_of_others = bool(asked and told_of - asked)
+    if is_of_others and not any(told_of - asked <= stems(f"{q.subject} {q.after}") for q in used):
+        return True
+    return picks_a_part(question) and (len(used) == 2 or is_set_aside(quantity, used, question))
 
 
 def is_related(quantity: Quantity, used: Sequence[Quantity], question: Question) -> bool:

@@ -1,5 +1,6 @@
 """Units of measure, and the numbers that anyone may use without being told them."""
 
+import re
 from dataclasses import dataclass
 
 from workings.checks.question.words import split
@@ -73,33 +74,12 @@ CONVERSIONS: dict[str, tuple[float, ...]] = {
     ),
     rf"{MONTHS}|date": (*range(32), 365),
     r"inch\w*|f[eo][eo]t|ft|yards?|miles?|mph|acres?": (
-        *(
-            12,
-            3,
-            36,
-            9,
-            27,
-            144,
-            1728,
-            5280,
-            1760,
-            43560,
-            2.54,
-            0.3048,
-            1.609344,
-            0.621371,
-            3.28084,
-        ),
+        *(12, 3, 36, 9, 27, 144, 1728, 5280, 1760, 43560),
+        *(2.54, 0.3048, 1.609344, 0.621371, 3.28084),
     ),
     r"ounces?|oz|pounds?|lbs?|tons?|stones?": (
-        16,
-        14,
-        8,
-        2000,
-        2.20462,
-        453.592,
-        0.453592,
-        28.3495,
+        *(16, 14, 8, 2000),
+        *(2.20462, 453.592, 0.453592, 28.3495),
     ),
     r"cups?|pints?|quarts?|gallons?|\w+spoons?": (3, 4, 8, 16, 32, 48, 128, 3.78541),
     r"coins?|quarters?|dimes?|nickels?|penn\w+": (25, 5, 0.25, 0.05, 4, 20),
@@ -111,6 +91,36 @@ CONVERSIONS: dict[str, tuple[float, ...]] = {
     r"di[c]?e|cards?|deck": (3, 4, 5, 6, 7, 12, 13, 26, 36, 52),
     r"\w*bytes?|bits?|[kmgt]i?b|[mg]bps": (8, 1024, 1024**2, 1024**3),
 }
+
+_PREFIXES = {
+    "p pico": 1e-12,
+    "n nano": 1e-9,
+    "µ μ u micro": 1e-6,
+    "m milli": 1e-3,
+    "c centi": 1e-2,
+    "k K kilo": 1e3,
+    "M mega meg": 1e6,
+    "G giga": 1e9,
+    "T tera": 1e12,
+}
+_PREFIX_SIZES = {prefix: size for names, size in _PREFIXES.items() for prefix in names.split()}
+_METRIC_UNIT = re.compile(
+    rf"[ -]?({'|'.join(_PREFIX_SIZES)})?-?(?:[AVWJNFHCTLlgmsBΩ]|Hz|Pa|eV|Wh|Ah|mol|cal|bps|(?i:ohm"
+    r"|amp|ampere|volt|watt|joule|newton|farad|hertz|pascal|second|gram|met(?:er|re)|lit(?:er|re)"
+    r"|byte|bit)s?)([²³23])?\b"
+)
+
+
+def conversion_factors(text: str) -> set[float]:
+    """What turns an amount of the unit at the start of a text into another usual unit."""
+    factors: set[float] = set()
+    if metric := _METRIC_UNIT.match(text):
+        power = {"2": 2, "²": 2, "3": 3, "³": 3}.get(metric[2], 1)
+        size = _PREFIX_SIZES.get(metric[1], 1)
+        factors |= {(size / other) ** power for other in (1e-6, 1e-3, 1, 1e3)}
+    if unit := UNITS.get("".join(split(text)[:1])):
+        factors |= {unit.size / each.size for each in UNITS.values() if each.family == unit.family}
+    return factors
 
 
 def units_in(text: str) -> list[Unit]:

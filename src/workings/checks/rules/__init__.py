@@ -1,10 +1,11 @@
-"""Private: one kind of sign a file. Each has `find(case)`, which yields the signs that it sees."""
+"""The rules, one a file. Each has `find(case)`, which yields the signs that it sees."""
 
 from workings.checks.rules import (
     apis,
     comparisons,
     constants,
     ignored,
+    ignored_rate,
     money,
     remainders,
     repeats,
@@ -16,20 +17,23 @@ from workings.checks.rules import (
     units,
     unused,
 )
+from workings.checks.scope import ANY, EVERYDAY, Kind
 
-FINDERS = (
-    apis.find,
-    comparisons.find,
-    constants.find,
-    ignored.find,
-    money.find,
-    remainders.find,
-    repeats.find,
-    results.find,
-    shares.find,
-    steps.find,
-    target.find,
-    typed_in.find,
-    units.find,
-    unused.find,
+# Each rule, and the kinds of case that it is run on.
+RULES = (
+    (apis.find, ANY),
+    (comparisons.find, Kind.STORY),
+    (constants.find, Kind.STORY),
+    (ignored.find, EVERYDAY),
+    (ignored_rate.find, Kind.DATA),
+    (money.find, Kind.STORY),
+    (remainders.find, Kind.STORY),
+    (repeats.find, Kind.STORY),
+    (results.find, ANY),
+    (shares.find, EVERYDAY | Kind.TECHNICAL),
+    (steps.find, Kind.STORY),
+    (target.find, Kind.STORY),
+    (typed_in.find, ANY),
+    (units.find, EVERYDAY),
+    (unused.find, Kind.STORY),
 )

@@ -25,6 +25,7 @@ _RELATIVE = stems(
     f"{_UP} {_DOWN} diff difference extra additional increase decrease gap offset ratio factor "
     "multiplier times delta compared vs minus plus over above below percent rate fraction"
 )
+_BOTH = "they|both|total|in all|altogether|together|combined"
 _MOST_VARIABLES = 60
 
 
@@ -49,11 +50,11 @@ class _Comparison:
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or not question.is_story or flow.result.number is None:
+    if flow is None or flow.result.number is None:
         return
-    for quantity in question.quantities[:30]:
+    for quantity in question.quantities:
         if quantity.number and (comparison := _read(quantity, question)):
-            yield from _against(comparison, quantity, flow)
+            yield from _against(comparison, quantity, flow, question)
 
 
 def _read(quantity: Quantity, question: Question) -> _Comparison | None:
@@ -83,14 +84,21 @@ def _read(quantity: Quantity, question: Question) -> _Comparison | None:
     return _Comparison(words, subject - reference, reference - subject, scale, shift)
 
 
-def _against(said: _Comparison, quantity: Quantity, flow: Flow) -> Iterator[Sign]:
+def _against(
+    said: _Comparison, quantity: Quantity, flow: Flow, question: Question
+) -> Iterator[Sign]:
     variables = [term for term in flow.reaching if term.op == "name" and term.number is not None]
     variables = [term for term in variables[:_MOST_VARIABLES] if not stems(term.text) & _RELATIVE]
     subjects, references = ([t for t in variables if said.side(t) == side] for side in (1, -1))
     pairs = [(subject, reference) for subject in subjects for reference in references]
     if any(said.holds(*pair) for pair in pairs):
         return
-    for term in subjects + references:
+    # `boys = 9; answer = girls - boys` is only badly named, if just one side is asked for.
+    asks_for_both = question.asks(_BOTH) or all(
+        side & stems(question.asked) for side in (said.subject, said.reference)
+    )
+    is_one_step = len(flow.numbers) == 2
+    for term in subjects + references if asks_for_both or not is_one_step else ():
         is_copied = term.operands[0].op == "number" and term.number == abs(said.shift) > 1
         if is_copied and flow.numbers.count(abs(said.shift)) == 1:
             message = (

@@ -12,17 +12,11 @@ from workings.checks.question.words import figure
 
 _EVERYWHERE = (0, 1, 2, 0.5)
 _FAMOUS = (3.14159, 2.71828, 1.41421, 9.81)
-# These call for constants from a handbook, which we can't tell from invented ones.
-_SCIENCE = (
-    r"moles?|molar\w*|molecul\w+|atom\w*|electrons?|photons?|wavelength|energy|joules?|heat|gas"
-    r"|density|pressure|force|gravit\w+|orbit\w*|earth|moon|sun|speed of (light|sound)|calories"
-    r"|half-life|confidence|z-score"
-)
 
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or question.is_formal or question.says(_SCIENCE):
+    if flow is None:
         return
     # Only operands of arithmetic: a bound of a search or an index needs no source.
     operands = [
@@ -36,7 +30,7 @@ def find(case: Case) -> Iterator[Sign]:
     known = _common_knowledge(question) if strangers else []
     strangers = {n: term for n, term in strangers.items() if not _is_known(n, known)}
     given = sum(question.gives(number) for number in literals if number != 1)
-    if len(strangers) >= min(given, 3) or case.has_unseen_data:
+    if len(strangers) >= min(given, 3):
         return  # its data come from somewhere that we weren't shown
     for number, term in strangers.items():
         variety = "derived" if _is_derived(number, question) else "unknown"
@@ -63,7 +57,7 @@ def _is_derived(number: float, question: Question) -> bool:
     """Whether it is one step of mental arithmetic away from the question's numbers."""
     if number in (3, 4, 5) or any(question.gives(number * 10.0**n) for n in (-6, -3, 3, 4, 6)):
         return True  # a count of the things that it lists, or a change of scale
-    stated = [each.number for each in question.quantities][:20]
+    stated = [each.number for each in question.quantities]
     pairs = [*combinations(stated, 2), *((n, k) for n in stated for k in (1, 2, 12, 60, 100, 1000))]
     return any(
         close(number, outcome)

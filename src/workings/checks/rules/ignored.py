@@ -11,19 +11,24 @@ from workings.checks.analysis.flow import Flow
 from workings.checks.analysis.terms import ARITHMETIC, Term, close, sources
 from workings.checks.case import Case, Sign
 from workings.checks.question.parser import Question
-from workings.checks.question.quantities import Quantity, find_quantities
-from workings.checks.question.relevance import is_related, is_scenery, is_set_aside
+from workings.checks.question.quantities import Quantity, numbers_in
+from workings.checks.question.relevance import (
+    is_passed_over,
+    is_related,
+    is_scenery,
+    is_set_aside,
+    picks_a_part,
+)
 from workings.checks.question.words import figure, stems
 
 _MOST_QUANTITIES = 14  # beyond this it is a listing of data, from which a question picks
 _CONVERSIONS = (0, 1, 2, 7, 12, 60, 100)  # more likely that, than a trace of some quantity
-_MOST_TERMS = 300  # for the checks that go over a program once for each of its numbers
 
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
     stated = [each for each in question.quantities if each.form != "label"]
-    if flow is None or question.is_formal or len(stated) > _MOST_QUANTITIES:
+    if flow is None or len(stated) > _MOST_QUANTITIES:
         return
     written = _written(flow)
     used = [each for each in stated if any(map(each.is_spelled, written))]
@@ -33,16 +38,17 @@ def find(case: Case) -> Iterator[Sign]:
         if each in used or is_trivial or is_scenery(each, used, question):
             continue
         if not _is_merged(each, question, unexplained[:30]) and not _is_built_in(each, flow):
-            yield _sign(each, _variety(each, used, case), flow)
-    if flow.result.number is not None and len(flow.reaching) <= _MOST_TERMS:
+            variety = _variety(each, used, question)
+            if variety == "factor" or not question.context:  # a table's question picks from it
+                yield _sign(each, variety, flow)
+    if flow.result.number is not None and not question.context:
         yield from _used_too_seldom(used, flow, question)
         yield from _cancelled(flow, question)
 
 
 def _written(flow: Flow) -> list[float]:
     """The numbers that reach the result, those inside strings too."""
-    inside = find_quantities(" ; ".join(flow.texts)[:2000])
-    return sorted({*flow.numbers, *(number for each in inside for number in each.spellings)})
+    return sorted({*flow.numbers, *numbers_in(" ; ".join(flow.texts)[:2000])})
 
 
 def _is_merged(quantity: Quantity, question: Question, unexplained: list[float]) -> bool:
@@ -63,13 +69,13 @@ def _is_built_in(quantity: Quantity, flow: Flow) -> bool:
         return True
     if quantity.is_factor or quantity.is_money:
         return False
-    recent = flow.reaching[-_MOST_TERMS:]
     counts = {len(term.operands) for term in flow.reaching if term.op == "list"}
     is_span = quantity.unit is not None and quantity.unit.family == "calendar"
     if quantity.form == "word" and (quantity.unit is None or is_span):
-        counts |= {_addends(term) for term in recent if term.op in ("+", "-")}
+        counts |= {_addends(term) for term in flow.reaching if term.op in ("+", "-")}
     if is_span:
-        runs = Counter((t.op, t.operands[1].number) for t in recent if t.op in ("+", "-", "*", "/"))
+        steps = (term for term in flow.reaching if term.op in ("+", "-", "*", "/"))
+        runs = Counter((term.op, term.operands[1].number) for term in steps)
         counts |= {count for (_, number), count in runs.items() if number}
     return quantity.number in counts
 
@@ -81,20 +87,17 @@ def _addends(term: Term) -> int:
     return count
 
 
-def _variety(quantity: Quantity, used: list[Quantity], case: Case) -> str:
-    question = case.question
-    has_data = question.is_technical or case.has_unseen_data
-    factors = sum(each.is_factor for each in question.quantities)
-    if quantity.is_factor and (factors <= 2 or not has_data):
+def _variety(quantity: Quantity, used: list[Quantity], question: Question) -> str:
+    if quantity.is_factor:
         return "factor"
-    if has_data:
-        return "detail"
     if question.text.startswith(
         ", each ", quantity.end + len(quantity.after)
     ) and not question.asks("each|per"):
         return "factor"  # "6 shelves, each with ..."
     if not is_related(quantity, used, question):
         return "stray"
+    if is_passed_over(quantity, used, question):
+        return "aside"
     if is_set_aside(quantity, used, question):
         # A question that needs nearly all its numbers seldom has one to spare.
         return "odd_one_out" if len(used) >= 3 else "aside"
@@ -143,6 +146,8 @@ def _cancelled(flow: Flow, question: Question) -> Iterator[Sign]:
     """A number is put in and taken out again, as in `(a + b) - b`."""
     if any(term.op not in ("number", "name", "+", "-", "*", "/") for term in flow.reaching):
         return
+    if picks_a_part(question):
+        return  # as in `before - after`, for "how many fewer has she now?"
     divisors = sources(term.operands[1] for term in flow.reaching if term.op == "/")
     for term in flow.reaching:
         # A divisor that cancels is an ordinary way to take a share.

@@ -12,7 +12,7 @@ from workings.checks.question.words import split
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or not question.is_story:
+    if flow is None:
         return
     powers: dict[Term, int | None] = {}
     for term in flow.reaching:

@@ -12,11 +12,11 @@ _MEANT = r"full|whole|complete\w*|left ?over|remainder|at most|maximum|afford|fi
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or not question.is_story:
+    if flow is None:
         return
     meant = expected.allows_rounding(question) or question.says(_MEANT)
     meant = meant or question.asks("can|could|able|left|remain\\w*")
-    meant = meant or any(term.op == "%" for term in flow.reaching)  # the remainder is kept too
+    meant = meant or any(term.op == "%" for term in flow.terms)  # the remainder is kept too
     for term in flow.reaching:
         if term.op not in ("//", "int", "floor", "round") or term.number is None:
             continue

@@ -14,7 +14,7 @@ _GOES_ON = (
 def find(case: Case) -> Iterator[Sign]:
     """`b = a * 2; c = b * 2`, where the question has one "twice"."""
     question, flow = case.question, case.flow
-    if flow is None or not question.is_story or question.says(_GOES_ON):
+    if flow is None or question.says(_GOES_ON):
         return
     for term in flow.reaching:
         if term.op not in ("+", "-", "*", "/") or term.operands[0].op != "name":

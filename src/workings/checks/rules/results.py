@@ -11,60 +11,80 @@ from workings.checks.case import Case, Sign
 from workings.checks.question import expected
 from workings.checks.question.parser import Question
 from workings.checks.question.words import figure
+from workings.checks.scope import ANY, EVERYDAY, Kind
 from workings.core.values import Opaque, Symbolic
 
 _NEVER_RUN = ("function", "method", "builtin_function_or_method", "generator", "map", "filter")
+# Here infinity, a formula or a complex number may be the right answer.
+_SYMBOLIC = Kind.MATHEMATICS | Kind.TECHNICAL
+_CHANGE = r"more|fewer|less|chang\w+|net|differen\w+|increase\w*|decrease\w*|gain\w*|los[est]+"
+# The kinds of case in which each variety of sign means something.
+_SCOPES = {
+    "type": ANY,
+    "inexact": ANY,
+    "probability": ANY,
+    "negative_count": ANY & ~Kind.DOCUMENT,
+    "fraction": EVERYDAY | Kind.MATHEMATICS | Kind.DATA,
+    "negative": EVERYDAY,
+    "above_whole": EVERYDAY,
+    "uneven": Kind.STORY,
+    "not_whole": Kind.STORY,
+    "zero": Kind.STORY,
+}
 
 
 def find(case: Case) -> Iterator[Sign]:
     if case.number is None:
-        doubts = _not_a_number(case.value, case.question)
+        doubts = _not_a_number(case)
     elif math.isfinite(case.number):
-        doubts = chain(
-            _out_of_range(case.number, case.question, case.flow),
-            _inexact(case.value, case.question),
-        )
-    elif math.isnan(case.number) or not case.question.is_formal:
+        doubts = chain(_out_of_range(case.number, case), _inexact(case.value, case.question))
+    elif math.isnan(case.number) or case.kind not in _SYMBOLIC:
         doubts = iter([("type", f"is {case.number}, which is not a finite number")])
     else:
         return
     for variety, words in doubts:
-        yield Sign(f"implausible_result.{variety}", f"The result {words}.", case.result_line)
+        if case.kind in _SCOPES[variety]:
+            yield Sign(f"implausible_result.{variety}", f"The result {words}.", case.result_line)
 
 
-def _not_a_number(value: Any, question: Question) -> Iterator[tuple[str, str]]:
+def _not_a_number(case: Case) -> Iterator[tuple[str, str]]:
+    value, question = case.value, case.question
     if isinstance(value, Opaque) and value.type_name in _NEVER_RUN:
         yield "type", f"is a {value.type_name} that was never run to give a value"
     if not expected.wants_number(question):
         return
-    if isinstance(value, Symbolic) and not question.is_formal:
+    if isinstance(value, Symbolic) and case.kind not in _SYMBOLIC:
         if value.approximation is None:
             yield "type", "still has an unknown in it, but a number is asked for"
         value = value.approximation or value
-    if isinstance(value, complex) and value.imag and not question.is_formal:
+    if isinstance(value, complex) and value.imag and case.kind not in _SYMBOLIC:
         yield "type", "is a complex number, but an amount is asked for"
     is_empty = isinstance(value, list | dict) and not value
-    if question.asked.startswith(("how", "what", "calc")) and (
+    openings = ("how", "what", "calc") if case.kind in EVERYDAY else ("how m",)
+    if question.asked.startswith(openings) and (
         value is None or isinstance(value, bool) or is_empty
     ):
         yield "type", f"is {value}, but a number is asked for"
 
 
-def _out_of_range(
-    number: float, question: Question, flow: Flow | None
-) -> Iterator[tuple[str, str]]:
-    said = f"is {figure(number)}"
-    if not is_whole(number) and (thing := expected.counted_thing(question)):
+def _out_of_range(number: float, case: Case) -> Iterator[tuple[str, str]]:
+    question, flow, said = case.question, case.flow, f"is {figure(number)}"
+    thing = expected.counted_thing(question)
+    if not is_whole(number) and thing:
         yield "fraction", f"{said}, but a count of {thing} should be a whole number"
     elif not is_whole(1000 * number) and _should_end(question, flow):
         yield "uneven", f"{said}, which doesn't come out even, though the question's numbers do"
     elif not is_whole(number) and expected.is_puzzle(question) and _all_whole(question):
         yield "not_whole", f"{said}, though the question's amounts are all whole"
     if number < 0 and expected.cannot_be_negative(question):
-        yield "negative", f"{said}, but what is asked for can't be below zero"
-    if number == 0 and expected.cannot_be_negative(question) and not question.context:
+        variety = "negative_count" if thing and not question.asks(_CHANGE) else "negative"
+        yield variety, f"{said}, but what is asked for can't be below zero"
+    if number == 0 and expected.cannot_be_negative(question):
         yield "zero", f"{said}, though the question supposes that there is some"
-    if (certainty := expected.certainty(question)) and not -1e-9 <= number <= certainty + 1e-9:
+    certainty = expected.certainty(question)
+    if certainty and flow and 100 in flow.numbers and not question.gives(100):
+        certainty = 100  # the program chose to give a percentage
+    if certainty and not -1e-9 <= number <= certainty + 1e-9:
         yield "probability", f"{said}, but a probability lies between 0 and {certainty}"
     if (whole := expected.whole(question)) and number > whole + 1e-9:
         yield "above_whole", f"{said}, more than the {figure(whole)} that it is a part of"

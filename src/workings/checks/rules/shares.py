@@ -8,6 +8,7 @@ from workings.checks.analysis.terms import Term, close
 from workings.checks.case import Case, Sign
 from workings.checks.question.parser import Question
 from workings.checks.question.quantities import Quantity
+from workings.checks.scope import Kind
 
 _RISE = re.compile(
     r"# (more|increase|raise|higher|bigger|larger|longer|markup)|(increas|rais|ris)\w* (\w+ )?by #"
@@ -24,16 +25,19 @@ _Doubts = Iterator[tuple[str, Term, str]]  # a variety, the step, and what that 
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or question.is_formal:
+    if flow is None:
         return
-    doubts = [*_one_side_of_a_ratio(flow, question)]
-    shares = [each for each in question.quantities if each.form in ("percent", "fraction")][:20]
+    shares = [each for each in question.quantities if each.form in ("percent", "fraction")]
+    # In a technical question, only simple against compound growth is plain enough to go by.
+    is_everyday = case.kind is not Kind.TECHNICAL
+    doubts = [*_one_side_of_a_ratio(flow, question)] if is_everyday else []
     for share in shares:
         if not share.number or sum(close(each.number, share.number) for each in shares) > 1:
             continue
-        doubts += _of_the_whole(share, flow, question)
+        if is_everyday:
+            doubts += _of_the_whole(share, flow, question)
         if share.form == "percent":
-            for look in (_compounded, _wrong_way, _as_an_amount):
+            for look in (_compounded, _wrong_way, _as_an_amount) if is_everyday else (_compounded,):
                 doubts += look(share, flow, question)
     for variety, term, does in doubts:
         yield Sign(f"contradicts_wording.{variety}", f"Line {term.line} {does}.", term.line)

@@ -16,7 +16,7 @@ _SIGNED = frozenset({"change", "diff", "difference", "delta", "net", "profit", "
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or not question.is_story:
+    if flow is None:
         return
     unsigned = expected.cannot_be_negative(question)
     rounded = {

@@ -18,7 +18,7 @@ _ASKS_FOR_THE_WHOLE = r"total|in all|altogether|original\w*|start\w*"
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or question.is_formal:
+    if flow is None:
         return
     for variety, message in [*_missing_step(flow, question), *_misnamed(flow, question)]:
         yield Sign(f"wrong_target.{variety}", message, case.result_line)
@@ -35,7 +35,7 @@ def _missing_step(flow: Flow, question: Question) -> Iterator[tuple[str, str]]:
     forms = {each.form for each in question.quantities}
     if question.asks(_COMPARES) and not subtracts and not gives_gap:
         yield "no_difference", "The question asks for a difference, but nothing is subtracted."
-    speaks_of_rest = question.says("left over|the rest|remaining|(is|are|have|has) left")
+    speaks_of_rest = question.says("left over|the rest|remaining(?! \\d)|(is|are|have|has) left")
     if speaks_of_rest and not subtracts and not forms & {"percent", "fraction"}:
         yield "no_remainder", "The question speaks of what is left, but nothing is subtracted."
     is_shared = question.says(_SHARES_OUT) and not question.asks(_ASKS_FOR_THE_WHOLE)

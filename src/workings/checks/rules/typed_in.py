@@ -8,6 +8,7 @@ from workings.checks.case import Case, Sign
 from workings.checks.question import expected
 from workings.checks.question.parser import Question
 from workings.checks.question.words import word_set
+from workings.checks.scope import Kind
 
 # What holds, picks, converts or dresses a value, and works nothing out.
 _CARRIERS = word_set(
@@ -23,9 +24,10 @@ _MOST_LITERALS = 40
 def find(case: Case) -> Iterator[Sign]:
     if case.flow is None or not typed_in(case.flow, case.question):
         return
-    variety = "lookup" if _is_looked_up(case, case.flow) else "amount"
+    if _is_looked_up(case, case.flow):
+        return
     message = f"The result is typed in on line {case.result_line}, not computed."
-    yield Sign(f"typed_in.{variety}", message, case.result_line)
+    yield Sign("typed_in.amount", message, case.result_line)
 
 
 def typed_in(flow: Flow, question: Question) -> bool:
@@ -42,13 +44,19 @@ def typed_in(flow: Flow, question: Question) -> bool:
 def _is_looked_up(case: Case, flow: Flow) -> bool:
     """Picking a fact out of a table, or giving one in words, is a fair way to answer."""
     question = case.question
-    has_data = question.is_technical or question.says(_REFERS_TO_DATA)
+    has_data = case.kind is not Kind.STORY or question.says(_REFERS_TO_DATA)
     if any(term.op in ("item", "get") for term in flow.reaching):
         return True
     is_worded = isinstance(case.value, str) and any(map(str.isalpha, case.value))
     if case.number is None or (is_worded and not expected.wants_number(question)):
         return has_data or not question.quantities
-    return question.is_technical and question.gives(case.number)
+    if case.kind in Kind.MATHEMATICS | Kind.TECHNICAL and case.number in (0, 1):
+        return True  # what a theorem says, or yes and no as numbers
+    if case.kind is not Kind.DOCUMENT and not question.context:
+        return False
+    # A report gives "$5.2 million" or "12%", and a long one has figures that weren't read.
+    scaled = (case.number * 10.0**power for power in (0, 2, -2, 3, -3, -6, -9))
+    return question.is_truncated or any(map(question.gives, scaled))
 
 
 def _outcomes(result: Term) -> set[float | None]:
@@ -105,7 +113,14 @@ def _passes_through(flow: Flow, question: Question) -> bool:
 def _ignores(question: Question, flow: Flow) -> bool:
     """Whether it pads out a number that the question doesn't give, as `41 + 1` or `84 / 2` do."""
     stated = [each for each in question.quantities if each.form in ("digits", "percent")]
-    if len(stated) < 2 or question.is_formal or len(flow.numbers) > 3:
+    if len(stated) < 2 or len(flow.numbers) > 3 or question.is_formal or question.is_truncated:
         return False
     is_padded = sum(number > 2 for number in flow.numbers) == 1
-    return is_padded and not any(question.gives(number) for number in flow.numbers if number != 1)
+    return is_padded and not any(is_given(n, question) for n in flow.numbers if n != 1)
+
+
+def is_given(number: float, question: Question) -> bool:
+    """Whether the question states a number, perhaps in another unit: 5e-3 for "5 mA"."""
+    if question.gives(number):
+        return True
+    return any(close(number, each) for q in question.quantities for each in q.in_other_units)

@@ -18,7 +18,7 @@ _PERIODS |= {"yearly": "year", "annual": "year"}
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
-    if flow is None or question.is_formal:
+    if flow is None:
         return
     units: dict[Term, Unit | None] = {}
     for term in flow.reaching:
