@@ -10,7 +10,7 @@ from typing import Any
 
 from workings.confidence.audit.advice import ADVICE
 from workings.confidence.audit.comparison import is_same, outcome_text
-from workings.confidence.audit.probe import Checked, Lookup, Offer, Probe, Subject, Trial
+from workings.confidence.audit.probe import Checked, Lookup, NotTried, Offer, Probe, Subject, Trial
 from workings.confidence.audit.reruns import RerunFailedError, Reruns
 from workings.core.errors import WorkingsError
 from workings.core.lineage import Provenance
@@ -74,6 +74,8 @@ class Auditor:
                 self._provenance = self._provenance or offer
             case Checked(about):
                 self._absent.append(about)
+            case NotTried(about):
+                self._not_tried.append(about)
             case Lookup():
                 return await self._look_up(offer, reruns)
             case Trial() if (offer.cause or offer.kind) not in self._findings:
@@ -82,16 +84,20 @@ class Auditor:
 
     async def _look_up(self, lookup: Lookup, reruns: Reruns) -> list[Offer]:
         try:
-            facts = await reruns.value_of(lookup.codes, self._spend())
+            facts = await reruns.value_of(lookup.codes, self._spend(share=0.5))
         except (RerunFailedError, WorkingsError) as error:
             log.debug("The audit could not look for %s: %s", lookup.about, error)
-            self._not_tried.append(lookup.about and f"looking for {lookup.about}")
-            return []
+            if failed := lookup.failed:
+                return await self._offers(lambda _: failed(), None)
+            return [NotTried(lookup.about and f"looking for {lookup.about}")]
         return await self._offers(lookup.then, facts) or [Checked(lookup.about)]
 
     async def _try(self, trial: Trial, reruns: Reruns) -> None:
         if trial.codes is None and trial.options is None:
-            self._found(trial, trial.seen, None)
+            if trial.settled:
+                self._rests_on.append(trial.seen)
+            else:
+                self._found(trial, trial.seen, None)
             return
         try:
             other = await self._other_value(trial, reruns)
@@ -146,13 +152,13 @@ class Auditor:
             strong=trial.strong,
         )
 
-    def _spend(self) -> float:
+    def _spend(self, share: float = 1.0) -> float:
         """Take one rerun from the budget, and return the seconds that it may use."""
         self._reruns_left -= 1
         left = self._deadline - time.monotonic()
         if self._reruns_left < 0 or left < 0.01:
             raise RerunFailedError("The audit's budget is spent.")
-        return min(left, self.sandbox.limits.timeout)
+        return min(left * share, self.sandbox.limits.timeout)
 
     async def _offers(self, offering: Callable[[Any], Iterable[Offer]], given: Any) -> list[Offer]:
         """Probes read whole columns, so they run off the event loop."""

@@ -89,11 +89,13 @@ class Lookup:
     Attributes:
         about: What it looks for, such as "joins that lose rows". The evidence names it as checked
             if nothing follows from it, and as not tried if it fails. Empty to leave it unnamed.
+        failed: What to offer instead if it fails.
     """
 
     about: str
     codes: Codes
     then: Callable[[Any], Iterable["Offer"]]
+    failed: Callable[[], Iterable["Offer"]] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,5 +105,12 @@ class Checked:
     about: str
 
 
-Offer: TypeAlias = Trial | Lookup | Checked | Provenance
+@dataclass(frozen=True, slots=True)
+class NotTried:
+    """Something that applies and could not be done, such as "looking for repeated rows"."""
+
+    about: str
+
+
+Offer: TypeAlias = Trial | Lookup | Checked | NotTried | Provenance
 Probe: TypeAlias = Callable[[Subject], Iterable[Offer]]
