@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, TypeAlias
 
+from workings.core.time_zones import in_zone, zone_name
 from workings.core.tools import ToolCall
 from workings.core.values import Binary, Value
 
@@ -89,6 +90,7 @@ class Run:
         added_imports: Import statements that the program forgot and the sandbox supplied.
         seed: What the random number generators started from.
         now: The time that the program saw at its start.
+        time_zone: The name of its local time zone. None if that was the fixed offset of `now`.
         seconds: How long it took.
     """
 
@@ -107,9 +109,16 @@ class Run:
     added_imports: tuple[str, ...] = ()
     seed: int = 0
     now: datetime | None = None
+    time_zone: str | None = None
     seconds: float = 0.0
     limits: Limits = field(default=_DEFAULT_LIMITS, repr=False)
     isolation: Isolation = field(repr=False)
+
+    def __post_init__(self) -> None:
+        # JSON keeps only the offset of `now`. With its zone back, `now` alone repeats the clock.
+        if self.now is not None and (name := zone_name(self.now) or self.time_zone):
+            object.__setattr__(self, "time_zone", name)
+            object.__setattr__(self, "now", in_zone(self.now, name))
 
     @property
     def has_value(self) -> bool:

@@ -73,11 +73,7 @@ def is_series(value: Any) -> bool:
 def plain(value: Any) -> Any:
     """Replace NumPy's values and a caller's own types, at any depth, with built-in ones."""
     if type(value).__module__ == "numpy":
-        if value.dtype.name in ("float16", "float32") and value.ndim == 0:
-            return float(str(value))  # widening 0.1 would show noise that it never had
-        if value.dtype.name in ("datetime64[ns]", "timedelta64[ns]"):
-            value = value.astype(value.dtype.name.replace("ns", "us"))  # else they become ints
-        return plain(value.tolist())
+        return _plain_numpy(value)
     if type(value) in (list, tuple, set, frozenset):
         items = [plain(item) for item in value]
         lost_hash = isinstance(value, Set) and any(type(item) is dict for item in items)
@@ -91,3 +87,22 @@ def plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, Symbolic | Opaque):
         return {each.name: plain(getattr(value, each.name)) for each in dataclasses.fields(value)}
     return value
+
+
+def _plain_numpy(value: Any) -> Any:
+    if value.dtype.name in ("float16", "float32"):
+        return value.astype(str).astype(float).tolist()  # widening 0.1 would add false digits
+    if value.dtype.kind not in "mM":
+        return plain(value.tolist())
+    if value.ndim:
+        return [_plain_numpy(item) for item in value]
+    # For nanoseconds, months and years past 9999, NumPy gives a bare count.
+    if type(item := value.tolist()) is not int:
+        return item
+    if not value.dtype.name.endswith("[ns]"):
+        return str(value)
+    if item % 1000 == 0:
+        return value.astype(value.dtype.name.replace("ns", "us")).tolist()
+    import pandas
+
+    return pandas.Timestamp(item) if value.dtype.kind == "M" else pandas.Timedelta(item)

@@ -4,8 +4,19 @@ Read `text.py` first.
 """
 
 from workings.formats.data import as_data
+from workings.formats.display import (
+    answer_text,
+    displayed,
+    grouped,
+    grouped_columns,
+    reads_in_groups,
+    value_with_cents,
+    with_tables,
+)
 from workings.formats.documents import FORMATS, as_markdown, as_workbook
+from workings.formats.floats import without_noise
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
+from workings.formats.money import with_cents
 from workings.formats.summaries import summary
 from workings.formats.templates import check_template, fill_template
 from workings.formats.text import (
@@ -19,12 +30,12 @@ from workings.formats.text import (
     named_grids,
     numeric_columns,
     row_texts,
-    without_noise,
 )
 
 __all__ = [
     "FORMATS",
     "Grid",
+    "answer_text",
     "as_data",
     "as_grid",
     "as_markdown",
@@ -34,7 +45,10 @@ __all__ = [
     "call_text",
     "cell_text",
     "check_template",
+    "displayed",
     "fill_template",
+    "grouped",
+    "grouped_columns",
     "holds_tables",
     "inert",
     "is_number",
@@ -42,7 +56,11 @@ __all__ = [
     "laid_out",
     "named_grids",
     "numeric_columns",
+    "reads_in_groups",
     "row_texts",
     "summary",
+    "value_with_cents",
+    "with_cents",
+    "with_tables",
     "without_noise",
 ]

@@ -24,6 +24,8 @@ from workings.formats.text import (
 )
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+_EXCEL_DIGITS = 15
+_EXCEL_MOMENT = re.compile(r"[\d-]{10}( [\d:]{8}(\.\d{3}000)?)?")  # to the millisecond, no zone
 
 
 def as_json(value: Any) -> str:
@@ -56,7 +58,8 @@ def as_xml(value: Any) -> str:
             for item in data:
                 fill(ElementTree.SubElement(element, "item"), item)
         elif data is not None:
-            element.text = str(data).lower() if isinstance(data, bool) else legal(as_text(data))
+            text = legal(as_text(data, all_digits=True))
+            element.text = text.lower() if isinstance(data, bool) else text
         return element
 
     root = fill(ElementTree.Element("answer"), as_data(value))
@@ -68,7 +71,7 @@ def as_csv(value: Any) -> str:
     """Write CSV, with an apostrophe before any text that a spreadsheet would take for a formula."""
 
     def cell(item: Any) -> str:
-        text = cell_text(item)
+        text = cell_text(item, all_digits=True)
         acts = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
         is_figure = is_number(item) or re.fullmatch(r"-\d+(\.\d+)?", text)
         return f"'{text}" if acts and not is_figure else text
@@ -128,13 +131,16 @@ def _write_sheet(book: Any, sheet: Any, grid: Grid) -> None:
 
 
 def _write_cell(book: Any, sheet: Any, row: int, column: int, cell: Any) -> None:
-    text = cell_text(cell)
+    """What Excel's numbers and dates can't hold is written as text, so that it stays exact."""
+    text = cell_text(cell, all_digits=True)
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif is_number(cell) and re.fullmatch(r"-?[\d.]{1,15}|-?\d+\.\d+", text) and _fits(text):
-        sheet.write_number(row, column, float(text))
-    elif isinstance(cell, datetime.date) and cell.year > 1900 and not getattr(cell, "tzinfo", None):
-        shown = "yyyy-mm-dd" if len(text) == 10 else "yyyy-mm-dd hh:mm:ss"
+    elif is_number(cell) and _is_excel_number(cell, text):
+        has_cents = isinstance(cell, Decimal) and cell.as_tuple().exponent == -2
+        style = book.add_format({"num_format": "0.00"}) if has_cents else None
+        sheet.write_number(row, column, _AllDigits(text), style)
+    elif isinstance(cell, datetime.date) and cell.year > 1900 and _EXCEL_MOMENT.fullmatch(text):
+        shown = "yyyy-mm-dd hh:mm:ss.000"[: len(text)]
         sheet.write_datetime(row, column, cell, book.add_format({"num_format": shown}))
     elif len(text) > _EXCEL_CHARACTERS:
         raise UsageError("A cell is too long for Excel. Write the answer to a .csv file.")
@@ -142,9 +148,20 @@ def _write_cell(book: Any, sheet: Any, row: int, column: int, cell: Any) -> None
         sheet.write_string(row, column, printable(text))
 
 
-def _fits(number: str) -> bool:
-    """Whether Excel's 15 digits hold a number. A longer one is written as text, to stay exact."""
-    return Decimal(f"{float(number):.15g}") == Decimal(number)
+def _is_excel_number(number: Any, text: str) -> bool:
+    if "/" in text or not (not number or 1e-307 < abs(float(text)) < 1e308):
+        return False
+    if isinstance(number, float):
+        return True
+    is_long = text.lstrip("-").isdigit() and len(text.lstrip("-")) > _EXCEL_DIGITS
+    return not is_long and Decimal(f"{float(text):.{_EXCEL_DIGITS}g}") == Decimal(text)
+
+
+class _AllDigits(float):
+    """XlsxWriter formats a number with 16 digits, and a float can need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self)).removesuffix(".0").upper()
 
 
 FORMATS: dict[str, Callable[[Any], str]] = {

@@ -1,17 +1,22 @@
 """Any value as a header and rows."""
 
-from dataclasses import dataclass
+import re
 from typing import Any
 
 from workings.core.values import is_frame, is_series, plain
 
+_IDENTIFIER = re.compile(
+    r"(?i:(?<![a-z])(ids?|key|code|zip|postcode|year|no|nr|number(?! of)|phone|sku|isbn)(?![a-z]))"
+    r"|[a-z]I[dD]\b"
+)
+_YEARS = range(1600, 2201)
 
-@dataclass(frozen=True, slots=True)
+
 class Grid:
     """A table of plain values, in which a missing cell is None."""
 
-    header: list[Any]
-    rows: list[list[Any]]
+    def __init__(self, header: list[Any], rows: list[list[Any]]) -> None:
+        self.header, self.rows = header, rows
 
     def columns(self) -> list[list[Any]]:
         """The cells, a column at a time."""
@@ -30,7 +35,7 @@ class Grid:
 def is_tabular(value: Any) -> bool:
     """Whether a value is best shown as a table."""
     records = isinstance(value, list) and value and all(isinstance(row, dict) for row in value)
-    return bool(records) or is_frame(value) or is_series(value)
+    return bool(records) or is_frame(value) or is_series(value) or isinstance(value, Grid)
 
 
 def holds_tables(value: Any) -> bool:
@@ -40,6 +45,8 @@ def holds_tables(value: Any) -> bool:
 
 def as_grid(value: Any) -> Grid:
     """Lay a value out as a table, even if that has only one cell."""
+    if isinstance(value, Grid):
+        return value
     if is_series(value):
         return _frame_grid(value.to_frame(0), ["value" if value.name is None else value.name])
     if is_frame(value):
@@ -61,6 +68,11 @@ def as_grid(value: Any) -> Grid:
     return Grid(["answer"], [[item] for item in value])
 
 
+def names_an_identifier(label: Any) -> bool:
+    """Whether a column's name, or a question, speaks of something like an id or a year."""
+    return isinstance(label, str) and bool(_IDENTIFIER.search(label))
+
+
 def _frame_grid(frame: Any, names: list[Any]) -> Grid:
     """The names are kept apart from the frame, as pandas can't hold every text as a label."""
     if _has_labels(frame):
@@ -71,7 +83,13 @@ def _frame_grid(frame: Any, names: list[Any]) -> Grid:
         for name in names
     ]
     cells = frame.astype(object).where(frame.notna(), None)
-    return Grid(header, [plain(list(row)) for row in cells.itertuples(index=False, name=None)])
+    rows = [plain(list(row)) for row in cells.itertuples(index=False, name=None)]
+    for number, dtype in enumerate(frame.dtypes):
+        if (narrow := str(dtype).lower()) in ("float16", "float32"):  # `astype` added false digits
+            exact = plain(frame.iloc[:, number].to_numpy(narrow, na_value=float("nan")))
+            for row, cell in zip(rows, exact, strict=True):
+                row[number] = None if row[number] is None else cell
+    return Grid(header, rows)
 
 
 def _has_labels(frame: Any) -> bool:
@@ -79,6 +97,13 @@ def _has_labels(frame: Any) -> bool:
     index = frame.index
     if index.names != [None] or index.dtype.kind not in "iu":
         return True
-    # Beside a lone column of numbers they may be years, say, and nothing else tells its rows apart.
-    is_lone = len(frame.columns) == 1 and frame.dtypes.iloc[0].kind in "iuf"
-    return bool(is_lone and len(index) and index.max() >= len(index))
+    if index.hasnans:
+        return True
+    if not len(index) or (index.min() >= 0 and index.max() < len(index)):
+        return False
+    if index.min() < 0 or (int(index.min()) in _YEARS and int(index.max()) in _YEARS):
+        return True
+    # Other whole numbers could be either. They are kept if nothing else tells the rows apart.
+    is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
+    has_key = len(index) == 1 or any(map(names_an_identifier, frame.columns))
+    return is_numeric and (len(frame.columns) == 1 or not has_key)

@@ -13,7 +13,7 @@ def summary(answer: Answer) -> dict[str, Any]:
     value = answer.value if answer.status == "answered" else None
     return {
         "status": answer.status,
-        "value": as_data(value),
+        "value": as_data(value, keep_noise=True),
         "exact": encode(value),
         "text": answer.text,
         "computed": answer.computed,
@@ -26,6 +26,7 @@ def summary(answer: Answer) -> dict[str, Any]:
         "confidence": answer.confidence,
         "evidence": list(answer.evidence),
         "error": answer.error,
+        "failure": answer.failure,
         "trace": [to_json(line) for each in answer.derivation[-1:] for line in each.run.trace],
         "inputs": [{"name": each.name, "notes": list(each.notes)} for each in answer.inputs],
         "model": answer.model,

@@ -78,7 +78,7 @@ def _formatted(value: Any, spec: str) -> str:
         if isinstance(value, Fraction):
             number = Decimal(value.numerator) / value.denominator
         else:
-            number = Decimal(as_text(value))
+            number = Decimal(as_text(value, all_digits=bool(re.search(r"\.\d\d", spec))))
         if spec.endswith("d") and number == number.to_integral_value():
             spec = f"{spec[:-1]}.0f"
         return format(number, spec)

@@ -1,7 +1,7 @@
 """A value as text for a person."""
 
 import datetime
-import math
+import functools
 import textwrap
 from decimal import Decimal
 from fractions import Fraction
@@ -10,18 +10,21 @@ from typing import Any
 from workings.core.text import printable
 from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series, plain, to_digits
+from workings.formats.floats import float_text
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
 
-_RELIABLE_DIGITS = 15  # any decimal of this length survives being a float
 _MOST_PADDED_PLACES = 6
 
 
-def as_text(value: Any) -> str:
-    """Write a value whole: every digit of an exact number, and a float without its noise."""
-    if is_frame(value) or is_series(value):
+def as_text(value: Any, *, all_digits: bool = False) -> str:
+    """Write a value whole: every digit of an exact number, and a float without its noise.
+
+    A reader gets 15 digits of a float. A file that a program will read needs `all_digits`.
+    """
+    if is_frame(value) or is_series(value) or isinstance(value, Grid):
         return _aligned(value)
     value = plain(value)
-    return value if isinstance(value, str) else _written(value)
+    return value if isinstance(value, str) else _written(value, all_digits)
 
 
 def laid_out(value: Any) -> str:
@@ -45,9 +48,9 @@ def named_grids(value: Any) -> list[tuple[str, Grid]]:
     return [("", as_grid(rest)), *tables] if rest else tables
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: Any, *, all_digits: bool = False) -> str:
     """Write one cell of a table, in which a missing value is blank."""
-    return "" if value is None else as_text(value)
+    return "" if value is None else as_text(value, all_digits=all_digits)
 
 
 def column_texts(cells: list[Any]) -> list[str]:
@@ -99,29 +102,15 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal | Fraction) and not isinstance(value, bool)
 
 
-def without_noise(number: float) -> float:
-    """The decimal that a float stands for: 0.3 for 0.30000000000000004."""
-    if not math.isfinite(number) or abs(number) >= 1e13 or _digits(number) < _RELIABLE_DIGITS:
-        return number
-    # Subtraction moves noise into the 13th digit or so, where it shows as a run of 0s or 9s.
-    short = float(f"{number:.12g}")
-    if _digits(short) <= 8 and abs(short - number) < 1e-4:
-        return short
-    return float(f"{number:.{_RELIABLE_DIGITS}g}")
-
-
-def _digits(number: float) -> int:
-    return len(repr(number).partition("e")[0].replace(".", "").strip("-0"))
-
-
-def _written(value: Any) -> str:
+def _written(value: Any, all_digits: bool = False) -> str:
+    write = functools.partial(_written, all_digits=all_digits)
     match value:
         case bool() | None | str() | bytes():
             return repr(value)
         case int():
             return to_digits(value)
         case float():
-            return _float_text(value)
+            return float_text(value, all_digits=all_digits)
         case Decimal():
             return f"{value:f}" if value.is_finite() and abs(value.adjusted()) < 100 else str(value)
         case Fraction() if value.denominator == 1:
@@ -130,19 +119,19 @@ def _written(value: Any) -> str:
             return f"{to_digits(value.numerator)}/{to_digits(value.denominator)}"
         case complex():
             sign = "-" if value.imag < 0 else "+"
-            return f"{_float_text(value.real)}{sign}{_float_text(abs(value.imag))}j"
-        case datetime.datetime() if value.time() == datetime.time() and value.tzinfo is None:
+            return f"{write(value.real)}{sign}{write(abs(value.imag))}j"
+        case datetime.datetime() if value.isoformat().endswith("T00:00:00"):
             return value.date().isoformat()
         case list():
-            return f"[{', '.join(map(_written, value))}]"
+            return f"[{', '.join(map(write, value))}]"
         case tuple():
-            return f"({', '.join(map(_written, value))}{',' * (len(value) == 1)})"
+            return f"({', '.join(map(write, value))}{',' * (len(value) == 1)})"
         case set() | frozenset():
-            return f"{{{', '.join(map(_written, in_order(value)))}}}"
+            return f"{{{', '.join(map(write, in_order(value)))}}}"
         case dict():
-            return f"{{{', '.join(f'{_written(k)}: {_written(v)}' for k, v in value.items())}}}"
-    if is_frame(value) or is_series(value):
-        return _written(as_grid(value).records())
+            return f"{{{', '.join(f'{write(k)}: {write(v)}' for k, v in value.items())}}}"
+    if is_frame(value) or is_series(value) or isinstance(value, Grid):
+        return write(as_grid(value).records())
     return str(value)
 
 
@@ -152,13 +141,6 @@ def in_order(items: set[Any] | frozenset[Any]) -> list[Any]:
         return sorted(items)
     except (TypeError, ArithmeticError):
         return sorted(items, key=_written)
-
-
-def _float_text(number: float) -> str:
-    number = without_noise(number)
-    if 1e-9 <= abs(number) < 1e16:
-        return f"{Decimal(repr(number)):f}".removesuffix(".0")
-    return repr(number) if number else "0"
 
 
 def _aligned(table: Any) -> str:

@@ -5,9 +5,12 @@ import ctypes
 import datetime
 import functools
 import gc
+import itertools
 import os
 import random
+import sys
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,7 +28,8 @@ class _State:
     start = time.time_ns()
     started = _monotonic()
     passed = 0
-    utc_offset = 0
+    zone: tuple[int, str | None] = (0, None)
+    numbers_objects = False
 
 
 _state = _State()
@@ -43,18 +47,67 @@ def install() -> None:
     _install_clock()
 
 
-def start(seed: int, now: int, utc_offset: int) -> None:
+def start(seed: int, now: int, utc_offset: int, time_zone: str | None = None) -> None:
     """Begin a cell. `now` is in nanoseconds since 1970, and the offset in seconds."""
     _state.seed, _state.entropy, _state.fresh_generators = seed, None, 0
     _state.start, _state.started, _state.passed = now, _monotonic(), 0
     for seeder in _seeders.values():
         seeder(seed)
-    if utc_offset != _state.utc_offset:
-        _state.utc_offset = utc_offset
-        hours, minutes = divmod(abs(utc_offset) // 60, 60)
-        ahead, behind = ("+", "-") if utc_offset >= 0 else ("-", "+")
-        os.environ["TZ"] = f"<{ahead}{hours:02}{minutes:02}>{behind}{hours}:{minutes:02}"
-        time.tzset()
+    if (utc_offset, time_zone) != _state.zone:
+        _state.zone = utc_offset, time_zone
+        _set_time_zone(utc_offset, time_zone)
+
+
+def _set_time_zone(utc_offset: int, name: str | None) -> None:
+    """Use the zone's rules, with its summer time, or else a fixed offset."""
+    folders = ["/usr/share/zoneinfo", *(f"{each}/tzdata/zoneinfo" for each in sys.path)]
+    rules = next(filter(os.path.isfile, (f"{each}/{name}" for each in folders if name)), None)
+    hours, minutes = divmod(abs(utc_offset) // 60, 60)
+    ahead, behind = ("+", "-") if utc_offset >= 0 else ("-", "+")
+    fixed = f"<{ahead}{hours:02}{minutes:02}>{behind}{hours}:{minutes:02}"
+    os.environ["TZ"] = f":{rules}" if rules else fixed
+    os.environ["WORKINGS_TIME_ZONE"] = name or ""  # for DuckDB, which has rules of its own
+    time.tzset()
+
+
+def number_objects() -> None:
+    """Give objects of the program's own classes serial numbers in place of their addresses.
+
+    An address differs from run to run, and it decides an object's default `repr` and its place in
+    a set. Changing `object` itself leaves each class as it was written, which dataclasses rely on.
+    """
+    if _state.numbers_objects:
+        return
+    _state.numbers_objects = True
+    by_address, with_address = object.__hash__, object.__repr__
+    hashed, shown = _serial_numbers(), _serial_numbers()  # apart, so that printing moves nothing
+
+    def __hash__(self: object) -> int:
+        return hashed(self) if type(self).__module__ == "__main__" else by_address(self)
+
+    def __repr__(self: object) -> str:
+        if type(self).__module__ != "__main__":
+            return with_address(self)
+        return f"<__main__.{type(self).__qualname__} object at {shown(self):#x}>"
+
+    _set_attribute(object, "__hash__", __hash__)
+    _set_attribute(object, "__repr__", __repr__)
+
+
+def _serial_numbers() -> Callable[[object], int]:
+    counter = itertools.count(1)
+    known: dict[int, tuple[int, object]] = {}
+
+    def number_of(thing: object) -> int:
+        if (entry := known.get(address := id(thing))) is None:
+            try:
+                keeper: object = weakref.ref(thing, lambda _: known.pop(address))
+            except TypeError:
+                keeper = thing  # it has slots: keep it alive, or another would get its address
+            entry = known[address] = next(counter), keeper
+        return entry[0]
+
+    return number_of
 
 
 def _entropy() -> random.Random:
@@ -154,6 +207,10 @@ def _install_clock() -> None:
 
 
 def _set_method(kind: type, name: str, function: Callable[..., Any]) -> None:
+    _set_attribute(kind, name, classmethod(function))
+
+
+def _set_attribute(kind: type, name: str, value: Any) -> None:
     """Change the built-in class itself: a subclass would upset `isinstance` and C libraries."""
-    gc.get_referents(vars(kind))[0][name] = classmethod(function)
+    gc.get_referents(vars(kind))[0][name] = value
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))

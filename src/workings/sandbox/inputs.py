@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from workings.core.errors import UsageError
 from workings.core.text import printable
+from workings.core.time_zones import with_local_zone
 from workings.core.values import encode, is_frame, is_series
 from workings.sandbox.snapshots import Snapshot, settled
 
@@ -65,10 +66,12 @@ def check_seed(seed: int | None) -> int:
 
 def check_now(now: datetime | date | None) -> datetime:
     if now is None:
-        return datetime.now().astimezone()
+        return with_local_zone(datetime.now().astimezone())
     if not isinstance(now, date):
         raise UsageError(f"now must be a date or a datetime, not {now!r}.")
-    return now if isinstance(now, datetime) else datetime(now.year, now.month, now.day)
+    if isinstance(now, datetime):
+        return with_local_zone(now)
+    return datetime(now.year, now.month, now.day)
 
 
 def check_value_from(source: str | None) -> str | None:

@@ -1,23 +1,33 @@
 """The value in a sentence. The model writes the words, and the execution supplies the numbers."""
 
+import contextlib
+import dataclasses
 import re
+from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from typing import Any
 
 from workings.core.chat import Request
 from workings.core.errors import UsageError
-from workings.formats import as_text, fill_template
+from workings.core.steps import Reply, Step
+from workings.core.text import excerpt
+from workings.formats import as_text, fill_template, with_cents
 from workings.replies import FIGURE, is_miscopy, split_reasoning
 from workings.runtime import Outcome, StoppedError, Work, value_for_model
 from workings.strategies import builtin_prompt
 
 _PLACEHOLDER = re.compile(r"(\{answer[^{}]*\})")
+_UNFINISHED = re.compile(r"\{(a|an|ans|answ|answe|answer[^{}]*)?\Z")
+_MOST_STREAMED_CHARACTERS = 2000
 _NEGATIVE = re.compile(r"(?<![\w)])[-−][$€£¥]?\d")
 _SCALE = re.compile(r"(?<=\d) (thousand|million|billion|trillion)\b", re.IGNORECASE)
 
 
 async def explain(work: Work, outcome: Outcome) -> str:
     """Return a sentence in which every figure comes from the question or the execution."""
-    text = as_text(outcome.value)
+    programs = [each.program for each in (*work.runner.cells, *outcome.derivation)]
+    value = with_cents(outcome.value, programs, work.task.sources.inputs)
+    text = as_text(value)
     plain_sentence = f"The answer is:\n{text}" if "\n" in text else f"The answer is {text}."
     prompt = builtin_prompt("explain", "general")
     asked = f"Question: {work.task.question}\nResult: {value_for_model(work, outcome.value)}"
@@ -25,13 +35,58 @@ async def explain(work: Work, outcome: Outcome) -> str:
         messages=(*prompt.opening(), prompt.ask(asked, "")), shared_messages=len(prompt.opening())
     )
     try:
-        draft = split_reasoning((await work.generate(request)).text)[1].strip()
-        if sentence := _filled(work, outcome, draft):
+        with _placeholders_hidden(work, value):
+            draft = split_reasoning((await work.generate(request)).text)[1].strip()
+        if sentence := _filled(work, dataclasses.replace(outcome, value=value), draft):
             return sentence
     except (StoppedError, UsageError):
         pass  # the value is worth more than its wording
     work.note("explanation", "The model's sentence did not match the result, so it was not used.")
     return plain_sentence
+
+
+@contextlib.contextmanager
+def _placeholders_hidden(work: Work, value: Any) -> Iterator[None]:
+    """Show watchers the value wherever the model writes `{answer}`. The record keeps its words."""
+    journal = work.journal
+    on_text, on_step = journal.on_text, journal.on_step
+    held_back = ""
+
+    def filled(placeholder: re.Match[str]) -> str:
+        try:
+            text = fill_template(placeholder[0], value)
+        except UsageError:
+            text = as_text(value)
+        return excerpt(text, _MOST_STREAMED_CHARACTERS)
+
+    def stream(piece: str) -> None:
+        nonlocal held_back
+        text = held_back + piece
+        unfinished = _UNFINISHED.search(text)
+        end = unfinished.start() if unfinished else len(text)
+        held_back = text[end:]
+        if on_text and end:
+            on_text(_PLACEHOLDER.sub(filled, text[:end]))
+
+    def show(step: Step) -> None:
+        nonlocal held_back
+        if isinstance(step, Reply):
+            held_back, said = "", step.completion
+            text, reasoning = (
+                _PLACEHOLDER.sub(filled, _UNFINISHED.sub("", each))
+                for each in (said.text, said.reasoning)
+            )
+            said = dataclasses.replace(said, text=text, reasoning=reasoning)
+            # The instructions and examples before the question hold the placeholder too.
+            step = dataclasses.replace(step, completion=said, prompt=step.prompt[-1:])
+        if on_step:
+            on_step(step)
+
+    journal.on_text, journal.on_step = stream if on_text else None, show
+    try:
+        yield
+    finally:
+        journal.on_text, journal.on_step = on_text, on_step
 
 
 def _filled(work: Work, outcome: Outcome, draft: str) -> str | None:

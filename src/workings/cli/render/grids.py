@@ -1,4 +1,4 @@
-"""A value as a table that fits the terminal."""
+"""A value for a reader at a terminal, with tables that fit its width."""
 
 from typing import Any
 
@@ -6,8 +6,21 @@ from rich import box
 from rich.cells import cell_len
 from rich.table import Table
 
-from workings.cli.render.terminal import out, safe, say
-from workings.formats import Grid, as_grid, cell_text, numeric_columns, row_texts
+from workings.cli.render.terminal import out, print_result, safe, say
+from workings.core.answers import Answer
+from workings.formats import (
+    Grid,
+    as_grid,
+    as_text,
+    cell_text,
+    displayed,
+    grouped,
+    grouped_columns,
+    is_tabular,
+    numeric_columns,
+    reads_in_groups,
+    row_texts,
+)
 
 _MOST_ROWS_SHOWN = 60
 _GAP = 2
@@ -17,6 +30,25 @@ _LEAST_TEXT_WIDTH = 12
 def empty_table() -> Table:
     """A table in the command's one style."""
     return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def print_value(answer: Answer) -> None:
+    """Print an answer's value with its cents, tables and grouped digits. Not for a pipe."""
+
+    def text(label: Any, value: Any) -> str:
+        return grouped(as_text(value)) if reads_in_groups(label, [value]) else as_text(value)
+
+    value = displayed(answer)
+    if is_tabular(value):
+        print_table(value)
+    elif isinstance(value, dict) and value:
+        for name, part in value.items():
+            said = "" if is_tabular(part) else f" {text(name, part)}"
+            print_result(f"{as_text(name)}:{said}", style="bold")
+            if is_tabular(part):
+                print_table(part)
+    else:
+        print_result(text(answer.question, value), style="bold")
 
 
 def print_table(value: Any) -> None:
@@ -36,7 +68,11 @@ def print_table(value: Any) -> None:
 
 def _fitted(grid: Grid) -> list[Table]:
     """The table, in as many blocks of columns as it takes not to break a number across lines."""
-    rows = [list(map(safe, row)) for row in row_texts(grid, _MOST_ROWS_SHOWN)]
+    groups = [out.is_terminal and each for each in grouped_columns(grid, _MOST_ROWS_SHOWN)]
+    rows = [
+        [safe(grouped(cell) if groups[at] else cell) for at, cell in enumerate(row)]
+        for row in row_texts(grid, _MOST_ROWS_SHOWN)
+    ]
     names = [safe(cell_text(name)) for name in grid.header]
     numeric = numeric_columns(grid)
 

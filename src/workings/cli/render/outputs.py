@@ -4,7 +4,6 @@ import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from workings.cli.options.reading import split_name
 from workings.cli.render.terminal import say
@@ -12,7 +11,7 @@ from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.files import check_writable, write_atomically
 from workings.core.runs import Artifact
-from workings.formats import FORMATS, as_workbook
+from workings.formats import FORMATS, as_workbook, value_with_cents
 
 _ENDINGS = {".txt": "text", ".json": "json", ".yaml": "yaml", ".yml": "yaml", ".xml": "xml"}
 _ENDINGS |= {".csv": "csv", ".md": "markdown", ".xlsx": "xlsx"}
@@ -40,7 +39,7 @@ def write_outputs(answer: Answer, *, save: str | None, out: str | None) -> None:
     if save:
         answer.save(save)
     if out and answer.status == "answered":
-        _write_value(answer.value, out)
+        _write_value(answer, out)
 
 
 def save_artifacts(artifacts: Iterable[Artifact]) -> list[str]:
@@ -56,8 +55,9 @@ def save_artifacts(artifacts: Iterable[Artifact]) -> list[str]:
     return paths
 
 
-def _write_value(value: Any, path: str) -> None:
+def _write_value(answer: Answer, path: str) -> None:
     form = _ENDINGS[Path(path).suffix.lower()]
+    value = value_with_cents(answer) if form in ("text", "markdown", "xlsx") else answer.value
     if form == "xlsx":
         write_atomically(path, as_workbook(value))
     else:

@@ -95,7 +95,7 @@ class Worker:
 
     def _evaluate(self, cell: Cell) -> Report:
         try:
-            repeatable.start(cell.seed, cell.now, cell.utc_offset)
+            repeatable.start(cell.seed, cell.now, cell.utc_offset, cell.time_zone)
             if cell.stdin:
                 _feed(cell.stdin)
             # A session gets its tools once, or they would replace a variable of the same name.

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 Report = dict[str, Any]
 DECLINED: Report = {"declined": True}
 ANSWER_NAMES = ("answer", "ans")
+# Written to standard error, with the number and the language, when an input loses digits.
+ROUNDED = "[Rounded: {} has more digits than a number in {} can hold.]"
 
 
 class Cell(NamedTuple):
@@ -23,6 +25,7 @@ class Cell(NamedTuple):
     value_from: str | None = None
     trace: bool = False
     shares_process: bool = False  # if so, it must be declined unless it is plain arithmetic
+    time_zone: str | None = None  # an IANA name; without one, `utc_offset` holds all year
 
 
 class BaseInterpreter:

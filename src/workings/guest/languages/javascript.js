@@ -10,6 +10,44 @@
     return result;
   };
 
+  // A decimal with more digits than a Number holds. As text or as a value it keeps them all.
+  // Arithmetic rounds it, and says so once in a cell.
+  class LongDecimal extends Number {
+    #digits;
+    constructor(digits) {
+      super(digits);
+      this.#digits = digits;
+    }
+    toString() {
+      return this.#digits;
+    }
+    toJSON() {
+      return this.#digits;
+    }
+    valueOf() {
+      if (!cell.rounded) host("rounded", this.#digits);
+      cell.rounded = true;
+      return Number(this.#digits);
+    }
+  }
+  for (const name of ["toFixed", "toPrecision", "toExponential", "toLocaleString"]) {
+    LongDecimal.prototype[name] = function (...args) {
+      return this.valueOf()[name](...args);
+    };
+  }
+  const significant = (text) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+  const decimal = (digits) =>
+    significant(String(Number(digits))) === significant(digits) ? Number(digits) : new LongDecimal(digits);
+
+  const records = (columns) =>
+    (columns[0]?.cells ?? []).map((_, n) =>
+      Object.fromEntries(columns.map(({ name, cells }) => [decode(name) ?? "index", decode(cells[n])])));
+  const shaped = (items, [size, ...rest]) => {
+    if (!rest.length) return items;
+    const step = items.length / size;
+    return Array.from({ length: size }, (_, n) => shaped(items.slice(n * step, (n + 1) * step), rest));
+  };
+
   const tag = (type, value, more) => ({ type, value, ...more });
   const encode = (value, depth = 0) => {
     if (depth > 60) throw new RangeError("the value contains itself, or is nested over 60 deep");
@@ -24,6 +62,7 @@
     }
     if (typeof value === "string" || typeof value === "boolean") return value;
     if (typeof value !== "object") return tag("opaque", String(value), { name: typeof value });
+    if (value instanceof LongDecimal) return tag("decimal", value.toString());
     if (Array.isArray(value) || ArrayBuffer.isView(value)) return each(value);
     if (value instanceof Date) return tag("datetime", value.toISOString());
     if (value instanceof Set) return tag("set", each(value));
@@ -35,18 +74,21 @@
     const { type, value } = data;
     if (type === "int") return BigInt(value);
     if (type === "float") return { inf: Infinity, "-inf": -Infinity, nan: NaN }[value];
-    if (type === "decimal") return Number(value);
+    if (type === "decimal") return decimal(value);
     if (type === "fraction") return Number(decode(value[0])) / Number(decode(value[1]));
     if (type === "symbolic") return decode(data.approximation) ?? value;
     if (type === "set" || type === "frozenset") return new Set(decode(value));
     if (type === "dict") return Object.fromEntries(decode(value));
+    if (type === "array") return shaped(decode(value), data.shape);
+    if (type === "table") return records([...(data.index ?? []), ...value]);
+    if (type === "series") return records([...(data.index ?? []), { ...value, name: value.name ?? "value" }]);
     return decode(value); // dates are ISO text
   };
   const toJSON = (data) =>
     stringify(data).replace(/\{"type":"rounded","value":"([-+.e\d]+)"\}/g, "$1");
 
   const show = (value) => {
-    if (typeof value !== "object" || value === null || value instanceof Error) return String(value);
+    if (typeof value !== "object" || value === null || value instanceof Error || value instanceof Number) return String(value);
     const plain = (_, item) =>
       typeof item === "bigint" ? String(item) : item instanceof Set || item instanceof Map ? [...item] : item;
     return stringify(value, plain);

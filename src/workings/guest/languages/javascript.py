@@ -13,7 +13,7 @@ import _quickjs  # type: ignore[import-not-found]
 from .. import repeatable
 from ..codec.decoding import decode
 from ..codec.encoding import encode
-from . import ANSWER_NAMES, BaseInterpreter, Cell, Report, failures
+from . import ANSWER_NAMES, ROUNDED, BaseInterpreter, Cell, Report, failures
 
 _OUR_LINES = 1_000_000  # all code has one file name, so ours is told apart by its line numbers
 _DECLARATION = re.compile(r"^(?:let|const)\b|^(?=class (\w+))", re.MULTILINE)
@@ -88,6 +88,8 @@ class Interpreter(BaseInterpreter):
                 case ["save", name, text]:
                     with open(name, "w") as file:
                         file.write(text)
+                case ["rounded", digits]:
+                    print(ROUNDED.format(digits, "JavaScript"), file=sys.stderr)
                 case ["now"]:
                     result = repeatable.now_ns() // 10**6
                 case ["tool", name, args]:

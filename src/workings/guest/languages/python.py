@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from .. import repeatable
 from ..codec.encoding import encode
 from ..hooks import after_import
 from . import (
@@ -76,6 +77,8 @@ class Interpreter(BaseInterpreter):
             suspects = auto_imports.suspects_in(program, self._names)
             if cell.shares_process and (suspects or not arithmetic.is_plain(program.codes())):
                 return DECLINED
+            if not cell.shares_process and "class" in cell.code:
+                repeatable.number_objects()
             if suspects:
                 notes["added"] = auto_imports.supply(program, suspects, self._names, self._allows)
             report = self._execute(program, cell.value_from)

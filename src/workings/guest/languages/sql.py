@@ -1,10 +1,10 @@
 """SQL, in DuckDB. If a SQLite database is among the files, it runs there instead."""
 
-import contextlib
 import datetime
 import os
 import re
 import sqlite3
+import sys
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -14,9 +14,10 @@ import pandas
 
 from ..codec.encoding import encode
 from ..confinement.base import InputError
+from ..sql.columns import exact_column
 from ..sql.duckdb_rows import fetch_rows
 from ..sql.sqlite_quotes import check_quotes
-from . import BaseInterpreter, Cell, Report, failures
+from . import ROUNDED, BaseInterpreter, Cell, Report, failures
 
 _MAX_ROWS = 2_000_000
 _SETTINGS: dict[str, Any] = {
@@ -62,7 +63,7 @@ class Interpreter(BaseInterpreter):
             return {"status": "output_limit", "error": problem}
         if len(rows) == len(names) == 1:
             return {"source": "expression", "value": encode(rows[0][0])}
-        columns = {n: _column([row[n] for row in rows]) for n in range(len(names))}
+        columns = {n: exact_column([row[n] for row in rows]) for n in range(len(names))}
         return {
             "source": "expression",
             "value": encode(pandas.DataFrame(columns).set_axis(names, axis=1)),
@@ -123,7 +124,8 @@ class _SQLite:
     def __init__(self, databases: list[str], frames: dict[str, Any]) -> None:
         from urllib.parse import quote
 
-        sqlite3.register_adapter(Decimal, float)  # as its own DECIMAL columns hold them
+        self._rounded: Decimal | None = None
+        sqlite3.register_adapter(Decimal, self._as_float)
         first, *others = [f"file:{quote(name)}?mode=ro&immutable=1" for name in databases]
         # Tables go in a database in memory, so then every file is attached beside it.
         main = "file::memory:" if frames else first
@@ -147,7 +149,15 @@ class _SQLite:
                     )
         if statement:
             self._connection.execute(statement)  # says what is wrong with it
+        if self._rounded is not None:
+            print(ROUNDED.format(self._rounded, "SQLite"), file=sys.stderr)
         return found
+
+    def _as_float(self, number: Decimal) -> float:
+        """SQLite has no decimals: its own DECIMAL columns hold floats."""
+        if number.is_finite() and Decimal(repr(float(number))) != number:
+            self._rounded = number
+        return float(number)
 
 
 def _as_table(frame: Any) -> Any:
@@ -172,15 +182,6 @@ def _alias(name: str) -> str:
 
 def _text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
-
-
-def _column(cells: list[Any]) -> Any:
-    """Whole numbers with gaps stay whole, where pandas would make them floats."""
-    if None in cells and {type(cell) for cell in cells} == {int, type(None)}:
-        with contextlib.suppress(OverflowError, TypeError):
-            return pandas.Series(cells, dtype="Int64")
-        return pandas.Series(cells, dtype=object)
-    return pandas.Series(cells)
 
 
 def _describe(error: Exception, code: str) -> Report:

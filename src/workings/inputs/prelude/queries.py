@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from workings.guest.sql.columns import exact_column as _exact_column
 from workings.guest.sql.duckdb_rows import fetch_rows as _fetch_rows
 from workings.guest.sql.sqlite_quotes import check_quotes as _check_quotes
 
@@ -64,11 +65,7 @@ def _frame(columns: list[str], rows: list[Any], floats: bool = True) -> pd.DataF
 def _typed(cells: list[Any], floats: bool) -> Any:
     """As in a table from a file: decimals are floats unless that would lose a digit."""
     kinds = {type(cell) for cell in cells}
-    if kinds == {int, type(None)}:
-        return pd.Series(
-            cells, dtype="Int64" if all(abs(c or 0) < 2**63 for c in cells) else object
-        )
     is_decimal = floats and kinds - {type(None)} == {Decimal}
     if is_decimal and all(c is None or Decimal(str(float(c))) == c for c in cells):
         return pd.Series(cells, dtype="float64")
-    return pd.Series(cells)
+    return _exact_column(cells)

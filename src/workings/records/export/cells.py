@@ -10,6 +10,7 @@ from pathlib import Path
 
 from workings.core.answers import Answer
 from workings.core.steps import Execution
+from workings.core.time_zones import zone_name
 from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series
 from workings.inputs import (
@@ -47,6 +48,8 @@ _OTHER_CHANCE = re.compile(
     r"\b(default_rng|uuid|secrets|urandom|SeedSequence|PCG64|randprime|randMatrix)\b"
     r"|Random(State)?\(|\bseed\(|sympy\.stats"
 )
+_LOCAL_TIME = re.compile(r"\b(astimezone|fromtimestamp|timestamp|mktime|tzlocal)\(")
+_ORDERS_OBJECTS = re.compile(r"(?ms)^\s*class \w.*(set\(|\{)")
 _PLAIN_CHANCE = re.compile(r"rand|\.(sample|rvs)\(")
 ALREADY_PRINTED = "# The program has printed it."
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -184,11 +187,14 @@ def _connecting(sources: Sources, engine: str) -> str:
 def _chance_and_clock(execution: Execution, code: str) -> list[str]:
     """Two seeds serve most programs. The rest get the sandbox's own way, whole."""
     seed, now = execution.run.seed, execution.run.now
-    if now and (_OTHER_CHANCE.search(code) or READS_CLOCK.search(code)):
+    needs = (_OTHER_CHANCE, READS_CLOCK, _LOCAL_TIME, _ORDERS_OBJECTS)
+    if now and any(pattern.search(code) for pattern in needs):
         now = now if now.tzinfo else now.replace(tzinfo=UTC)
         nanoseconds = (now - _EPOCH) // timedelta(microseconds=1) * 1000
         offset = int((now.utcoffset() or timedelta()).total_seconds())
-        return [f"_repeat({seed}, {nanoseconds}, {offset})  # the seed, and {now:%Y-%m-%d %H:%M}"]
+        zone = f", {name!r}" if (name := zone_name(now)) else ""
+        call = f"_repeat({seed}, {nanoseconds}, {offset}{zone})"
+        return [f"{call}  # the seed, and {now:%Y-%m-%d %H:%M}"]
     if not _PLAIN_CHANCE.search(code):
         return []
     has_numpy = re.search(r"numpy|np\.|scipy|sklearn|(?<!random)\.sample\(", code)
@@ -226,5 +232,5 @@ def _repeatable() -> str:
     """The sandbox's own source for chance and the clock, kept inside a function."""
     hooks, repeatable = (source_of("workings.guest", name) for name in ("hooks", "repeatable"))
     inside = f"{hooks}\n{repeatable.replace('from .hooks import after_import', '')}"
-    inside = textwrap.indent(f"{inside}\ninstall()\nreturn start", "    ")
+    inside = textwrap.indent(f"{inside}\ninstall()\nnumber_objects()\nreturn start", "    ")
     return f"def _repeatable():\n{inside}\n\n\n_repeat = globals().get('_repeat') or _repeatable()"

@@ -7,6 +7,7 @@ from decimal import Decimal
 from workings.core.runs import Run
 from workings.core.steps import Execution
 from workings.core.syntax import parse_python
+from workings.core.time_zones import zone_name
 from workings.core.values import plain
 from workings.inputs import POSTGRES_TOOL
 from workings.records.export.source import CantExportError, identifier, text_block
@@ -45,7 +46,8 @@ def sql_source(execution: Execution, engine: str | None, *, part: str | None) ->
 
 
 def _pins(code: str, run: Run) -> list[str]:
-    pins = []
+    zone = run.now and zone_name(run.now)
+    pins = [f"SET TimeZone = '{zone}'"] if zone else []
     if re.search(r"(?i)random|sample|uuid", code):
         pins.append(f"SELECT setseed({run.seed % 2**32 / 2**32!r}::DOUBLE)")
     if run.now and _CLOCK_IN_SQL.search(code):

@@ -50,6 +50,10 @@ def literal(value: Any) -> str:
             return f"_decimal.Decimal('{value}')"
         case Fraction():
             return f"_fractions.Fraction({literal(value.numerator)}, {literal(value.denominator)})"
+        case datetime.datetime() if getattr(value, "nanosecond", 0):
+            return f"_pandas.Timestamp({value.isoformat()!r})"
+        case datetime.timedelta() if getattr(value, "nanoseconds", 0):
+            return f"_pandas.Timedelta({str(value)!r})"
         case datetime.datetime() | datetime.date() | datetime.time():
             kinds = (datetime.datetime, datetime.date, datetime.time)
             kind = next(each.__name__ for each in kinds if isinstance(value, each))

@@ -18,6 +18,7 @@ READS_CLOCK = re.compile(
     r"|\btime\.(time|strftime)|\bfrom time\b|\bnew Date\(\)|\$\(date\b"
 )
 _UNPINNED = re.compile(r"\b(perf_counter|monotonic|process_time|getpid|timeit|threading|id(?=\())")
+_SET = re.compile(r"\b(frozen)?set\(|\{[^:{}]*,[^:{}]*\}")
 _LIMITS = {
     "timeout": ("s", "--timeout"),
     "memory_mb": ("MB of memory", "--memory-mb"),
@@ -72,6 +73,8 @@ def likely_causes(record: Record, old: Sequence[Execution], last: Run) -> list[s
     code = "\n".join(each.program.code for each in old)
     if READS_CLOCK.search(code) and max(last.seconds, *(e.run.seconds for e in old)) >= 1:
         causes.append("the program reads the clock, which moves on with each second that it runs.")
+    if _SET.search(code) and re.search(r"\b(None|nan|lambda|object)\b", code):
+        causes.append("a set with None, NaN or a function in it has no fixed order. Sort it.")
     if found := _UNPINNED.search(code):
         causes.append(f"the program uses `{found[0]}`, which no seed or clock fixes.")
     return [f"Likely cause: {cause}" for cause in causes] or [

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.runs import Isolation, Run
+from workings.core.time_zones import zone_name
 from workings.core.values import decode, encode
 from workings.guest import wire
 from workings.sandbox.forkserver import reports
@@ -116,6 +117,7 @@ class Exchange:
             job.value_from,
             job.trace,
             shares_process,
+            zone_name(now),
         )
         self._shares_process = shares_process
         self._channel.send(wire.CELL, marshal.dumps(cell, _MARSHAL_VERSION))

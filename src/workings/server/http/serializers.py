@@ -12,10 +12,14 @@ from workings.formats import (
     as_grid,
     as_text,
     cell_text,
+    grouped_columns,
     is_tabular,
     numeric_columns,
+    reads_in_groups,
     row_texts,
     summary,
+    value_with_cents,
+    with_tables,
 )
 
 if TYPE_CHECKING:
@@ -30,8 +34,7 @@ def answer_json(answer: Answer) -> dict[str, Any]:
     """What `workings ask --json` prints, and what a page needs beside it."""
     is_answered = answer.status == "answered"
     return summary(answer) | {
-        "failure": answer.failure,
-        "shown": shown(answer.value) if is_answered else None,
+        "shown": shown(value_with_cents(answer), answer.question) if is_answered else None,
         "artifacts": [to_json(each) for each in answer.artifacts if is_answered],
     }
 
@@ -45,8 +48,12 @@ def run_json(run: Run) -> dict[str, Any]:
     return {"version": STEPS_VERSION, **to_json(run)}
 
 
-def shown(value: Any) -> dict[str, Any]:
-    """A value as bounded text and tables, for a client that doesn't decode the exact form."""
+def shown(value: Any, question: str = "") -> dict[str, Any]:
+    """A value as bounded text and tables, for a client that doesn't decode the exact form.
+
+    Digits are never grouped here. `grouped` says where a client may do that for its reader.
+    """
+    value = with_tables(value)
     if is_tabular(value):
         return {"text": None, "tables": [_table(None, value)]}
     if isinstance(value, dict) and 0 < sum(map(is_tabular, value.values())) <= _MOST_TABLES:
@@ -56,7 +63,8 @@ def shown(value: Any) -> dict[str, Any]:
             "text": excerpt("\n".join(lines), _MOST_CHARACTERS) or None,
             "tables": [_table(name, part) for name, part in parts if is_tabular(part)],
         }
-    return {"text": excerpt(as_text(value), _MOST_CHARACTERS), "tables": []}
+    hint = {"grouped": True} if reads_in_groups(question, [value]) else {}
+    return {"text": excerpt(as_text(value), _MOST_CHARACTERS), "tables": [], **hint}
 
 
 def table_preview(table: "Table") -> dict[str, Any]:
@@ -78,7 +86,8 @@ def table_preview(table: "Table") -> dict[str, Any]:
 
 def _table(name: str | None, value: Any) -> dict[str, Any]:
     grid = as_grid(value)
-    return {
+    groups = grouped_columns(grid, _MOST_ROWS)
+    return ({"grouped": groups} if any(groups) else {}) | {
         "name": name,
         "header": [cell_text(label) for label in grid.header],
         "numeric": numeric_columns(grid),

@@ -6,13 +6,22 @@ import { count, grouped, size } from "./words.js";
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"];
 const LONGEST_UNWRAPPED_CELL = 40;
 
+/** A number with its digits in groups. CSS draws the commas, so a copied number has none. */
+export function inGroups(text) {
+  const found = /^(-?\d{4,24})(\.\d+)?$/.exec(text);
+  if (!found) return text;
+  const [first, ...groups] = found[1].split(/(?<=\d)(?=(?:\d{3})+$)/);
+  return [first, ...groups.map((digits) => h("span.thousands", digits)), found[2] ?? ""];
+}
+
 /** A table with its first `rows` of `count`. `details` go beneath the columns' names. */
-export function table({ name, header, numeric, rows, count: all, details = [] }, label) {
+export function table({ name, header, numeric, rows, count: all, details = [], grouped: groups = [] }, label) {
   const head = (title, column) =>
     h(numeric[column] ? "th.figures" : "th", { scope: "col" }, title,
       details[column] && h("small", details[column]));
   const cell = (text, column) =>
-    h(text.length > LONGEST_UNWRAPPED_CELL ? "td.wordy" : numeric[column] ? "td.figures" : "td", text);
+    h(text.length > LONGEST_UNWRAPPED_CELL ? "td.wordy" : numeric[column] ? "td.figures" : "td",
+      groups[column] ? inGroups(text) : text);
   return h("div",
     name && h("p", h("strong", name)),
     scroller("div.grid", name ?? label,

@@ -1,5 +1,6 @@
 from typing import Any
 
+from workings.guest.sql.columns import exact_column as _exact_column
 from workings.guest.sql.duckdb_rows import fetch_rows as _fetch_rows
 
 
@@ -58,9 +59,5 @@ def _sql_value(names: list[str], rows: list[Any]) -> Any:
 
     if len(rows) == len(names) == 1:
         return rows[0][0]
-    columns = {}
-    for number in range(len(names)):
-        cells = [row[number] for row in rows]
-        has_gaps = {type(cell) for cell in cells} == {int, type(None)}
-        columns[number] = pandas.Series(cells, dtype="Int64" if has_gaps else None)
+    columns = {n: _exact_column([row[n] for row in rows]) for n in range(len(names))}
     return pandas.DataFrame(columns).set_axis(names, axis=1)

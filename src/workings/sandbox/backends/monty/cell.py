@@ -13,6 +13,7 @@ import pydantic_monty as monty
 
 from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.runs import Isolation, Run
+from workings.core.time_zones import zone_name
 from workings.core.values import Opaque, decode, encode, plain
 from workings.guest import wire
 from workings.guest.languages import failures
@@ -94,6 +95,7 @@ class Cell:
             },
             "os_policy": {
                 "datetime": job.now,
+                **({"timezone": zone} if (zone := zone_name(job.now)) else {}),
                 "sleep": "call_host",
                 "random_start": {"seed": job.seed},
             },
