@@ -81,8 +81,8 @@ def test_a_chat_goes_on_from_the_users_reply(sandbox, tmp_path):
         assert chat.ask("All of them.").value == 123
     said = [message.content for message in model.requests[1].messages[-3:]]
     assert said[:2] == ["What were the sales there?", "needs_clarification: Which region?"]
-    kept = workings.load(tmp_path / "asked.json")
-    assert (kept.status, kept.failure) == ("abstained", "needs_clarification")
+    kept = json.loads((tmp_path / "asked.json").read_text())["answer"]
+    assert (kept["status"], kept["failure"]) == ("abstained", "needs_clarification")
 
 
 @pytest.mark.slow

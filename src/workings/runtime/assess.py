@@ -34,10 +34,7 @@ async def review(
     if run.status != "ok":
         return Outcome(failure=run.status, error=f"The program failed. {run.error}")
     if not run.has_value:
-        why = "." if work.language == "sql" else ": it set no `answer`."
-        doubts = (each.message for each in await off_loop(_misuses_of_data, work, derivation))
-        error = " ".join((f"The program gave no value{why}", *doubts))
-        return Outcome(failure="no_value", error=error)
+        return await _without_a_value(work, derivation)
     value = parts_of(run)[part] if part else run.value
     outcome = await accept(work, Outcome(value=value, derivation=derivation, part=part))
     if outcome.failure:
@@ -51,6 +48,20 @@ async def review(
     for finding in outcome.findings:
         work.emit(finding)
     return dataclasses.replace(outcome, confidence="doubtful") if outcome.findings else outcome
+
+
+async def _without_a_value(work: Work, derivation: tuple[Execution, ...]) -> Outcome:
+    """The failure, with what may have caused it. A query's NULL is audited as a value would be."""
+    is_sql = derivation[-1].program.language == "sql"
+    misuses = await off_loop(_misuses_of_data, work, derivation)
+    doubted = Outcome(derivation=derivation, findings=tuple(misuses))
+    if is_sql and work.settings.checks:
+        doubted = await _audited(work, doubted)
+    said = (
+        "The program gave no value." if is_sql else "The program gave no value: it set no `answer`."
+    )
+    error = " ".join((said, *(each.message for each in doubted.findings)))
+    return Outcome(failure="no_value", error=error, findings=doubted.findings)
 
 
 async def _audited(work: Work, outcome: Outcome) -> Outcome:
@@ -108,7 +119,7 @@ def _free_checks(work: Work, outcome: Outcome, value: object) -> list[Finding]:
         task.question,
         code if last.language == "python" else "",
         value,
-        context="\n".join((task.context, task.options, *earlier)).strip(),
+        context="\n".join((task.context, task.sources.quoted, task.options, *earlier)).strip(),
         inputs=tuple(sorted(given - {""})),
     )
 

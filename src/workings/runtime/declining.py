@@ -15,7 +15,7 @@ _MARKED_LINE = re.compile(rf"(?im)^[ \t*`>#-]{{0,8}}{_MARKER}[*`]{{0,2}}(?:[ \t]
 _MARKED_PROGRAM = re.compile(
     rf"(?is)(?:answer ?= ?|print\(|select |#|--|//)? ?[\"']?{_MARKER}\b([^\n]*)\s*"
 )
-_DATA = r"(data ?(set|base|frame)?|tables?|files?|sheet|schema|columns?)"
+_DATA = r"(data ?(set|base|frame)?|tables?|files?|sheet|schema|documents?|columns?)"
 _CANNOT = r"(can ?not|can[’']t|unable to|not possible to|impossible to|no way to)"
 _LACKS_DATA = re.compile(
     rf"(?i)\b{_DATA}\b[^.\n]{{0,40}}\b(do(es)? ?n[o’']t (contain|include|have|hold|record|provide"

@@ -22,9 +22,11 @@ def complaint(work: Work, outcome: Outcome) -> str:
     again = f"Write the whole corrected program in one ```{work.language} block."
     if outcome.failure == "no_code":
         return f"Don't work it out yourself. Write a program in one ```{work.language} block."
+    doubts = "\n".join(f"- {_finding_for_model(work, each)}" for each in outcome.findings)
     if outcome.failure is None:
-        doubts = "\n".join(f"- {_finding_for_model(work, each)}" for each in outcome.findings)
         return f"The program ran, but it looks wrong:\n{doubts}\n{again}"
+    if doubts:  # its error quotes them, with data that may have to be hidden
+        return f"The program gave no value:\n{doubts}\n{again}"
     advice = _ADVICE.get(outcome.failure, "")
     return " ".join(
         filter(None, (f"{message_for_model(work, outcome.error or '')}\n{advice}", again))
@@ -71,5 +73,5 @@ def _finding_for_model(work: Work, finding: Finding) -> str:
     if finding.advice is None:
         return message_for_model(work, finding.message)
     if work.settings.hide_values:
-        return finding.advice
+        return work.task.sources.masked(finding.advice)
     return f"{excerpt(finding.message, _MOST_CHARACTERS)} {finding.advice}"

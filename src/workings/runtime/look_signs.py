@@ -21,6 +21,7 @@ _KINDS = {
     "value_counts": "counts",
     "describe": "summary",
 }
+_QUANTITY = r"\b(how (many|much)|total|sum|average|mean|median|most|least|highest|lowest)\b"
 _ASKS_FOR = {
     "rows": r"\b(first|last|top|head|tail|sample|random|preview|few|show|display|print|list)\b"
     r"|look like|what(.s| is) in\b",
@@ -28,13 +29,12 @@ _ASKS_FOR = {
     r"|data ?types?|tables|size|how (big|large)|describe)\b",
     "blanks": r"missing|blank|null|empty|\bnan\b|\bn/?a\b|without|\bno\b|\black",
     "repeats": r"duplicat|repeat|unique|twice|more than once",
-    "values": r"^(?!.*\bhow (many|much)\b).*?(\b(distinct|unique|different|list|values|kinds|types"
-    r"|categories|names|who|what are|(which|what) \w+s)\b)",
+    "values": rf"^(?!.*{_QUANTITY}).*\b(distinct|unique|different|list|values|kinds|types|names"
+    r"|categories|who|where|what are|(which|what) \w{3,}s)\b",
     "counts": r"\b(each|per|by|every|distribution|breakdown|frequenc\w+|how often|counts?|share"
     r"|proportion|percent\w*)\b",
     "summary": r"descri|summar|statistic|stats|overview|distribution",
 }
-_ASKS_FOR_A_QUANTITY = re.compile(r"(?i)\b(how (many|much)|total|sum|average|mean|revenue)\b")
 # These pass on the data, or what was seen of it, without choosing among its rows.
 _READS = {"open", "read", "readlines", "read_text", "splitlines", "load", "read_csv", "Path"}
 _WRAPS = {"list", "tolist", "to_list", "to_string", "to_dict", "to_markdown", "dropna", "repr", "T"}
@@ -48,7 +48,7 @@ def is_look(code: str, language: str, question: str, data_names: Collection[str]
     if marker := _MARKER.match(code):
         return marker[1].lower() == "look"
     if language == "sql":
-        kind = _sql_kind(code, question)
+        kind = _sql_kind(code, wants_a_quantity=bool(re.search(_QUANTITY, question, re.I)))
     else:
         kind = _python_kind(code, data_names) if language == "python" else None
     return kind is not None and not re.search(_ASKS_FOR[kind], question, re.I | re.S)
@@ -118,7 +118,7 @@ def _kind(node: ast.expr, known: dict[str, str | None], depth: int = 0) -> str |
             is_mask = isinstance(index, ast.Name) and index.id in known
             return kind if kind in (_DATA, "mended") and is_column and not is_mask else None
         case ast.Call(func=ast.Name(id="query"), args=[ast.Constant(value=str(sql))]):
-            return _sql_kind(sql, "total")
+            return _sql_kind(sql)
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _READS:
             return _DATA
         case ast.Call(func=ast.Name(id=name), args=[inner]):
@@ -141,7 +141,7 @@ def _after(name: str, kind: str | None, *, is_call: bool) -> str | None:
     return None if is_call or name in ("size", "empty") else kind  # an attribute is a column
 
 
-def _sql_kind(code: str, question: str) -> str | None:
+def _sql_kind(code: str, *, wants_a_quantity: bool = True) -> str | None:
     if re.match(r"(?i)\s*(describe|show|pragma)\b", code):
         return "structure"
     from sqlglot import exp
@@ -157,6 +157,6 @@ def _sql_kind(code: str, question: str) -> str | None:
     if len(tables) != 1 or tree.find(exp.Where, exp.Group, exp.AggFunc, exp.Subquery):
         return None
     if tree.args.get("distinct"):
-        return "values" if _ASKS_FOR_A_QUANTITY.search(question) else None
+        return "values" if wants_a_quantity else None
     is_preview = tree.args.get("limit") and not tree.args.get("order")
     return "rows" if is_preview and tree.is_star else None

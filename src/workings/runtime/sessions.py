@@ -112,8 +112,9 @@ class RestorableSession:
 
     async def _run(self, code: str, options: dict[str, Any], tools_from: Execution | None) -> Run:
         if self._live is None:
-            tools = [self._switched(tool) for tool in self._tools]
-            self._live = await self._sources.session(self._sandbox, self._language, tools)
+            self._live = await self._sources.session(
+                self._sandbox, self._language, self._tools, wrap=self._switched
+            )
         self._recorded = RecordedTools([tools_from]) if tools_from else None
         return await self._live.run_async(code, **options)
 

@@ -27,6 +27,8 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
     for model in (work.model, work.other_model):
         if prepare := getattr(model, "prepare", None):
             await prepare()  # a download is not part of the budget
+    if work.task.sources.documents:
+        work = await off_loop(_with_passages, work)
     if work.settings.audit and work.task.sources.inputs:
         work = dataclasses.replace(work, auditor=audited)
     name = work.settings.strategy or await off_loop(default_strategy, work)
@@ -56,9 +58,9 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         computed=outcome.computed,
         error=withheld or outcome.error,
         failure="low_confidence" if withheld else outcome.failure,
-        findings=outcome.findings,
+        findings=() if outcome.failure else outcome.findings,
         confidence=outcome.confidence,
-        evidence=outcome.evidence,
+        evidence=(*outcome.evidence, *work.task.sources.evidence),
         explanation=explanation,
         model=work.model.name,
         strategy=name,
@@ -71,6 +73,17 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         provenance=outcome.provenance,
         seconds=time.perf_counter() - started,
     )
+
+
+def _with_passages(work: Work) -> Work:
+    """Choose what the model is shown of the documents. A follow-up leans on the last question."""
+    before = (turn[0].content for turn in work.task.history[-1:])
+    sources = work.task.sources.for_question(
+        " ".join((work.task.question, *before)),
+        context_tokens=getattr(work.model, "context_tokens", 0),
+        hide_values=work.settings.hide_values,
+    )
+    return work.narrowed(sources=sources)
 
 
 def _too_doubtful(settings: Settings, outcome: Outcome) -> str | None:

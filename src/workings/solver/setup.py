@@ -88,6 +88,7 @@ class Setup:
             tables=data.get("tables"),
             files=data.get("files"),
             db=data.get("db"),
+            documents=data.get("documents"),
             sandbox=self.sandbox,
         )
         return Runner(self.sandbox, sources, tools, conversing=conversing)

@@ -69,7 +69,8 @@ run. A cell that fails is undone, and earlier variables stay, so send only the c
 _ABOUT_FILES = """\
 `files` may name files under {folders}; name a folder to learn what it holds. Each is in the \
 program's working folder under its own name, and a CSV, Excel, Parquet or JSON file is also a \
-ready DataFrame (in SQL, a table) named after it: sales-2025.csv is `sales_2025`."""
+ready DataFrame (in SQL, a table) named after it: sales-2025.csv is `sales_2025`. A zip of such \
+files is unpacked. With ask, the text of a PDF, Word, Markdown or text file is read too."""
 
 
 def make_server(solver: Solver, folders: Folders) -> MCPServer:

@@ -63,12 +63,22 @@ class TableReply(Reply):
     first_rows: list[list[str]]
 
 
+class DocumentReply(Reply):
+    name: str
+    summary: str
+    warnings: list[str]
+    start: str
+    """The start of its text."""
+
+
 class UploadReply(Reply):
     id: str
     name: str
     bytes: int
-    kind: Literal["table", "file", "database"]
+    kind: Literal["table", "file", "database", "document", "archive"]
     tables: list[TableReply]
+    documents: list[DocumentReply]
+    warnings: list[str]
 
 
 class ShownTable(Reply):

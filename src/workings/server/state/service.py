@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import shutil
-import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,7 @@ from fastapi import Depends, Request
 
 from workings.core.answers import Answer
 from workings.core.errors import UsageError
+from workings.core.files import PrivateFolder
 from workings.core.settings import SANDBOX_SETTINGS, load_settings
 from workings.records import record_text
 from workings.server.http.errors import RequestError
@@ -105,7 +104,8 @@ class Service:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Start the sandbox, and afterwards leave nothing behind."""
-        self.folder = Path(tempfile.mkdtemp(prefix="workings-serve-"))
+        folder = PrivateFolder("serve")
+        self.folder = folder.path
         sweeping = asyncio.create_task(self._sweep())
         try:
             await self.sandboxes.start()
@@ -119,7 +119,7 @@ class Service:
                 await self.sandboxes.close_async()
                 await self.solver.close_async()
             finally:
-                shutil.rmtree(self.folder, ignore_errors=True)
+                folder.close()
 
     @contextlib.contextmanager
     def data(self, ids: Iterable[str]) -> Iterator[Data]:
