@@ -1,6 +1,7 @@
 """Runs what the probes offer, within a budget, and reports the choices that change the value."""
 
 import asyncio
+import functools
 import logging
 import time
 from collections import deque
@@ -10,7 +11,16 @@ from typing import Any
 
 from workings.confidence.audit.advice import ADVICE
 from workings.confidence.audit.comparison import is_same, outcome_text
-from workings.confidence.audit.probe import Checked, Lookup, NotTried, Offer, Probe, Subject, Trial
+from workings.confidence.audit.probe import (
+    Checked,
+    Deferred,
+    Lookup,
+    NotTried,
+    Offer,
+    Probe,
+    Subject,
+    Trial,
+)
 from workings.confidence.audit.reruns import RerunFailedError, Reruns
 from workings.core.errors import WorkingsError
 from workings.core.lineage import Provenance
@@ -61,7 +71,7 @@ class Auditor:
         reruns = Reruns(self.subject, self.sandbox)
         try:
             for probe in probes:
-                queue = deque(await self._offers(probe, self.subject))
+                queue = deque(await self._offers(functools.partial(probe, self.subject)))
                 while queue:
                     queue.extendleft(reversed(await self._take(queue.popleft(), reruns)))
         finally:
@@ -76,6 +86,8 @@ class Auditor:
                 self._absent.append(about)
             case NotTried(about):
                 self._not_tried.append(about)
+            case Deferred(offers):
+                return await self._offers(offers)
             case Lookup():
                 return await self._look_up(offer, reruns)
             case Trial() if (offer.cause or offer.kind) not in self._findings:
@@ -88,9 +100,9 @@ class Auditor:
         except (RerunFailedError, WorkingsError) as error:
             log.debug("The audit could not look for %s: %s", lookup.about, error)
             if failed := lookup.failed:
-                return await self._offers(lambda _: failed(), None)
+                return await self._offers(failed)
             return [NotTried(lookup.about and f"looking for {lookup.about}")]
-        return await self._offers(lookup.then, facts) or [Checked(lookup.about)]
+        return await self._offers(lambda: lookup.then(facts)) or [Checked(lookup.about)]
 
     async def _try(self, trial: Trial, reruns: Reruns) -> None:
         if trial.codes is None and trial.options is None:
@@ -103,7 +115,9 @@ class Auditor:
             other = await self._other_value(trial, reruns)
         except (RerunFailedError, WorkingsError) as error:
             log.debug("The audit could not try %s: %s", trial.tried, error)
-            if not trial.settled:
+            if trial.stands_untried:
+                self._found(trial, trial.seen, None)
+            elif not trial.settled:
                 self._not_tried.append(trial.tried)
             return
         outcome = await asyncio.to_thread(self._difference, trial, other)
@@ -160,11 +174,11 @@ class Auditor:
             raise RerunFailedError("The audit's budget is spent.")
         return min(left * share, self.sandbox.limits.timeout)
 
-    async def _offers(self, offering: Callable[[Any], Iterable[Offer]], given: Any) -> list[Offer]:
+    async def _offers(self, offering: Callable[[], Iterable[Offer]]) -> list[Offer]:
         """Probes read whole columns, so they run off the event loop."""
         offers: list[Offer] = []
         try:
-            await asyncio.to_thread(lambda: offers.extend(offering(given)))
+            await asyncio.to_thread(lambda: offers.extend(offering()))
         except Exception:  # facts come from the sandbox, and no probe may cost the user an answer
             log.debug("A probe of the audit failed.", exc_info=True)
             self._not_tried.append("a check that failed on this program")

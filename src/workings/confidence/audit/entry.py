@@ -61,6 +61,6 @@ async def audit(
 
 def _probes() -> list[Probe]:
     """Imported here, since they need pandas and sqlglot."""
-    from workings.confidence.audit import sql
+    from workings.confidence.audit import python, reading, sql
 
-    return [sql.probe]
+    return [sql.probe, python.probe, reading.probe]

@@ -63,6 +63,7 @@ class Trial:
         strong: Whether the other choice is probably the right one, and so is worth a repair.
         settled: Whether the choice that was made is plainly right. Another value is then
             evidence of what the answer depends on, and no finding.
+        stands_untried: Whether `seen` is a finding even if the other choice can't be tried.
         cause: Only the first finding with one cause is told. By default, `kind`.
         matters: A further test of the other value, where not every difference counts.
     """
@@ -78,6 +79,7 @@ class Trial:
     options: Mapping[str, Any] | None = None
     strong: bool = False
     settled: bool = False
+    stands_untried: bool = False
     cause: str = ""
     matters: Callable[[Any], bool] | None = None
 
@@ -112,5 +114,12 @@ class NotTried:
     about: str
 
 
-Offer: TypeAlias = Trial | Lookup | Checked | NotTried | Provenance
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """More offers, worked out when their turn comes. If that fails, the others still stand."""
+
+    offers: Callable[[], Iterable["Offer"]]
+
+
+Offer: TypeAlias = Trial | Lookup | Deferred | Checked | NotTried | Provenance
 Probe: TypeAlias = Callable[[Subject], Iterable[Offer]]

@@ -1,0 +1,156 @@
+"""The watcher's steps in words, and the rows behind the value."""
+
+import ast
+import re
+
+from workings.confidence.audit.python.watched import Fact, Watched
+from workings.confidence.audit.source_rows import rows_at
+from workings.core.lineage import LineageStep, Provenance
+from workings.core.text import printable
+
+_FUNCTIONS = {
+    **dict.fromkeys(("sum", "fsum", "nansum"), "sum"),
+    **dict.fromkeys(("mean", "fmean", "nanmean", "average"), "average"),
+    **dict.fromkeys(("std", "stdev"), "standard deviation"),
+    **dict.fromkeys(("idxmax", "argmax", "max"), "highest"),
+    **dict.fromkeys(("idxmin", "argmin", "min"), "lowest"),
+    **dict.fromkeys(("size", "count"), "count"),
+    **dict.fromkeys(("agg", "aggregate", "describe"), "summary"),
+    "nunique": "count of different values",
+    "unique": "different values",
+    "corr": "correlation",
+    "var": "variance",
+    "mode": "commonest",
+}
+_FIXED = {
+    "dropna": "without blanks",
+    "drop_duplicates": "without repeats",
+    "drop": "some dropped",
+    "head": "the first",
+    "tail": "the last",
+    "nlargest": "the largest",
+    "nsmallest": "the smallest",
+    "sample": "a random sample",
+    "concat": "stacked with more rows",
+    "pivot": "laid out as a pivot table",
+}
+_UNKNOWN = {
+    "selection": "The program picks from a result whose rows can't be traced to the input.",
+    "loop": "The program builds tables in a long loop, which is not followed.",
+    "untraced": "The program's way from the data to its value could not be followed.",
+}
+_MOST_CHARACTERS = 100
+
+
+def provenance_of(watched: Watched) -> Provenance:
+    report, script = watched.report, watched.script
+    steps = tuple(
+        LineageStep(
+            description=printable(_described(watched, step)),
+            line=None if step["node"] is None else script.line(watched.node(step["node"])),
+            rows_in=_count(step["rows_in"]),
+            rows_out=_count(step["rows_out"]),
+        )
+        for step in _told(report["steps"])
+    )
+    if report["doubt"]:
+        return Provenance(steps=steps, unknown=_UNKNOWN[report["doubt"]])
+    found = ((table, watched.rows_behind(table)) for table in watched.tables)
+    rows = tuple(rows_at(table, positions) for table, positions in found if positions is not None)
+    return Provenance(steps=steps, rows=rows)
+
+
+def condition_of(watched: Watched, node: ast.AST) -> str:
+    """A filter's condition, with less of pandas' punctuation: `status == 'paid' and total > 5`."""
+    match node:
+        case ast.Subscript(slice=ast.Tuple([test, _]) | test):
+            pass
+        case ast.Call(ast.Attribute(attr="query"), [ast.Constant(str(text)), *_]):
+            return _short(text)
+        case ast.Call(ast.Attribute(test, "sum"), []) | ast.Call(args=[test, *_]):
+            pass
+        case _:
+            return "its test holds"
+    return _readable(watched, _defined(watched, test))
+
+
+def _readable(watched: Watched, expression: ast.expr) -> str:
+    text = ast.unparse(expression)
+    text = re.sub(r"\w+\['([^']*)'\]", r"\1", text)
+    tables = "|".join(re.escape(table.input.name) for table in watched.tables)
+    text = re.sub(rf"\b(?:{tables})\.(?=\w)|\.(?:dt|str)(?=\.)", "", text)
+    text = re.sub(r"\.isin\((\[[^]]*]|\w+)\)", r" in \1", text)
+    for symbol, words in ((" & ", " and "), (" | ", " or "), ("~", "not "), (".isin(", " in (")):
+        text = text.replace(symbol, words)
+    if not ((" and " in text and " or " in text) or "not " in text):
+        text = re.sub(
+            r"(?:^|(?<= and )|(?<= or ))\(((?:[^()]|\([^()]*\))*)\)(?= and| or|$)", r"\1", text
+        )
+    return _short(text)
+
+
+def _told(steps: list[Fact]) -> list[Fact]:
+    """A table that is joined as it was read needs no step of its own: the join names it."""
+    joins = (step["sides"][1] for step in steps if step["type"] == "join")
+    whole = {side["table"] for side in joins if not side.get("has_steps", True)}
+    return [
+        s for n, s in enumerate(steps) if not (n and s["type"] == "input" and s["table"] in whole)
+    ]
+
+
+def _defined(watched: Watched, test: ast.expr) -> ast.expr:
+    """What a mask was set to, if it is a plain name."""
+    for node in reversed(watched.script.nodes) if isinstance(test, ast.Name) else ():
+        match node:
+            case ast.Assign([ast.Name(name)], value) if name == getattr(test, "id", None):
+                return value
+    return test
+
+
+def _described(watched: Watched, step: Fact) -> str:
+    match step["type"]:
+        case "input":
+            return str(step["table"])
+        case "filter":
+            return f"where {condition_of(watched, watched.node(step['node']))}"
+        case "join":
+            ours, theirs = step["sides"]
+            unmatched = f" ({ours['unmatched']:,} had no match)" * bool(ours["unmatched"])
+            return f"joined to {theirs['table'] or 'a table of its own'}{unmatched}"
+        case "group":
+            return f"{_worked_out(step)} for each {' and '.join(step['keys']) or 'group'}"
+        case "reduce" if len(step["columns"]) > 1:
+            match watched.node(step["node"]):
+                case ast.Call(ast.Attribute(ast.BinOp() as formula)):
+                    return _worked_out(step | {"columns": [_readable(watched, formula)]})
+            return _worked_out(step | {"columns": [f"a figure from {', '.join(step['columns'])}"]})
+        case "reduce":
+            return _worked_out(step)
+        case "pick" if "function" in step:
+            return f"the row with the {_worked_out(step)}"
+        case "pick":
+            return "picked by position" if step.get("label") is None else f"picked {step['label']}"
+        case "loop":
+            node = watched.node(step["node"])
+            tests = [t for each in ast.walk(node) for t in getattr(each, "ifs", ())]
+            tests += [each.test for each in ast.walk(node) if isinstance(each, ast.If)]
+            only = f", testing {_short(ast.unparse(tests[0]))}" if len(tests) == 1 else ""
+            return f"gone through one by one{only}"
+    return _FIXED.get(step["type"], "some of the rows")
+
+
+def _worked_out(step: Fact) -> str:
+    function = " and ".join(_FUNCTIONS.get(each, each) for each in step["function"].split(" and "))
+    if not step["columns"]:
+        return f"{function} of rows" if function == "count" else function
+    joiner = " " if function in ("highest", "lowest", "commonest") else " of "
+    return _short(f"{function}{joiner}{' and '.join(step['columns'])}")
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[: _MOST_CHARACTERS - 1]}…"
+
+
+def _count(number: object) -> int | None:
+    return number if isinstance(number, int) else None

@@ -1,0 +1,66 @@
+"""A count of rows, where the question counts something that several rows share."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from workings.confidence.audit.probe import Checked, Offer, Trial
+from workings.confidence.audit.python.script import receiver
+from workings.confidence.audit.python.watched import Fact, Watched
+from workings.confidence.audit.vocabulary import (
+    counted,
+)
+
+
+def probe(watched: Watched) -> Iterator[Offer]:
+    script, told = watched.script, False
+    for fact, node in watched.facts("count"):
+        if edit := _counting_distinct(watched, fact, node):
+            told = True
+            yield _trial(
+                fact["column"],
+                fact["rows"],
+                fact["distinct"],
+                script.line(node),
+                script.replacing(edit),
+            )
+    if not told:
+        yield from _by_its_rows(watched)
+
+
+def _counting_distinct(watched: Watched, fact: Fact, node: Any) -> tuple[ast.expr, str] | None:
+    script, column = watched.script, f"[{fact['column']!r}]"
+    if fact.get("group") is not None:
+        return node, f"{script.text(watched.node(fact['group']))}{column}.nunique()"
+    if isinstance(node, ast.Attribute) and node.attr == "shape":
+        return node, f"[{script.operand(node.value)}{column * (not fact['is_column'])}.nunique()]"
+    rows = node.args[0] if getattr(node, "args", None) else receiver(node)
+    return node, f"{script.operand(rows)}{column * (not fact['is_column'])}.nunique()"
+
+
+def _by_its_rows(watched: Watched) -> Iterator[Offer]:
+    """In any other idiom, the value is seen to be the number of the rows behind it."""
+    value = watched.script.subject.value
+    for table in watched.tables if isinstance(value, int | np.integer) else ():
+        rows = watched.rows_behind(table)
+        for column in watched.counted_columns if rows is not None and len(rows) == value else ():
+            if column in table.frame.columns:
+                distinct = int(watched.rows_in_play(table, column)[column].nunique())
+                if distinct < value:
+                    yield _trial(column, int(value), distinct, None, None)
+                yield Checked("things that are counted twice")
+
+
+def _trial(column: str, rows: int, distinct: int, line: int | None, codes: Any) -> Trial:
+    return Trial(
+        kind="count_without_distinct",
+        tried=f"counting each {column} once",
+        seen=f"The program counts {counted(rows, 'row')}, which have only {distinct:,} different "
+        f"value{'s' * (distinct != 1)} of {column}.",
+        otherwise="Counting each once,",
+        line=line,
+        codes=codes,
+        strong=True,
+    )

@@ -1,0 +1,81 @@
+"""A join or a lookup that leaves out the rows that have no match."""
+
+import itertools
+from collections.abc import Iterator
+
+from workings.confidence.audit.comparison import is_empty
+from workings.confidence.audit.probe import Checked, Offer, Trial
+from workings.confidence.audit.python.watched import Fact, Watched
+from workings.confidence.audit.vocabulary import (
+    counted,
+    named,
+)
+from workings.inputs import InputTable
+
+
+def probe(watched: Watched) -> Iterator[Offer]:
+    script, joined = watched.script, set()
+    for fact, node in watched.facts("join"):
+        for (ours, theirs), how in zip(
+            itertools.permutations(fact["sides"]), ("left", "right"), strict=True
+        ):
+            # A filtered side is there to pick rows, and one with repeated keys is no lookup.
+            if theirs["is_filtered"] or (theirs["repeated_keys"] and not ours["repeated_keys"]):
+                continue
+            joined.add((ours["table"], theirs["table"]))
+            if not ours["unmatched"] or fact["how"] in (how, "outer", "cross"):
+                continue
+            if fact["how"] != "inner" or (how == "right" and not ours["repeated_keys"]):
+                continue
+            yield Trial(
+                kind="join_loses_rows",
+                tried="keeping the rows that a join drops",
+                seen=f"{_unmatched(ours, theirs['table'])}, and the join drops them.",
+                otherwise="With them",
+                line=script.line(node),
+                codes=script.with_keywords(node, how=repr(how)),
+            )
+        if not any(side["unmatched"] for side in fact["sides"]):
+            yield Checked("rows that a join drops")
+    for ours, theirs in itertools.permutations(watched.tables, 2):
+        if (ours.input.name, theirs.input.name) not in joined:
+            yield from _lookups(watched, ours, theirs)
+
+
+def _lookups(watched: Watched, ours: InputTable, theirs: InputTable) -> Iterator[Offer]:
+    """However the program matches two tables, give the second a row for each key that it lacks."""
+    for column in watched.named_in(theirs, "integer", "text"):
+        key, name = column.name, theirs.input.name
+        if key not in ours.frame.columns or not theirs.frame[key].is_unique:
+            continue
+        keys = ours.frame[key].dropna()
+        lacking = keys[~keys.isin(theirs.frame[key])]
+        if not 0 < len(lacking) <= len(keys) / 2 or keys.is_unique:
+            continue
+        side = {"table": ours.input.name, "rows": len(ours.frame), "unmatched": len(lacking)}
+        side |= {"key": [key], "unmatched_keys": lacking.drop_duplicates().head(4).tolist()}
+        others = f"{ours.input.name}[[{key!r}]].dropna().drop_duplicates()"
+        yield Trial(
+            kind="join_loses_rows",
+            tried=f"counting the rows that have no match in {name}",
+            seen=f"{_unmatched(side, name)}, and the program leaves them out.",
+            otherwise="With them",
+            line=watched.script.first_mention(key),
+            codes=watched.script.after(f"{name} = {name}.merge({others}, how='outer')"),
+            matters=lambda other: not is_empty(other) and _reaches(watched, ours),
+        )
+
+
+def _reaches(watched: Watched, table: InputTable) -> bool:
+    """If the value is made of the second table's rows alone, adding some changes it trivially."""
+    return bool(watched.report.get("doubt", True)) or watched.rows_behind(table) is not None
+
+
+def _unmatched(side: Fact, other: str) -> str:
+    keys = named(side["unmatched_keys"][:3]) + ", …" * (len(side["unmatched_keys"]) > 3)
+    verb = "has" if side["unmatched"] == 1 else "have"
+    return (
+        f"{side['unmatched']:,} of {counted(side['rows'], 'row')} of {side['table'] or 'a table'} "
+        f"{verb} no match in {other or 'the other table'} "
+        f"({' and '.join(side['key'] or ['key'])} {keys})"
+    )

@@ -1,0 +1,99 @@
+"""A join that repeats rows, so that their amounts count more than once."""
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from workings.confidence.audit.probe import Checked, Offer, Trial
+from workings.confidence.audit.python.lineage import condition_of
+from workings.confidence.audit.python.script import receiver
+from workings.confidence.audit.python.watched import Fact, Watched, columns_of
+from workings.confidence.audit.vocabulary import (
+    counted,
+    named,
+)
+
+
+def probe(watched: Watched) -> Iterator[Offer]:
+    for fact, node in watched.facts("repeated_by_join"):
+        yield from _summed_again(watched, fact, node)
+    for fact, node in watched.facts("join"):
+        if all(side["repeated_keys"] for side in fact["sides"]):
+            yield from _many_to_many(watched, fact, node)
+        yield Checked("rows that a join repeats")
+
+
+def _summed_again(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Trial]:
+    script, key = watched.script, fact["join"]["key"]
+    if fact.get("group") is not None:
+        grouping: Any = watched.node(fact["group"])
+        rows, by = receiver(grouping), [*grouping.args, *(k.value for k in grouping.keywords)][0]
+        labels = [each.value for each in ast.walk(by) if isinstance(each, ast.Constant)]
+        subset = list(dict.fromkeys([*key, *labels]))
+        edit = rows, f"{script.operand(rows)}.drop_duplicates({subset!r})"
+    elif fact["selected_at"] is not None:
+        table = script.operand(receiver(watched.node(fact["selected_at"])))
+        amounts = node.args[0] if node.args else receiver(node)
+        keys = ", ".join(f"{table}[{each!r}]" for each in key)
+        edit = amounts, f"{script.operand(amounts)}.groupby([{keys}]).first()"
+    else:
+        return
+    yield Trial(
+        kind="join_multiplies_rows",
+        tried="counting each row once after a join",
+        seen=f"The join to {fact['join']['other'] or 'another table'} repeats rows of "
+        f"{fact['table']}: the {fact['function']} of {' and '.join(fact['columns'])} takes "
+        f"{counted(fact['rows'], 'row')}, but only {fact['distinct']:,} are different rows of "
+        f"{fact['table']}.",
+        otherwise="Counting each once,",
+        line=script.line(watched.node(fact["join"]["node"])),
+        codes=script.replacing(edit),
+        strong="sum" in fact["function"],
+    )
+
+
+def _many_to_many(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Trial]:
+    """Neither side's key is unique. The smaller was probably meant to be a list to look up in."""
+    script, (left, right) = watched.script, fact["sides"]
+    lookup, main = (right, left) if right["rows"] <= left["rows"] else (left, right)
+    if not lookup["key"] or left["table"] == right["table"] or _is_narrowed(watched, fact):
+        return
+    is_method = len(node.args) < 2 and not any(k.arg == "left" for k in node.keywords)
+    operands = [receiver(node), *node.args] if is_method else node.args
+    if len(operands) < 2:
+        return
+    table, key = operands[lookup is right], " and ".join(lookup["key"])
+    once = f"{script.operand(table)}.drop_duplicates({lookup['key']!r}, keep='last')"
+    yield Trial(
+        kind="join_multiplies_rows",
+        tried="joining to one row for each key",
+        seen=f"{lookup['table'] or 'A table'} has several rows for one {key} "
+        f"({named(lookup['repeated_sample'])}), so the join turns "
+        f"{counted(main['rows'], 'row')} of {main['table']} into {fact['rows_out']:,}.",
+        otherwise=f"With only the last row for each {key},",
+        line=script.line(node),
+        codes=script.replacing((table, once)),
+        strong=True,
+    )
+
+
+def _is_narrowed(watched: Watched, join: Fact) -> bool:
+    """Whether the program goes on to pick among the pairs, as it would for prices by date."""
+    steps = watched.report["steps"]
+    after = itertools.dropwhile(lambda step: step["node"] != join["node"], steps)
+    tables = [{c.name for c in columns_of(table, "date")} for table in watched.tables]
+    dates = set().union(*tables)
+    return any(
+        step["type"] in ("drop_duplicates", "pick")
+        or (step["type"] == "group" and step["function"] in ("first", "last"))
+        or (
+            step["type"] == "filter"
+            and not dates.isdisjoint(
+                re.findall(r"\w+", condition_of(watched, watched.node(step["node"])))
+            )
+            and any(side["rows"] >= step["rows_out"] for side in join["sides"])
+        )
+        for step in after
+    )

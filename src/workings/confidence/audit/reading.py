@@ -1,0 +1,74 @@
+"""The reader's assumptions about a file, each tried the other way. It serves every language."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from workings.confidence.audit.probe import Offer, Subject, Trial
+from workings.inputs import InputTable
+
+# Reading a file again takes as long as it did at first. That is spent on real doubts only.
+_MOST_CELLS_FOR_SETTLED = 100_000
+_MOST_SETTLED = 3
+
+
+def probe(subject: Subject) -> Iterator[Offer]:
+    code = "\n".join(subject.codes)
+    for table in subject.sources.tables:
+        if _mentions(code, table.input.name):
+            yield from _assumptions(table, code)
+            yield from _doubts(table, code)
+
+
+def _assumptions(table: InputTable, code: str) -> Iterator[Offer]:
+    name, every = table.input.name, getattr(table.table, "assumptions", ())
+    bearing = [each for each in every if _bears_on(code, each.columns, table)]
+    is_small = table.frame is not None and table.frame.size <= _MOST_CELLS_FOR_SETTLED
+    settled = [each for each in bearing if each.settled][: _MOST_SETTLED * is_small]
+    for each in (*(each for each in bearing if not each.settled), *settled):
+        yield Trial(
+            kind="reading",
+            tried=f"the other reading of {name}'s {each.kind.replace('_', ' ')}",
+            seen=f"In {name}: {each.message}",
+            otherwise=each.otherwise,
+            table=name,
+            options=each.options,
+            settled=each.settled,
+            stands_untried=each.message.rstrip(".") in " ".join(table.table.warnings),
+            cause=f"{name} {each.message}",
+        )
+
+
+def _doubts(table: InputTable, code: str) -> Iterator[Offer]:
+    for doubt in getattr(table.table, "doubts", ()):
+        if _bears_on(code, doubt.columns, table):
+            seen = f"In {table.input.name}: {doubt.message}"
+            words = [_words_among_numbers(table, column) for column in doubt.columns]
+            is_about_text = bool(words) and all(each is not None for each in words)
+            # Words with no digit in them hide no amount, and a wrong order is another probe's.
+            is_harmless = is_about_text and not any(re.search(r"\d", each or "") for each in words)
+            cause = "numbers_as_text" if is_about_text else seen
+            yield Trial(kind="file_warning", tried="", seen=seen, settled=is_harmless, cause=cause)
+
+
+def _words_among_numbers(table: InputTable, column: str) -> str | None:
+    """The cells that keep a column of numbers from being read as such, or None if it isn't one."""
+    if table.frame is None or not pd.api.types.is_string_dtype(table.frame.get(column)):
+        return None
+    cells = table.frame[column].dropna().drop_duplicates()
+    words = cells[~cells.str.fullmatch(r"[-+(]?[$€£]? ?[\d.,' ]+ ?[%€)]?")]
+    return None if len(words) == len(cells) else " ".join(words.head(1000))
+
+
+def _bears_on(code: str, columns: Sequence[str], table: InputTable) -> bool:
+    """A program that names no column may go by position, or take them all."""
+    if not columns or any(_mentions(code, column) for column in columns):
+        return True
+    names_another = any(_mentions(code, column.name) for column in table.profile.columns)
+    only_counts = re.search(r"(?i)\blen\(|\.shape\b|\bcount\(\*\)", code)
+    return bool(re.search(r"\.iloc\[[^]]*,", code)) or not (names_another or only_counts)
+
+
+def _mentions(code: str, name: str) -> bool:
+    return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code))

@@ -1,0 +1,167 @@
+"""Operations that keep some of the rows, or put them in another order."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .traces import Fact, Operation, Trace, cell_text, is_pandas
+
+SUBSCRIPTS = ("[]", ".loc[]", ".iloc[]", ".at[]", ".iat[]")
+METHODS = (
+    *("query", "dropna", "drop_duplicates", "drop", "sample", "take", "between_time", "head"),
+    *("tail", "nlargest", "nsmallest", "sort_values", "sort_index"),
+)
+_MOST_POSITIONS = 100
+
+
+def subscript(operation: Operation) -> Trace:
+    """`table[key]`, with or without `.loc` or `.iloc`."""
+    value, trace, key = operation.operands["self"], operation.traces["self"], operation.operands[0]
+    if trace.is_whole:
+        return trace
+    if not is_pandas(value):
+        return _of_sequence(operation, value, trace, key)
+    is_frame, by_position = isinstance(value, pd.DataFrame), operation.name.startswith(".i")
+    rows, labels = key, None
+    if is_frame and operation.name == "[]" and not (isinstance(key, slice) or _is_mask(key)):
+        rows, labels = slice(None), key
+    elif is_frame and isinstance(key, tuple) and len(key) == 2:
+        rows, labels = key[0], value.columns[key[1]] if by_position else key[1]
+    if not (isinstance(rows, slice) and rows == slice(None)):
+        by_position |= operation.name == "[]" and _is_slice_of_positions(rows)
+        trace = _rows(operation, trace, _positions(value, rows, by_position), rows, by_position)
+    if isinstance(labels, str | int):
+        return trace.but(columns={}, made_from=trace.origins(labels), selected_at=operation.node)
+    return trace
+
+
+def method(operation: Operation) -> Trace:
+    """One of `METHODS`, whose result keeps the labels of the rows that it kept."""
+    value, trace, result = operation.operands["self"], operation.traces["self"], operation.result
+    name, index = operation.name, trace.index if trace.index is not None else value.index
+    is_known = index.is_unique and not operation.operands.get("ignore_index")
+    positions = index.get_indexer(result.index) if is_known else None
+    if name.startswith("sort"):
+        kept = trace.taking(positions) if is_known else trace.but(size=None)
+        return kept.but(is_ordered=True, sorted_by=_sort_keys(operation, result))
+    if len(result) == len(index) and name in ("drop", "dropna", "drop_duplicates"):
+        return trace
+    if name in ("head", "tail"):
+        size = len(result)
+        positions = np.arange(size) + (len(index) - size) * (name == "tail")
+        _note_cut(operation, trace, positions)
+    elif name == "drop_duplicates" and not trace.is_ordered and operation.argument(0, "subset"):
+        operation.note("unordered", table=trace.table, rows=len(index))
+    kept = trace.taking(positions)
+    if name in ("nlargest", "nsmallest"):
+        _note_tie_at_end(operation, value, result)
+        kept = kept.but(is_ordered=True, sorted_by=_sort_keys(operation, result))
+    step = "filter" if name == "query" else name
+    return kept.after(step, operation.node, rows_in=len(index), rows_out=len(result))
+
+
+def extreme(operation: Operation) -> None:
+    """Note a tie for `idxmax` and its kin, which give only the first."""
+    value = operation.operands["self"]
+    if isinstance(value, pd.Series) and len(value):
+        best = value.max() if operation.name.endswith("max") else value.min()
+        if len(tied := np.flatnonzero((value == best).fillna(False))) > 1:
+            operation.note("tie", rows=len(tied), at=cell_text(best), last=int(tied[-1]))
+
+
+def _rows(operation: Operation, trace: Trace, positions: Any, key: Any, by_position: bool) -> Trace:
+    size = len(operation.operands["self"])
+    if by_position and positions is not None and not _is_mask(key):
+        _note_cut(operation, trace, positions)
+    kept = trace.taking(positions)
+    count = None if positions is None else len(positions)
+    if count == size and not _is_mask(key):
+        return kept
+    facts: Fact = {"rows_in": size, "rows_out": count}
+    if _is_mask(key):
+        return kept.after("filter", operation.node, **facts)
+    value = operation.operands["self"]
+    if count == 1 and is_pandas(value) and np.ndim(key) == 0 and not isinstance(key, slice):
+        kept = kept.but(size=None, sorted_by=None, is_whole=True)
+    if by_position or not pd.api.types.is_scalar(key):
+        return kept.after("pick", operation.node, **facts)
+    found_by = operation.traces[0].steps[-1] if 0 in operation.traces else {}
+    if found_by.get("function") in ("idxmax", "idxmin"):
+        facts |= {name: found_by[name] for name in ("function", "columns")}
+    return kept.after("pick", operation.node, label=cell_text(key), **facts)
+
+
+def _of_sequence(operation: Operation, value: Any, trace: Trace, key: Any) -> Trace:
+    """A list, array or index that still has one item for each row."""
+    if trace.size is None or isinstance(value, dict | str):
+        return trace.taking(None) if isinstance(value, dict) else trace.but(size=None)
+    positions = np.atleast_1d(np.arange(trace.size)[key[0] if isinstance(key, tuple) else key])
+    kept = _rows(operation, trace, positions, key, True)
+    is_one = len(positions) == 1 and not isinstance(key, slice)
+    return kept.but(size=None, is_whole=True) if is_one else kept
+
+
+def _positions(value: Any, key: Any, by_position: bool) -> Any:
+    if _is_mask(key) and (not is_pandas(key) or key.index.equals(value.index)):
+        return np.flatnonzero(key.fillna(False) if is_pandas(key) else key)
+    if callable(key):
+        return _positions(value, key(value), by_position)
+    numbers = pd.Series(np.arange(len(value)), index=value.index)
+    try:
+        return np.atleast_1d(numbers.iloc[key] if by_position else numbers.loc[key])
+    except (LookupError, TypeError, ValueError):
+        return None
+
+
+def _is_mask(key: Any) -> bool:
+    if isinstance(key, list):
+        return bool(key) and isinstance(key[0], bool | np.bool_)
+    return getattr(key, "ndim", 0) == 1 and pd.api.types.is_bool_dtype(key)
+
+
+def _is_slice_of_positions(key: Any) -> bool:
+    return isinstance(key, slice) and all(isinstance(n, int | None) for n in (key.start, key.stop))
+
+
+def _sort_keys(operation: Operation, result: Any) -> Any:
+    if operation.name == "sort_index" or "key" in operation.operands:
+        return None
+    if isinstance(result, pd.Series):
+        return result.to_frame()
+    is_sort = operation.name == "sort_values"
+    labels = operation.argument(0, "by") if is_sort else operation.argument(1, "columns")
+    labels = labels if isinstance(labels, list) else [labels]
+    return result[labels] if all(label in result.columns for label in labels) else None
+
+
+def _note_cut(operation: Operation, trace: Trace, positions: Any) -> None:
+    """Rows taken by position are arbitrary if they aren't sorted, or if the next one ties."""
+    if trace.size is None or not 0 < len(positions) < trace.size:
+        return
+    if not trace.is_ordered:
+        if len(positions) <= _MOST_POSITIONS:
+            operation.note("unordered", table=trace.table, rows=trace.size)
+        return
+    if trace.sorted_by is None or len(positions) > _MOST_POSITIONS:
+        return
+    for edge, beyond in (
+        (positions.max(), positions.max() + 1),
+        (positions.min(), positions.min() - 1),
+    ):
+        same = (trace.sorted_by == trace.sorted_by.iloc[edge]).all(axis=1).to_numpy()
+        if 0 <= beyond < trace.size and same[beyond]:
+            other = [int(beyond if each == edge else each) for each in positions]
+            at = cell_text(trace.sorted_by.iloc[edge, 0])
+            operation.note("tie", rows=int(same.sum()), at=at, other=other)
+            return
+
+
+def _note_tie_at_end(operation: Operation, value: Any, result: Any) -> None:
+    keys = _sort_keys(operation, result)
+    if keys is None or not len(keys) or operation.operands.get("keep", "first") != "first":
+        return
+    every = value.to_frame() if isinstance(value, pd.Series) else value[list(keys.columns)]
+    tied, kept = ((each == keys.iloc[-1]).all(axis=1).sum() for each in (every, keys))
+    if tied > kept:
+        operation.note("tie", rows=int(tied), at=cell_text(keys.iloc[-1, 0]))
