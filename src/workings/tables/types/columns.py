@@ -1,8 +1,6 @@
 """Giving each column its type, and saying what that changed."""
 
 import re
-from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,26 +11,18 @@ from workings.core.text import did_you_mean
 from workings.tables import cells
 from workings.tables.layout.body import Grid
 from workings.tables.options import Options, flag
-from workings.tables.table import Account, DateForm, NumberForm, count, listed, quoted
-from workings.tables.types.conventions import date_order, decimal_mark
-from workings.tables.types.dates import Dates, from_serials, is_date, scan_dates
+from workings.tables.table import Account, quoted
+from workings.tables.types import codes, date_columns, number_columns
+from workings.tables.types.context import Context, Misfit
+from workings.tables.types.date_orders import date_orders
+from workings.tables.types.dates import Dates, is_date
+from workings.tables.types.decimal_marks import decimal_marks
+from workings.tables.types.durations import looks_like_duration, read_durations
 from workings.tables.types.numbers import Numbers, scan_numbers
-from workings.tables.types.numerals import is_currency, parse_numeral
+from workings.tables.types.numerals import parse_numeral
+from workings.tables.types.units import holds_sides
 
-_MEANINGFUL = ("Percentages", "The unit", "A blank", "Times", "Held as Decimal")
 _GUARDED = re.compile(r'="([^"]*)"')
-_DATE_NAME = re.compile(
-    r"(?<![a-z])(?:date|datum|fecha|dob|日期|日付)(?![a-z])(?![ _]?(?:id|key|count))|datum$",
-    re.IGNORECASE,
-)
-
-
-@dataclass(frozen=True, slots=True)
-class _Misfit:
-    """Why a column is not of the type that most of it is, and a cell that shows it."""
-
-    why: str
-    index: int
 
 
 class UnknownColumnError(UsageError):
@@ -58,243 +48,158 @@ def typed_frame(
                 f"{flag('types')} names the column {quoted(name)}, which it doesn't have. "
                 + did_you_mean(name, known[:50]),
             )
-    return _Typing(grid, options, account).frame()
+    context = Context(grid.names, grid.lines, options, account)
+    found = {name: _scan(name, grid.columns.pop(0), context) for name in grid.names}
+    numbers = {name: each for name, each in found.items() if isinstance(each, Numbers)}
+    dates = {name: each for name, each in found.items() if isinstance(each, Dates)}
+    for name, mark in decimal_marks(numbers, grid.lines, options, account).items():
+        found[name] = number_columns.finish_numbers(name, numbers.pop(name), mark, context)
+    for name, order in date_orders(dates, grid.lines, options, account).items():
+        found[name] = date_columns.finish_dates(name, dates.pop(name), order, context)
+    context.finish()
+    series = {
+        name: pd.Series(values, dtype=values.dtype, copy=False)
+        for own in found
+        for name, values in ({own: found[own]} | context.added[own]).items()
+    }
+    return pd.DataFrame(series, copy=False)
 
 
-class _Typing:
-    def __init__(self, grid: Grid, options: Options, account: Account) -> None:
-        self.grid, self.options, self.account = grid, options, account
-        self.earlier = options.carried.types if options.carried else {}
-        self.changes: dict[str, list[str]] = defaultdict(list)  # the columns that each befell
-        self.spellings: dict[str, None] = {}  # of missing values
-        self.with_missing: dict[str, None] = {}
+def _scan(name: str, column: cells.Column, context: Context) -> Any:
+    """The column as `Numbers` or `Dates` if it all fits, or else its finished values."""
+    column = _blanked(name, _unwrapped(name, column, context), context)
+    wanted, is_new = context.options.types.get(name), not context.options.as_released
+    if wanted == "text" or (not wanted and context.earlier_types.get(name) == "text"):
+        return _codes(name, column, context)
+    sample = cells.spread(column)
+    as_numbers = sum(bool(parse_numeral(cell)) for cell in sample)
+    if wanted in ("integer", "decimal") or (as_numbers and as_numbers >= len(sample) / 2):
+        return _scan_numbers(name, column, context)
+    days = list(filter(None, map(date_columns.without_words, sample))) if is_new else sample
+    if wanted or sum(map(is_date, days)) > len(days) / 2:
+        if not wanted and is_new and date_columns.are_codes(name, days):
+            fact = f"{quoted(name)} was kept as text, as its name says that it holds codes"
+            context.assume(name, fact, "date", cells=days[:1], settled=True)
+            return _codes(name, column, context)
+        found = date_columns.scan_with_words(name, column, context)
+        misfit = date_columns.date_misfit(found, context)
+        return _misfitting(name, column, misfit, context) if misfit else found
+    if not sample:
+        return _scan_numbers(name, column, context)
+    if is_new and sum(map(looks_like_duration, sample)) > len(sample) / 2:
+        return _scan_durations(name, column, context)
+    return _text(name, column, context)
 
-    def frame(self) -> pd.DataFrame:
-        grid, options, account = self.grid, self.options, self.account
-        found = {name: self._scan(name, grid.columns.pop(0)) for name in grid.names}
-        numbers = {name: each for name, each in found.items() if isinstance(each, Numbers)}
-        dates = {name: each for name, each in found.items() if isinstance(each, Dates)}
-        marks = decimal_mark(numbers, grid.lines, options, account)
-        orders = date_order(dates, grid.lines, options, account)
-        for name in marks:
-            found[name] = self._numbers(name, numbers.pop(name), marks[name])
-        for name in orders:
-            found[name] = self._dates(name, dates.pop(name), orders[name])
-        if self.with_missing:
-            fact = f"Read as missing in {listed(list(self.with_missing))}"
-            account.note(fact, cells=list(self.spellings))
-        for change, names in self.changes.items():
-            account.note(change.format(listed(names, 8)), matters=change.startswith(_MEANINGFUL))
-        series = {name: pd.Series(v, dtype=v.dtype, copy=False) for name, v in found.items()}
-        return pd.DataFrame(series, copy=False)
 
-    def _scan(self, name: str, column: cells.Column) -> Any:
-        """The column as `Numbers` or `Dates` if it all fits, or else as finished text."""
-        column = self._blanked(name, self._unwrapped(name, column))
-        wanted = self.options.types.get(name)
-        if wanted == "text" or (not wanted and self.earlier.get(name) == "text"):
-            return self._codes(name, column)
-        sample = cells.spread(column)
-        as_numbers = sum(bool(parse_numeral(cell)) for cell in sample)
-        as_dates = sum(map(is_date, sample))
-        found: Numbers | Dates
-        if (wanted == "date" and not as_numbers) or (not wanted and as_dates > len(sample) / 2):
-            found = scan_dates(column)
-            misfit = self._date_misfit(found)
-        elif wanted or as_numbers >= len(sample) / 2:
-            found = scan_numbers(column)
-            if not wanted and _are_codes(found):
-                self.changes["Kept as text, as they look like codes: {}"].append(name)
-                return self._codes(name, column)
-            if not wanted and not found.numerals:
-                return self._without_values(name, column)
-            misfit = self._number_misfit(found)
-        else:
-            return self._text(name, column)
-        if misfit:
-            self._tell_misfit(name, column, misfit, wanted)
-            return self._text(name, column)
-        return found
-
-    def _unwrapped(self, name: str, column: cells.Column) -> cells.Column:
-        """Exports write ="007" so that a spreadsheet keeps the zeros."""
-        if not any(map(_GUARDED.fullmatch, cells.spread(column))):
-            return column
-        self.changes['The ="…" around the values was taken off in {}'].append(name)
-        texts = cells.unpacked(column)
-        return cells.column_of([m[1] if (m := _GUARDED.fullmatch(c)) else c for c in texts])
-
-    def _blanked(self, name: str, column: cells.Column) -> cells.Column:
-        for spelling in filter(None, self.options.missing):
-            if (where := cells.equals(column, spelling)).any():
-                column = column.copy()
-                column[where] = ""
-                self._missing(name, [spelling])
-        return column
-
-    def _missing(self, name: str, spellings: list[str]) -> None:
-        if errors := [text for text in spellings if cells.SPREADSHEET_ERROR.fullmatch(text)]:
-            fact = f"Spreadsheet errors in {quoted(name)} were read as missing"
-            self.account.note(fact, cells=errors, warns=True)
-        if others := [text for text in spellings if text and text not in errors]:
-            self.spellings |= dict.fromkeys(others)
-            self.with_missing[name] = None
-
-    def _text(self, name: str, column: cells.Column) -> Any:
-        spellings = () if self.options.types.get(name) == "text" else cells.MISSING_IN_TEXT
-        where = cells.among(column, ("", *spellings))
-        column = cells.unpacked(column)
-        if where.any():
-            self._missing(name, sorted(set(column[where])))
-            column = np.where(where, np.array(np.nan, object), column)
-            if name in self.grid.names[:2] and _labels_groups(column, where):
-                self.changes["A blank in {} may stand for the label above it"].append(name)
-        if self.account.unit in ("row", "record"):
-            column = cells.column_of([str(c) if type(c) is cells.Native else c for c in column])
-        return pd.array(column, dtype="str", copy=False)
-
-    def _codes(self, name: str, column: cells.Column) -> Any:
-        self.account.carried.setdefault("types", {})[name] = "text"
-        return self._text(name, column)
-
-    def _without_values(self, name: str, column: cells.Column) -> Any:
-        text = self._text(name, column)
-        if len(column) and text.isna().all():
-            self.changes["There are no values in {}"].append(name)
-            return np.full(len(column), np.nan)
+def _scan_numbers(name: str, column: cells.Column, context: Context) -> Any:
+    found, options = scan_numbers(column), context.options
+    if name not in options.types:
+        if not found.numerals:
+            return _without_values(name, column, context)
+        verdict = codes.judge(name, found, as_released=options.as_released)
+        if verdict and _tell_verdict(name, found, verdict, context):
+            return _codes(name, column, context)
+    if misfit := number_columns.number_misfit(found, context):
+        text = _misfitting(name, column, misfit, context)
+        if misfit.why == number_columns.MIXED_UNITS:
+            number_columns.split_units(name, found, context)
         return text
+    if (dates := date_columns.dates_from_numbers(name, found, context)) is None:
+        return found
+    context.missing(name, [shape.text for shape in found.shapes if not shape.numeral])
+    misfit = date_columns.date_misfit(dates, context) if isinstance(dates, Dates) else None
+    return _misfitting(name, column, misfit, context) if misfit else dates
 
-    def _number_misfit(self, found: Numbers) -> _Misfit | None:
-        if odd := [shape for shape in found.shapes if shape.is_odd and shape.cells]:
-            strays = count(sum(shape.cells for shape in odd), "cell")
-            return _Misfit(f"it has {strays} that can't be read as a number", odd[0].index)
-        numerals = [(shape.numeral, shape.index) for shape in found.shapes if shape.numeral]
-        units = {each.unit: index for each, index in reversed(numerals) if int(each.digits)}
-        if any(map(is_currency, units)):  # a sign is often put on the first amount only
-            units.pop("", None)
-        if len(units) > 1:
-            return _Misfit("its numbers have different units", max(units.values()))
-        marks = {self.options.decimal} if self.options.decimal else {".", ","}
-        for numeral, index in numerals:
-            if not (marks := marks & numeral.places.keys()):
-                return _Misfit("its numbers have different decimal marks", index)
-        return None
 
-    def _date_misfit(self, found: Dates) -> _Misfit | None:
-        if odd := found.odd:
-            return _Misfit("it has cells that can't be read as a date", found.first(odd[0]))
-        orders = {self.options.date_order} if self.options.date_order else {"dmy", "mdy", "ymd"}
-        for code, day in enumerate(found.days):
-            if day and not (orders := orders & day.days.keys()):
-                return _Misfit("its dates don't all fit one date order", found.first(code))
-        return None
+def _tell_verdict(name: str, found: Numbers, verdict: codes.Verdict, context: Context) -> bool:
+    """Record the choice between codes and numbers, and return whether they are codes."""
+    taken = "kept as text, like codes," if verdict.is_code else "read as numbers,"
+    fact = f"{quoted(name)} was {taken} {verdict.why}"
+    if number_columns.number_misfit(found, context):  # so there is no other reading
+        if verdict.is_code:
+            context.account.note(fact, cells=[verdict.cell])
+        return verdict.is_code
+    other = "decimal" if verdict.is_code else "text"
+    how = {"settled": verdict.settled, "warns": verdict.warns, "matters": not verdict.settled}
+    context.assume(name, fact, other, cells=[verdict.cell], **how)
+    return verdict.is_code
 
-    def _tell_misfit(
-        self, name: str, column: cells.Column, misfit: _Misfit, wanted: str | None
-    ) -> None:
-        place = self.account.places([int(self.grid.lines[misfit.index])])
-        cell = cells.text_at(column, misfit.index)
-        if wanted:
-            raise UsageError(
-                f"the column {quoted(name)} can't be {wanted}: {misfit.why}, as at {place}: "
-                f"{quoted(cell)}. Mend the cell, or name it with {flag('missing')}."
-            )
-        self.account.note(
-            f"{quoted(name)} stays text, because {misfit.why}, as at {place}",
-            cells=[cell],
-            mend="Mend the cell, or name it with --missing.",
-            warns=True,
+
+def _scan_durations(name: str, column: cells.Column, context: Context) -> Any:
+    if not (found := read_durations(name, column)):
+        return _text(name, column, context)
+    if found.values is None:
+        context.account.note(f"{quoted(name)} stays text, as it {found.why}", matters=True)
+        return _text(name, column, context)
+    fact = f"{quoted(name)} was read as lengths of time (timedelta), as {found.why}"
+    context.assume(name, fact, "text", settled=True, matters=True)
+    return found.values
+
+
+def _unwrapped(name: str, column: cells.Column, context: Context) -> cells.Column:
+    """Exports write ="007" so that a spreadsheet keeps the zeros."""
+    if not any(map(_GUARDED.fullmatch, cells.spread(column))):
+        return column
+    context.change(name, 'The ="…" around the values was taken off in {}')
+    texts = cells.unpacked(column)
+    return cells.column_of([m[1] if (m := _GUARDED.fullmatch(c)) else c for c in texts])
+
+
+def _blanked(name: str, column: cells.Column, context: Context) -> cells.Column:
+    for spelling in filter(None, context.options.missing):
+        if (where := cells.equals(column, spelling)).any():
+            column = column.copy()
+            column[where] = ""
+            context.missing(name, [spelling])
+    return column
+
+
+def _text(name: str, column: cells.Column, context: Context) -> Any:
+    spellings = () if context.options.types.get(name) == "text" else cells.MISSING_IN_TEXT
+    where = cells.among(column, ("", *spellings))
+    if holds_sides(column):
+        context.change(name, "{} seems to mark each row as a debit or a credit", matters=True)
+    column = cells.unpacked(column)
+    if where.any():
+        context.missing(name, sorted(set(column[where])))
+        column = np.where(where, np.array(np.nan, object), column)
+        if name in context.names[:2] and _labels_groups(column, where):
+            context.change(name, "A blank in {} may stand for the label above it", matters=True)
+    if context.account.unit in ("row", "record"):
+        column = cells.column_of([str(c) if isinstance(c, str) else c for c in column])
+    return pd.array(column, dtype="str", copy=False)
+
+
+def _codes(name: str, column: cells.Column, context: Context) -> Any:
+    context.carry(name, "text")
+    return _text(name, column, context)
+
+
+def _without_values(name: str, column: cells.Column, context: Context) -> Any:
+    text = _text(name, column, context)
+    if len(column) and text.isna().all():
+        context.change(name, "There are no values in {}")
+        return np.full(len(column), np.nan)
+    return text
+
+
+def _misfitting(name: str, column: cells.Column, misfit: Misfit, context: Context) -> Any:
+    """A column that doesn't all fit stays text with a warning, unless its type was given."""
+    place = context.account.places([int(context.lines[misfit.index])])
+    cell = cells.text_at(column, misfit.index)
+    if wanted := context.options.types.get(name):
+        raise UsageError(
+            f"the column {quoted(name)} can't be {wanted}: {misfit.why}, as at {place}: "
+            f"{quoted(cell)}. Mend the cell, or name it with {flag('missing')}."
         )
-
-    def _numbers(self, name: str, found: Numbers, mark: str) -> Any:
-        wanted, numerals = self.options.types.get(name), found.numerals
-        self._missing(name, [s.text for s in found.shapes if not (s.numeral or s.infinity)])
-        units = {numeral.unit for numeral in numerals} - {""}
-        if wanted == "date" or (not wanted and not units and _DATE_NAME.search(name)):
-            if (dates := from_serials(found.approximate(mark))) is not None:
-                self.changes["Day numbers became dates in {}"].append(name)
-                return dates
-            if wanted:
-                raise UsageError(
-                    f"the column {quoted(name)} holds numbers that are neither a spreadsheet's "
-                    f"day numbers nor dates such as 20260131. Check {flag('types')}."
-                )
-        self._tell_forms(name, found, mark, units)
-        self.account.forms[name] = NumberForm(mark, min(units, default=""))
-        wanted = wanted or self.earlier.get(name)
-        # 12.0 is how programs write a whole number; 12.00 is money.
-        looks_whole = "%" not in units and all(
-            numeral.places[mark] < 2 or numeral.exponent is not None for numeral in numerals
-        )
-        if wanted == "integer" or (looks_whole and wanted != "decimal"):
-            if (values := found.integers(mark)) is not None:
-                return values
-            if self.options.types.get(name) == "integer":
-                raise UsageError(
-                    f"the column {quoted(name)} has fractions, so it can't be integer. "
-                    f"Make it decimal with {flag('types')}."
-                )
-        values = found.decimals(mark)
-        self.account.carried.setdefault("types", {})[name] = "decimal"
-        if values.dtype == object:
-            self.changes["Held as Decimal, having more digits than a float: {}"].append(name)
-        return values
-
-    def _tell_forms(self, name: str, found: Numbers, mark: str, units: set[str]) -> None:
-        changes = [
-            "Percentages became fractions (7% is 0.07) in {}"
-            if unit == "%"
-            else f"The unit {unit} was taken off the numbers in {{}}"
-            for unit in sorted(units)
-        ]
-        signs = {numeral.signs for numeral in found.numerals}
-        if signs & {"(#)", "#-"}:
-            changes.append("Numbers in brackets, or with a minus after, are negative in {}")
-        written = [shape.text for shape in found.shapes if shape.numeral]
-        texts = [text for text in written if type(text) is not cells.Native]
-        if any(re.search(rf"\d[ '’{',' if mark == '.' else '.'}]\d", text) for text in texts):
-            changes.append("Thousands marks were taken out of {}")
-        if texts and self.account.unit in ("row", "record"):
-            changes.append("Numbers stored as text became numbers in {}")
-        for change in changes:
-            self.changes[change].append(name)
-        if any(shape.infinity for shape in found.shapes):
-            self.account.note(f"{quoted(name)} holds infinite values", warns=True)
-
-    def _dates(self, name: str, found: Dates, order: str) -> Any:
-        pairs = zip(found.texts, found.days, strict=True)
-        self._missing(name, [text for text, day in pairs if not day])
-        self.changes["Read as dates: {}"].append(name)
-        self.account.forms[name] = DateForm(order)
-        if any(day and day.short_year for day in found.days):
-            self.changes["Two-figure years were taken as 1950 to 2049 in {}"].append(name)
-        written = found.values(order)
-        if (converted := found.in_one_zone(written)) is not None:
-            before, after = (times.astype("datetime64[D]") for times in (written, converted))
-            self.account.note(
-                f"Times in several zones were converted to UTC in {quoted(name)}",
-                mend="To keep them as written, make the column text with --type.",
-                matters=True,
-                warns=not np.array_equal(before, after, equal_nan=True),
-            )
-            return converted
-        if len(found.zones) > 1:
-            self.changes["Times are as written, in summer and winter time, in {}"].append(name)
-        elif found.zones:
-            self.changes["Times are as written, without their one zone, in {}"].append(name)
-        return written
-
-
-def _are_codes(found: Numbers) -> bool:
-    """Whether the digits are names: with leading zeros, or telephone numbers."""
-    numerals = found.numerals
-    return any(numeral.padded for numeral in numerals) or (
-        bool(numerals)
-        and all(
-            each.signs == "+#" and len(each.digits) > 7 and not any(each.places.values())
-            for each in numerals
-        )
+    context.account.note(
+        f"{quoted(name)} stays text, because {misfit.why}, as at {place}",
+        cells=[cell],
+        mend="Mend the cell, or name it with --missing.",
+        warns=True,
+        columns=[name],
     )
+    return _text(name, column, context)
 
 
 def _labels_groups(column: cells.Column, blank: Any) -> bool:

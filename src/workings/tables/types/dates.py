@@ -49,7 +49,7 @@ _NAMED = (
 _EPOCH = date(1970, 1, 1).toordinal()
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 _NOT_A_TIME = np.iinfo(np.int64).min
-_PIVOT_YEAR = 50
+FIRST_YEAR = 1950  # of the hundred in which a two-figure year is taken to lie
 ORDERS = ("dmy", "mdy", "ymd")
 
 
@@ -61,6 +61,14 @@ class Day:
     ordered: bool = False  # all in figures, with no four-figure year first
     short_year: bool = False
     dotted: bool = False
+
+    def since_1970(self, order: str, first_year: int) -> int:
+        days = self.days[order]
+        if not self.short_year or first_year == FIRST_YEAR:
+            return days
+        day = _date(days)
+        moved = _days(first_year + (day.year - first_year) % 100, day.month, day.day)
+        return days if moved is None else moved
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,21 +108,31 @@ class Dates:
                 return code
         return None
 
-    def values(self, order: str) -> NDArray[Any]:
-        """The dates and times as they were written."""
+    def sequence(self, order: str) -> NDArray[np.int64]:
+        """The different days under an order, as they first come in the column."""
+        return np.array([day.days[order] for day in self.days if day], np.int64)
+
+    def short_years(self, order: str) -> dict[int, str]:
+        """The years that were written with two figures, from `FIRST_YEAR`, and a date in each."""
+        pairs = zip(self.days, self.texts, strict=True)
+        return {_date(day.days[order]).year: text for day, text in pairs if day and day.short_year}
+
+    def values(self, order: str, first_year: int) -> NDArray[Any]:
+        """The dates and times as they were written, with two-figure years from `first_year`."""
         starts = [
-            day.days[order] * _MICROSECONDS_A_DAY if day else _NOT_A_TIME for day in self.days
+            day.since_1970(order, first_year) * _MICROSECONDS_A_DAY if day else _NOT_A_TIME
+            for day in self.days
         ]
         values = np.array(starts, np.int64)[self.codes]
         np.add(values, self.microseconds, out=values, where=values != _NOT_A_TIME)
         return values.view("datetime64[us]")
 
-    def in_one_zone(self, written: NDArray[Any]) -> NDArray[Any] | None:
+    def in_one_zone(self, written: NDArray[Any], *, by_calendar: bool) -> NDArray[Any] | None:
         """The `values` in UTC, if they are from several places. Summer time is not another one."""
         if self.offsets is None:
             return None
         times, present = written.view(np.int64), ~np.isnat(written)
-        if is_summer_time(times[present], self.offsets[present]):
+        if is_summer_time(times[present], self.offsets[present], by_calendar=by_calendar):
             return None
         return np.where(present, in_utc(times, self.offsets), times).view("datetime64[us]")
 
@@ -181,6 +199,19 @@ def from_serials(numbers: NDArray[np.float64]) -> NDArray[Any] | None:
     return None
 
 
+def from_figures(numbers: NDArray[np.float64]) -> Dates | None:
+    """Dates from 010226 or 01022026, with or without the first zero, if all are such."""
+    codes, figures = pd.factorize(numbers, use_na_sentinel=False)
+    present = figures[~np.isnan(figures)]
+    if not len(present) or present.min() < 10_000 or present.max() >= 10**8 or (present % 1).any():
+        return None
+    width = 6 if present.max() < 10**6 else 8
+    texts = ["" if np.isnan(each) else f"{each:0{width}.0f}" for each in figures]
+    days = [_in_figures(text[:2], "/", text[2:4], text[4:]) if text else None for text in texts]
+    found = Dates(texts, days, codes, 0, frozenset())
+    return None if found.odd or not found.orders else found
+
+
 @lru_cache(maxsize=4096)
 def parse_day(text: str) -> Day | None:
     """Take a date without a time apart, if it is one."""
@@ -217,7 +248,11 @@ def _settled(year: int, month: int, day: int, *, short_year: bool = False) -> Da
 
 def _year(figures: str) -> int:
     year = int(figures)
-    return year if len(figures) == 4 else year + (2000 if year < _PIVOT_YEAR else 1900)
+    return year if len(figures) == 4 else FIRST_YEAR + (year - FIRST_YEAR) % 100
+
+
+def _date(days: int) -> date:
+    return date.fromordinal(days + _EPOCH)
 
 
 def _days(year: int, month: int, day: int) -> int | None:

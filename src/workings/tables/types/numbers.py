@@ -78,7 +78,7 @@ class Numbers:
     def two_ways(self) -> Shape | None:
         """A cell such as 1,234, whose value depends on the mark."""
         for shape in self.shapes:
-            if shape.numeral and len(set(shape.numeral.places.values())) > 1:
+            if shape.numeral and shape.numeral.is_two_ways:
                 return shape
         return None
 

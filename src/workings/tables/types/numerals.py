@@ -64,6 +64,11 @@ class Numeral:
     def negative(self) -> bool:
         return self.signs not in ("#", "+#") or self.side == "debit"
 
+    @property
+    def is_two_ways(self) -> bool:
+        """Whether its value depends on the decimal mark, as that of 1,234 does."""
+        return len(set(self.places.values())) > 1
+
     def scale(self, mark: str) -> int:
         """The power of ten that divides its digits. A percentage becomes a fraction."""
         return self.places[mark] - (self.exponent or 0) + 2 * (self.unit == "%")

@@ -48,7 +48,7 @@ def in_utc(times: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[np.i
     return times - offsets * _MICROSECONDS_A_MINUTE
 
 
-def is_summer_time(times: NDArray[np.int64], offsets: NDArray[np.int64]) -> bool:
+def is_summer_time(times: NDArray[np.int64], offsets: NDArray[np.int64], *, by_calendar: bool) -> bool:
     """Whether the offsets are one place's: an hour apart, and changing only with the seasons."""
     if np.diff(np.unique(offsets)).tolist() != [60]:
         return False
@@ -57,4 +57,29 @@ def is_summer_time(times: NDArray[np.int64], offsets: NDArray[np.int64]) -> bool
     changes = np.flatnonzero(np.diff(offsets[order]))
     # The longest that each season between two changes can have lasted.
     seasons = instants[order][changes[1:] + 1] - instants[order][changes[:-1]]
-    return bool((seasons >= _SHORTEST_SEASON).all())
+    if not (seasons >= _SHORTEST_SEASON).all():
+        return False
+    before, after = instants[order][changes], instants[order][changes + 1]
+    return not by_calendar or (_in_season(times, offsets) and _over_a_weekend(before, after))
+
+
+def _in_season(times: NDArray[np.int64], offsets: NDArray[np.int64]) -> bool:
+    """Whether summer and winter time fall in months in which some country keeps them."""
+    moments = times.view("datetime64[us]")
+    days = (moments - moments.astype("datetime64[Y]")) // np.timedelta64(1, "D")
+    summer, winter = days[offsets == offsets.max()], days[offsets == offsets.min()]
+    if _within(summer, 64, 312).all() and not _within(winter, 98, 265).any():
+        return True
+    may_be_south = not -120 < offsets.min() < 480
+    return bool(may_be_south and not _within(summer, 100, 242).any() and _within(winter, 44, 312).all())
+
+
+def _within(days: NDArray[np.int64], first: int, last: int) -> NDArray[np.bool_]:
+    return (days >= first) & (days <= last)
+
+
+def _over_a_weekend(before: NDArray[np.int64], after: NDArray[np.int64]) -> bool:
+    """Whether each span has a moment from Thursday evening to Sunday noon, when clocks change."""
+    hour, week = 60 * _MICROSECONDS_A_MINUTE, 168
+    start = (before // hour - 21) % week  # 1970 began on a Thursday
+    return bool(((start <= 63) | (start + (after - before) // hour + 1 >= week)).all())
