@@ -1,17 +1,18 @@
 """Reading a large CSV file and answering from it, against plain pandas. Linux only.
 
-    python benchmarks/tables.py                       # a million rows
-    python benchmarks/tables.py --rows 1000000 3000000 10000000 --repeat 1
-    python benchmarks/tables.py --european            # semicolons, 1.234,50 and 31.01.2025
+    python benchmarks/tables.py                       # a million rows of each shape
+    python benchmarks/tables.py --shape numbers --rows 1000000 10000000 --repeat 1
     python benchmarks/tables.py --sql --rows 20000000 # in place, past the sandbox's memory
 
 Each side runs in a new process. "Cold" is from that process's start to the answer, so it counts
 imports and starting the sandbox; "warm" counts only reading and answering. Memory is the peak of
 the sum over the process and all its descendants, with shared pages counted once (PSS).
+pyarrow is hidden from both sides, as Workings doesn't install it.
 """
 
 import argparse
 import contextlib
+import itertools
 import json
 import subprocess
 import sys
@@ -19,33 +20,48 @@ import tempfile
 import time
 from pathlib import Path
 
-PROGRAM = """
+DAY = "DATE '2025-01-01' + (hash(i, 1) % 365)::INT"
+MOMENT = "TIMESTAMP '2025-01-01' + to_microseconds((hash(i, 1) % 31536000000000)::BIGINT)"
+REGION = "['north', 'south', 'east', 'west'][1 + (hash(i, 2) % 4)::INT] AS region"
+QTY = "1 + hash(i, 3) % 50 AS qty"
+AMOUNT = "((hash(i, 4) % 1000000)::DECIMAL(12, 2) * 0.01)::DECIMAL(12, 2)"
+TAXABLE = "['yes', 'no'][1 + (hash(i, 5) % 2)::INT] AS taxable"
+SALE = f"{REGION}, {QTY}, {AMOUNT} AS amount"
+SHAPES = {
+    "invoices": f"'A-' || i AS invoice, {DAY} AS day, {SALE}, {TAXABLE}",
+    "european": f"""'A-' || i AS invoice, strftime({DAY}, '%d.%m.%Y') AS day, {REGION}, {QTY},
+        translate(format('{{:,.2f}}', {AMOUNT}), ',.', '.,') AS amount, {TAXABLE}""",
+    "numbers": f"""i AS id, {QTY}, {AMOUNT} AS amount, hash(i, 6) % 100000 AS visits,
+        ((hash(i, 7) % 2000001)::INT - 1000000) / 10000 AS x, hash(i, 8) % 1000 / 1000 AS share""",
+    "floats": f"""{QTY}, hash(i, 4) / 2 ** 54 AS amount, hash(i, 6) / 2 ** 64 AS x,
+        hash(i, 7) / 2 ** 63 - 1 AS y""",
+    "timestamps": f"strftime({MOMENT}, '%Y-%m-%d %H:%M:%S') AS moment, {SALE}",
+    "microseconds": f"strftime({MOMENT}, '%Y-%m-%dT%H:%M:%S.%fZ') AS moment, {SALE}",
+    "us-times": f"strftime({MOMENT}, '%-m/%-d/%Y %-I:%M %p') AS moment, {SALE}",
+}
+TAXED = """
 taxed = sales["qty"] * sales["amount"] * (1 + 0.07 * (sales["taxable"] == "yes"))
 answer = {region: round(total, 2) for region, total in taxed.groupby(sales["region"]).sum().items()}
 """
+SUMMED = 'answer = round(float((sales["qty"] * sales["amount"]).sum()), 2)'
 QUERY = "SELECT count(*) AS n, sum(qty * amount) AS total FROM sales"
 SQL_MEMORY_MB = 512
 
 
-def make(folder: Path, rows: int, european: bool) -> Path:
-    """Write invoices with a distinct code in each row, unless they are there from before."""
+def make(folder: Path, shape: str, rows: int) -> Path:
+    """Write a file of this shape, unless it is there from before."""
     import duckdb
 
-    path = folder / f"sales-{rows}{'-european' * european}.csv"
-    day = "DATE '2025-01-01' + (hash(i, 1) % 365)::INT"
-    amount = "((hash(i, 4) % 1000000)::DECIMAL(12, 2) * 0.01)::DECIMAL(12, 2)"
-    if european:
-        day = f"strftime({day}, '%d.%m.%Y')"
-        amount = f"translate(format('{{:,.2f}}', {amount}), ',.', '.,')"
+    path = folder / f"{shape}-{rows}.csv"
     if not path.exists():
         duckdb.execute("SET enable_progress_bar = false")
-        duckdb.sql(
-            f"""SELECT 'A-' || i AS invoice, {day} AS day,
-                ['north', 'south', 'east', 'west'][1 + (hash(i, 2) % 4)::INT] AS region,
-                1 + hash(i, 3) % 50 AS qty, {amount} AS amount,
-                ['yes', 'no'][1 + (hash(i, 5) % 2)::INT] AS taxable FROM range({rows}) AS t(i)"""
-        ).write_csv(str(path), sep=";" if european else ",")
+        table = duckdb.sql(f"SELECT {SHAPES[shape]} FROM range({rows}) AS t(i)")
+        table.write_csv(str(path), sep=";" if shape == "european" else ",")
     return path
+
+
+def program(path: str) -> str:
+    return TAXED if Path(path).name.startswith(("invoices", "european")) else SUMMED
 
 
 def plain(path: str) -> tuple[object, float]:
@@ -55,7 +71,7 @@ def plain(path: str) -> tuple[object, float]:
     if dialect:  # or pandas would take 31.01.2025 for a number
         dialect["dtype"] = {"day": "str"}
     start = time.perf_counter()
-    exec(PROGRAM, scope := {"sales": pd.read_csv(path, **dialect)})
+    exec(program(path), scope := {"sales": pd.read_csv(path, **dialect)})
     return scope["answer"], time.perf_counter() - start
 
 
@@ -68,7 +84,7 @@ def ours(path: str, *, warm: bool = False) -> tuple[object, float]:
 
             sandbox.run("answer = 1", tables={"t": workings.read_table(pd.DataFrame({"n": [1]}))})
         start = time.perf_counter()
-        run = sandbox.run(PROGRAM, tables={"sales": path})
+        run = sandbox.run(program(path), tables={"sales": path})
         assert run.status == "ok", run.error
         return run.value, time.perf_counter() - start
 
@@ -127,7 +143,7 @@ def measure(side: str, path: Path, *, memory: bool = False) -> dict:
     return {"answer": answer, "warm": warm, "cold": end - start, "mb": peak}
 
 
-def compare(path: Path, rows: int, repeat: int) -> None:
+def compare(path: Path, shape: str, rows: int, repeat: int) -> None:
     sides = ("pandas", "workings", "workings-warm")
     rounds = [{side: measure(side, path) for side in sides} for _ in range(repeat)]
     assert all(run["answer"] == rounds[0]["pandas"]["answer"] for r in rounds for run in r.values())
@@ -137,7 +153,8 @@ def compare(path: Path, rows: int, repeat: int) -> None:
         "memory, MB": [measure(side, path, memory=True)["mb"] for side in sides[:2]],
     }
     for label, (theirs, mine) in figures.items():
-        print(f"{rows:>12,} {label:<11} {theirs:9.2f} {mine:9.2f} {mine / theirs:6.2f}", flush=True)
+        figure = f"{theirs:9.2f} {mine:9.2f} {mine / theirs:6.2f}"
+        print(f"{shape:<12} {rows:>12,} {label:<11} {figure}", flush=True)
 
 
 def past_memory(path: Path, rows: int) -> None:
@@ -154,23 +171,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000])
     parser.add_argument("--repeat", type=int, default=3)
-    parser.add_argument("--european", action="store_true")
+    parser.add_argument("--shape", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--sql", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the files between runs")
     parser.add_argument("--side", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.side:
+        sys.modules["pyarrow"] = None
         print(json.dumps([*SIDES[arguments.side[0]](arguments.side[1]), time.time()]))
         return
     if not arguments.sql:
-        print(f"{'rows':>12} {'':<11} {'pandas':>9} {'Workings':>9} {'ratio':>6}")
+        print(f"{'':<12} {'rows':>12} {'':<11} {'pandas':>9} {'Workings':>9} {'ratio':>6}")
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in arguments.rows:
-            path = make(arguments.keep or Path(scratch), rows, arguments.european)
+        shapes = ["invoices"] if arguments.sql else arguments.shape
+        for shape, rows in itertools.product(shapes, arguments.rows):
+            path = make(arguments.keep or Path(scratch), shape, rows)
             if arguments.sql:
                 past_memory(path, rows)
             else:
-                compare(path, rows, arguments.repeat)
+                compare(path, shape, rows, arguments.repeat)
 
 
 if __name__ == "__main__":

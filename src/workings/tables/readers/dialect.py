@@ -128,6 +128,8 @@ def _is_one_column(rows: list[list[str]], split: list[list[str]], separator: str
     """Whether the separators are part of the values: "1,25", or a list with a few commas."""
     if all(kind_of(separator.join(row)) == "number" for row in split):
         return True
+    if split == rows[-1:] and len(rows) < 5 and not any(c[:1].isdigit() for c in split[0]):
+        return len(split[0]) < 3  # titles and a header, with no rows
     whole_after = sum(len(row) == 1 for row in rows[rows.index(split[0]) :])
     has_numbers = any(kind_of(cell.strip()) == "number" for row in split for cell in row)
     return len(split) < 2 or (whole_after >= len(split) / 2 and not has_numbers)

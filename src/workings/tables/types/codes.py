@@ -119,7 +119,7 @@ def _dotted(name: str, found: Numbers) -> Verdict | None:
         if floats not in (sorted(floats), sorted(floats, reverse=True)):
             return Verdict(True, "as they are in the order of a numbering", twins[0])
     warns = len(texts) == len(found.column)  # each row has its own, as a key does
-    return Verdict(False, "though two differ only by a last zero", twins[0], False, warns)
+    return Verdict(False, "though two differ only by a last zero", twins[0], not warns, warns)
 
 
 def _outline(found: Numbers) -> list[tuple[int, int]]:

@@ -166,8 +166,15 @@ def _text(name: str, column: cells.Column, context: Context) -> Any:
         if name in context.names[:2] and _labels_groups(column, where):
             context.change(name, "A blank in {} may stand for the label above it", matters=True)
     if context.account.unit in ("row", "record"):
-        column = cells.column_of([str(c) if isinstance(c, str) else c for c in column])
+        shows_units = context.options.types.get(name) == "text" and not context.options.as_released
+        column = cells.column_of([_plain(cell, shows_units) for cell in column])
     return pd.array(column, dtype="str", copy=False)
+
+
+def _plain(cell: Any, shows_unit: bool) -> Any:
+    if shows_unit and hasattr(cell, "unit"):
+        return f"{cell} {cell.unit}"
+    return str(cell) if isinstance(cell, str) else cell
 
 
 def _codes(name: str, column: cells.Column, context: Context) -> Any:

@@ -23,6 +23,7 @@ _WITHOUT_CENTS = "Rp Rp. IDR ₫ đ VND ¥ 円 JPY ₩ 원 KRW CLP COP Ft HUF IS
 _IN_THOUSANDTHS = ("KWD",)
 _OTHER = {".": ",", ",": "."}
 _NAMES = {".": "point", ",": "comma"}
+_SHOWN = 8  # the weight of a column that only one mark fits
 _CLEAR = 4  # a lead that needs no custom behind it
 _DOUBT = 3  # so much on the losing side is warned of
 
@@ -38,7 +39,9 @@ def decimal_marks(
 ) -> dict[str, str]:
     """The decimal mark of each column."""
     marks = {name: min(each.marks) for name, each in columns.items() if len(each.marks) == 1}
-    doubtful = {n: cell for n, each in columns.items() if n not in marks and (cell := each.two_ways)}
+    doubtful = {
+        n: cell for n, each in columns.items() if n not in marks and (cell := each.two_ways)
+    }
     numberings = [
         name
         for name in marks
@@ -68,9 +71,9 @@ def _from_the_file(
 ) -> Iterator[_Evidence]:
     if len(witnesses) == 1:
         ((mark, name),) = witnesses.items()
-        yield _Evidence(mark, 8, f"it is so in {quoted(name)}")
+        yield _Evidence(mark, _SHOWN, f"it is so in {quoted(name)}")
     elif earlier and not witnesses:
-        yield _Evidence(earlier, 8, "it was so in the earlier file")
+        yield _Evidence(earlier, _SHOWN, "it was so in the earlier file")
     titles = " ".join(account.titles)
     for mark, pattern in {".": r"\d,\d{3}\.\d", ",": r"\d\.\d{3},\d"}.items():
         if re.search(pattern, titles):
@@ -90,7 +93,7 @@ def _from_the_column(name: str, found: Numbers, cell: Shape) -> Iterator[_Eviden
     round_ones = found.digits[marked[found.codes]] % 10 == 0
     whole = [len(n.digits) for n in found.numerals if not any(n.places.values()) and int(n.digits)]
     if unit in _WITHOUT_CENTS.split():
-        yield _Evidence(if_thousands, 7, "its currency has no cents")
+        yield _Evidence(if_thousands, 2 * _SHOWN, "its currency has no cents")
     elif (is_currency(unit) or headings.names_money(name)) and unit not in _IN_THOUSANDTHS:
         weight = 1 + bool(unit) + 2 * (len(round_ones) > 1 and bool(round_ones.all()))
         yield _Evidence(if_thousands, weight, "money seldom has three decimal places")
@@ -101,7 +104,9 @@ def _from_the_column(name: str, found: Numbers, cell: Shape) -> Iterator[_Eviden
     if max(whole, default=0) > 3:
         yield _Evidence(written, 3, "other thousands in it have no mark")
     elif whole and round_ones.any():  # whoever wrote 8.250 as a fraction would write 950.000
-        yield _Evidence(if_thousands, 2 + (len(round_ones) > 1), "only its larger numbers have a mark")
+        yield _Evidence(
+            if_thousands, 2 + (len(round_ones) > 1), "only its larger numbers have a mark"
+        )
 
 
 def _weigh(
@@ -114,7 +119,7 @@ def _weigh(
 ) -> str:
     weights = {mark: sum(e.weight for e in evidence if e.mark == mark) for mark in _OTHER}
     lead = weights[","] - weights["."]
-    if abs(lead) >= _CLEAR or (has_numbering and lead):
+    if abs(lead) >= _CLEAR or (has_numbering and lead) or max(weights.values()) >= _SHOWN:
         mark = "," if lead > 0 else "."
     elif _point_is_customary(cell, account):
         mark = "."

@@ -15,7 +15,9 @@ _LENGTH = re.compile(
     r"duration|dauer|dur[ée]e|duraci|elapsed|length|worked|overtime|spent|total time|runtime", re.I
 )
 _IN_HOURS = re.compile(r"h:mm|(?<![a-z])(?:hours|hrs|stunden|heures|horas|worked|overtime)", re.I)
-_IN_MINUTES = re.compile(r"(?<!:)(?<!:m)m:ss|(?<![a-z])(?:min|mins|minutes|pace|lap)(?![a-z])", re.I)
+_IN_MINUTES = re.compile(
+    r"(?<!:)(?<!:m)m:ss|(?<![a-z])(?:min|mins|minutes|pace|lap)(?![a-z])", re.I
+)
 _OF_DAY = re.compile(r"start|end|begin|open|clos|from|until|arriv|depart", re.I)
 
 

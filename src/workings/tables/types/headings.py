@@ -27,7 +27,7 @@ _QUANTITY = r"qty|quantity|count|units|menge|anzahl|weight|hours|days|cantidad|q
 _PAST = r"birth\w*|dob|born|geb\w*|\w*naissance|nacimiento|nascimento|nascita|founded|died|death"
 _FUTURE = r"due|expir\w*|exp|matur\w*|ends?|until|deadline|renewal|retire\w*|\w*fallig\w*|ablauf"
 _WHEN = r"day|time\w*|when|at|on|created|updated|posted|booked|start\w*|from|to|\w*tag|data|valuta"
-_UNIT_NAME = re.compile(r"[(\[]\s*(?:in )?([^()\[\]]{1,24}?)\s*[)\]]|(?:^|[ _,])([^ _,]+)$")
+_UNIT_NAME = re.compile(r"[(\[]\s*(?:in )?([^()\[\]]{1,24}?)\s*[)\]]|(?:^|[ _,])([^ _,()\[\]]+)$")
 _SCALED = r"'?000s?|[kKmM]|bn|mn|Mio\.?|Mrd\.?|Tsd\.?|[Tt]housands?|[Mm]illions?|[Bb]illions?"
 
 
@@ -55,8 +55,8 @@ def names_date(name: str) -> bool:
     """Whether it names dates, and not amounts as "Year to date" and "Sales by date" do."""
     measured = r"(?!valid|effective|ship|up\b)\w+ (?:to|by|per|at|on|of|since|until|before|after)"
     return mentions_date(name) and not (
-        _has(name, rf"{measured} (?:\w+ )?date") or _ends_in(name, f"{_MONEY}|{_QUANTITY}")
-        and not _has(name, "date (?:of|paid)")
+        _has(name, rf"{measured} (?:\w+ )?date")
+        or (_ends_in(name, f"{_MONEY}|{_QUANTITY}") and not _has(name, "date (?:of|paid)"))
     )
 
 
@@ -121,5 +121,7 @@ def unit_in(name: str) -> str:
 
 def currency_in(text: str) -> str:
     """The currency, with its scale, if a text is no more than "£ million" or "thousand EUR"."""
-    bare = re.sub(rf"^(?:{_SCALED}) (?:of )?|(?<![A-Za-z]) ?(?:{_SCALED})$| (?:{_SCALED})$", "", text)
+    bare = re.sub(
+        rf"^(?:{_SCALED}) (?:of )?|(?<![A-Za-z]) ?(?:{_SCALED})$| (?:{_SCALED})$", "", text
+    )
     return text if is_currency(bare) and (bare != text or len(bare) != 2) else ""

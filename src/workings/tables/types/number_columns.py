@@ -115,6 +115,9 @@ def _keep_unit(name: str, found: Numbers, context: Context) -> None:
     used = sorted(set(each) - {""})
     if len(used) > 1:  # a zero is the same in any unit
         used = sorted({each[code] for code in pd.unique(codes[found.digits != 0])} - {""})
+    if any(map(is_currency, used)):
+        fact = f"The amounts in {quoted(name)} were taken apart from their currency"
+        context.assume(name, fact, "text", "currency", cells=used, settled=True, noted=False)
     if len(used) < 2:
         stated = units.stated_unit(name, context.account.titles)
         unit = used[0] if used and used[0] not in stated else stated

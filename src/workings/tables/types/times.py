@@ -48,7 +48,9 @@ def in_utc(times: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[np.i
     return times - offsets * _MICROSECONDS_A_MINUTE
 
 
-def is_summer_time(times: NDArray[np.int64], offsets: NDArray[np.int64], *, by_calendar: bool) -> bool:
+def is_summer_time(
+    times: NDArray[np.int64], offsets: NDArray[np.int64], *, by_calendar: bool
+) -> bool:
     """Whether the offsets are one place's: an hour apart, and changing only with the seasons."""
     if np.diff(np.unique(offsets)).tolist() != [60]:
         return False
@@ -71,7 +73,9 @@ def _in_season(times: NDArray[np.int64], offsets: NDArray[np.int64]) -> bool:
     if _within(summer, 64, 312).all() and not _within(winter, 98, 265).any():
         return True
     may_be_south = not -120 < offsets.min() < 480
-    return bool(may_be_south and not _within(summer, 100, 242).any() and _within(winter, 44, 312).all())
+    return bool(
+        may_be_south and not _within(summer, 100, 242).any() and _within(winter, 44, 312).all()
+    )
 
 
 def _within(days: NDArray[np.int64], first: int, last: int) -> NDArray[np.bool_]:
