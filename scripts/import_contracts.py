@@ -1,19 +1,14 @@
 """A contract for import-linter: a package is used only through its `__init__.py`."""
 
 from importlinter import Contract, ContractCheck, fields, output
-from importlinter.application import contract_utils
 
 
 class ThroughInterfaces(Contract):
     """From outside a package, only it and its subpackages are imported, never its modules."""
 
     open_packages = fields.SetField(subfield=fields.StringField())
-    ignore_imports = fields.SetField(subfield=fields.ImportExpressionField(), required=False)
 
     def check(self, graph, verbose):
-        contract_utils.remove_ignored_imports(
-            graph, self.ignore_imports, contract_utils.AlertLevel.ERROR
-        )
         past = [
             f"{importer} -> {imported}"
             for importer in graph.modules

@@ -9,6 +9,7 @@ from typing import Any
 from workings.confidence.near_misses import near_misses
 from workings.confidence.routes import with_context
 from workings.confidence.tally import Group, Tally, brief
+from workings.core.loop import off_loop
 from workings.core.runs import Run
 from workings.core.steps import Program
 from workings.core.syntax import parse_python
@@ -91,7 +92,9 @@ def states_conditions(question: str) -> bool:
 async def write_checker(tally: Tally) -> Checker | None:
     """If the question states conditions, get a checking program, and run it on each value."""
     task, leader = tally.work.task, tally.leader
-    if leader is None or task.sources.inputs or task.tools or not states_conditions(task.question):
+    if leader is None or task.sources.inputs or task.tools:
+        return None
+    if not await off_loop(states_conditions, task.question):
         return None
     outcome = leader.best.outcome
     if not (near_misses(outcome.value) and tally.can_go_on()):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from workings.confidence.tally import Group, Tally, brief
 from workings.core.answers import Confidence
-from workings.runtime import Outcome, Work
+from workings.runtime import DECLINED, Outcome, Work
 
 _MOST_RIVALS_NAMED = 3
 
@@ -19,6 +19,9 @@ def on_its_own(work: Work, outcome: Outcome) -> Outcome:
 
 def conclude(tally: Tally) -> Outcome:
     """Pick the outcome to report, with its own derivation, and say what speaks for and against."""
+    declined = [each for each in tally.failures if each.outcome.failure in DECLINED]
+    if declined and len(declined) >= len(tally.leader.members if tally.leader else ()):
+        return min(declined, key=lambda each: each.sample).outcome  # declining is a vote too
     if tally.leader is None or _is_a_mere_guess(tally, tally.leader):
         return _failure(tally)
     first = min(tally.groups, key=lambda group: min(each.sample for each in group.members))

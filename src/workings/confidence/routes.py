@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from workings.confidence.tally import Solution, brief
+from workings.core.loop import off_loop
 from workings.core.steps import Reply
 from workings.replies import compile_equations, find_program
 from workings.runtime import Outcome, Strategy, Work, accept, review
@@ -61,7 +62,8 @@ async def _in_words(work: Work) -> Outcome:
     """Reason in words, and redo the arithmetic where that can be done."""
     work = work.narrowed(language="python")
     reply = (await dialogue_for(work, "cot").reply(is_complete=has_concluded)).text
-    if code := find_program(reply) or compile_equations(reply, work.task.question):
+    question = work.task.question
+    if code := await off_loop(lambda: find_program(reply) or compile_equations(reply, question)):
         return await review(work, (await work.execute(code),))
     stated = stated_outcome(reply)
     return stated if stated.failure else await accept(work, stated)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from workings.confidence.audit.comparison import without_row_numbers
 from workings.core.text import excerpt
 from workings.core.values import identical, is_frame, is_series
 from workings.formats import as_grid, as_text, is_number
@@ -168,7 +169,7 @@ def _comparable(value: Any) -> Any:
     """A table as its rows, with their labels: pandas and SQL name and order them differently."""
     if not (is_frame(value) or is_series(value)):
         return value.model_dump() if hasattr(value, "model_dump") else value
-    rows = as_grid(value).rows
+    rows = as_grid(without_row_numbers(value)).rows
     if len(rows) == 1 and len(rows[0]) == 1:
         return rows[0][0]
     return sorted(rows, key=lambda row: [(0, c) if is_number(c) else (1, str(c)) for c in row])

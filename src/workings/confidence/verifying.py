@@ -3,8 +3,9 @@
 from workings.confidence.checker import Checker, write_checker
 from workings.confidence.routes import DRAWING_TEMPERATURE, Route, other_routes
 from workings.confidence.tally import CONFIRMING_MARGIN, Group, Solution, Tally
+from workings.core.loop import off_loop
 from workings.replies import is_prose
-from workings.runtime import Strategy
+from workings.runtime import DECLINED, Strategy
 
 _MOST_TIE_BREAKERS = 3
 
@@ -16,7 +17,7 @@ async def verify(tally: Tally, strategy: Strategy) -> None:
     if not (_can_be_verified(tally, first) and tally.can_go_on()):
         return
     tally.needs_two_routes = True
-    own, others = Route(strategy), other_routes(work, strategy, first)
+    own, others = Route(strategy), await off_loop(other_routes, work, strategy, first)
     work.note("verify", f"Verifying by {others[0].name}.")
     await tally.add(await others[0].follow(tally.branch(model=work.other_model)))
     checker = await write_checker(tally) if tally.leader else None
@@ -37,7 +38,7 @@ async def verify(tally: Tally, strategy: Strategy) -> None:
 def _can_be_verified(tally: Tally, first: Solution) -> bool:
     outcome = first.outcome
     if outcome.failure:
-        return outcome.failure != "refusal"
+        return outcome.failure not in ("refusal", *DECLINED)
     is_a_file = outcome.computed and outcome.derivation[-1].run.value_source == "artifacts"
     is_talk = not outcome.computed and isinstance(outcome.value, str) and is_prose(outcome.value)
     if is_a_file or (is_talk and not any(map(str.isdigit, tally.work.task.question))):

@@ -16,6 +16,7 @@ from workings.formats.display import (
 from workings.formats.documents import FORMATS, as_markdown, as_workbook
 from workings.formats.floats import without_noise
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
+from workings.formats.lineage import audit_json, lineage_text, rows_text
 from workings.formats.money import with_cents
 from workings.formats.summaries import summary
 from workings.formats.templates import check_template, fill_template
@@ -41,6 +42,7 @@ __all__ = [
     "as_markdown",
     "as_text",
     "as_workbook",
+    "audit_json",
     "brief",
     "call_text",
     "cell_text",
@@ -54,10 +56,12 @@ __all__ = [
     "is_number",
     "is_tabular",
     "laid_out",
+    "lineage_text",
     "named_grids",
     "numeric_columns",
     "reads_in_groups",
     "row_texts",
+    "rows_text",
     "summary",
     "value_with_cents",
     "with_cents",

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from workings.core.answers import Answer, Input
 from workings.core.runs import Artifact
-from workings.core.steps import Execution, Note, Reply, Step
+from workings.core.steps import Execution, Finding, Note, Reply, Step
 from workings.core.text import excerpt, printable
-from workings.formats import brief, call_text, laid_out
+from workings.formats import brief, call_text, laid_out, lineage_text, rows_text
 from workings.records.record import Record
 
 _MOST_OUTPUT_CHARACTERS = 4000
@@ -100,6 +100,21 @@ def verdict(answer: Answer) -> str:
         return f"No answer. {answer.error or ''}".strip()
     origin = "Computed by a program." if answer.computed else "Not computed: the model stated it."
     return " ".join((origin, f"Confidence: {answer.confidence}.", *answer.evidence))
+
+
+def doubt_text(finding: Finding) -> str:
+    """A finding, with what to do about it: for another reading of a file, its options."""
+    other = finding.alternative
+    options = ", ".join(f"{k}={v!r}" for k, v in ((other and other.options) or {}).items())
+    return " ".join(filter(None, (finding.message, finding.advice, options and f"({options})")))
+
+
+def origins(answer: Answer) -> list[str]:
+    """The way from the inputs to the value, and the rows behind it."""
+    if answer.provenance is None or answer.status != "answered":
+        return []
+    lines = (lineage_text(answer.lineage), rows_text(answer.provenance))
+    return [printable(line) for line in lines if line]
 
 
 def _identity(execution: Execution) -> tuple[Any, ...]:

@@ -9,8 +9,10 @@ from workings.core.runs import Artifact
 from workings.core.text import excerpt, printable
 from workings.formats import (
     Grid,
+    as_grid,
     as_text,
     cell_text,
+    displayed,
     holds_tables,
     is_tabular,
     named_grids,
@@ -39,10 +41,14 @@ def notebook_html(answer: Answer) -> str:
 
 
 def _render(template: str, answer: Answer, *, rows: int, **more: Any) -> str:
-    value = answer.candidate if answer.status == "answered" else None
+    value = displayed(answer) if answer.status == "answered" else None
     grids = named_grids(value) if is_tabular(value) or holds_tables(value) else []
     tables = [_table(name, grid, rows) for name, grid in grids]
     text = None if tables or answer.status != "answered" else excerpt(as_text(value), 1000 * rows)
+    behind = answer.provenance.rows if answer.provenance and answer.status == "answered" else ()
+    more["source_rows"] = [
+        _table(each.table, as_grid(each.preview), rows) | {"count": each.count} for each in behind
+    ]
     return (
         _environment()
         .get_template(template)

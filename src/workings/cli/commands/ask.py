@@ -10,6 +10,12 @@ from workings.cli.options.common import OUTPUTS, paths, with_flags
 from workings.cli.options.help_sections import Sectioned
 from workings.core.errors import UsageError
 
+rows_option = click.option(
+    "--rows",
+    type=click.Path(dir_okay=False),
+    help="Write the input rows behind the value, as .csv or .xlsx.",
+)
+
 
 @click.command("ask", cls=Sectioned, context_settings={"allow_extra_args": True})
 @click.argument("question")
@@ -25,6 +31,7 @@ from workings.core.errors import UsageError
 @click.option("--test", "tests", multiple=True, help="A test case, such as 'area(3, 4) == 12'.")
 @click.option("--template", help="A sentence for the value, such as 'It is {answer:,.2f}'.")
 @with_flags(OUTPUTS)
+@rows_option
 def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
     """Answer QUESTION with a program. With -, read it from standard input.
 
@@ -34,8 +41,16 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
       workings ask "Total by region?" --file sales.csv --out totals.xlsx
       workings ask "Integrate x*sin(x)" --model ollama:qwen3 --verify
     """
+    from workings.cli.render.status_line import show_status
+    from workings.models import keep_engine_resident
+
+    if not flags["quiet"]:  # before the slow imports
+        show_status(starting=question != "-")
+    keep_engine_resident()
+
     from workings.cli.render.outputs import check_outputs, write_outputs
     from workings.cli.render.results import show_answer
+    from workings.cli.render.source_rows import check_rows_file, write_rows
     from workings.solver import MAX_QUESTION_CHARACTERS, Solver
 
     if more := click.get_current_context().args:
@@ -46,7 +61,9 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
     if question == "-":
         question = sys.stdin.read(10 * MAX_QUESTION_CHARACTERS).lstrip("\ufeff")
     outputs = {name: flags[name] for name in ("save", "out")}
-    check_outputs(**outputs, inputs=(*flags["files"], flags["db"], flags["schema"]))
+    inputs = (*flags["files"], flags["db"], flags["schema"])
+    check_outputs(**outputs, inputs=inputs)
+    check_rows_file(flags["rows"], inputs=inputs, outputs=outputs.values())
     options = {name: flags[name] for name in ("choices", "stages", "schema", "tests", "template")}
     options |= question_options(flags) | watching(flags)
     with Solver(strategy=flags["strategy"], **solving) as solver, opened_data(flags) as data:
@@ -56,3 +73,4 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
         return show_answer(answer, form=form, as_json=flags["as_json"])
     finally:  # even if the reader of a pipe has gone
         write_outputs(answer, **outputs)
+        write_rows(answer, flags["rows"])

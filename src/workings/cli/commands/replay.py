@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workings.cli.commands.ask import rows_option
 from workings.cli.options.common import (
     FORMAT,
     NOW,
@@ -42,7 +43,9 @@ def _values(_context: click.Context, _option: click.Parameter, pairs: tuple[str,
     help="A new value for one of the program's named inputs, which `workings show` lists.",
 )
 @click.option("--force", is_flag=True, help="Go on though the data is not what the program knew.")
+@click.option("--audit/--no-audit", default=None, help="Audit the value afresh. [default: on]")
 @with_flags(NOW, FORMAT, OUTPUTS, SANDBOX)
+@rows_option
 @reading_options
 def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
     """Run the programs of RECORD again in the sandbox, with no model and no network.
@@ -57,12 +60,15 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
       workings replay quote.json --set price=12.5
     """
     from workings.cli.render.outputs import check_outputs, write_outputs
+    from workings.cli.render.source_rows import check_rows_file, write_rows
     from workings.core.loop import run_sync
     from workings.records import opened
     from workings.records.replay import Changes, default_sandbox, replay_record
 
     outputs = {name: flags[name] for name in ("save", "out")}
-    check_outputs(**outputs, inputs=(record, *flags["files"], flags["db"]))
+    inputs = (record, *flags["files"], flags["db"])
+    check_outputs(**outputs, inputs=inputs)
+    check_rows_file(flags["rows"], inputs=inputs, outputs=outputs.values())
     sandbox = default_sandbox(**{name: flags[name] for name in ("backend", "timeout", "memory_mb")})
     found, folder = opened(record)
     changes = Changes(
@@ -71,6 +77,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
         values=flags["values"],
         now=flags["now"],
         force=flags["force"],
+        audit=flags["audit"],
     )
     result = run_sync(replay_record(found, folder, changes, sandbox))
     try:
@@ -78,6 +85,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
     finally:  # even if the reader of a pipe has gone
         if result.status == "answered":
             write_outputs(result, **outputs)
+            write_rows(result, flags["rows"])
     return 0 if result.status == "answered" and (result.identical or result.changes) else 1
 
 

@@ -42,16 +42,18 @@ def command(record: str, prompts: bool) -> int:
 
 def _show_result(answer: "Answer") -> None:
     from workings.core.steps import Program
-    from workings.formats import laid_out
-    from workings.records import verdict
+    from workings.formats import displayed, laid_out
+    from workings.records import doubt_text, origins, verdict
     from workings.records.replay import named_inputs
 
     if answer.status == "answered":
-        lines = (laid_out(answer.value), answer.explanation)
+        lines = (laid_out(displayed(answer)), answer.explanation)
         _section("Answer", "\n".join(filter(None, lines)), "bold")
-    doubts = (f"Doubt: {finding.message}" for finding in answer.findings)
+    doubts = (f"Doubt: {doubt_text(finding)}" for finding in answer.findings)
     is_sound = answer.status == "answered" and answer.computed and not answer.findings
     _section("Standing", "\n".join((verdict(answer), *doubts)), "" if is_sound else "yellow")
+    if origin := origins(answer):
+        _section("Where it comes from", "\n".join(origin), "")
     programs: list[Program] = [each.program for each in (*answer.earlier, *answer.derivation)]
     if inputs := named_inputs(programs):
         listed = (f"{name} = {' '.join(text.split())[:60]}" for name, text in inputs.items())

@@ -1,19 +1,25 @@
 """Showing an answer."""
 
-from workings.cli.render.grids import print_table
+from workings.cli.render.grids import print_value
 from workings.cli.render.outputs import save_artifacts
 from workings.cli.render.terminal import out, print_json, print_result, say
 from workings.core.answers import Answer
-from workings.formats import FORMATS, as_text, is_tabular, summary
+from workings.formats import FORMATS, lineage_text, summary, value_with_cents
+from workings.records import doubt_text
+from workings.runtime import DECLINED
 
 
 def show_answer(answer: Answer, *, form: str | None = None, as_json: bool = False) -> int:
     """Print the result, and beside it what a reader should know. Return the exit status."""
     for finding in answer.findings:
-        say(f"Doubt: {finding.message}", style="yellow")
-    if answer.status != "failed" and (answer.evidence or answer.findings):
-        say(" ".join((f"Confidence: {answer.confidence}.", *answer.evidence)), style="dim")
-    if answer.status != "answered":
+        say(f"Doubt: {doubt_text(finding)}", style="yellow")
+    if answer.lineage and answer.status == "answered":
+        say(f"From: {lineage_text(answer.lineage)}", style="dim")
+    if answer.status != "failed" and answer.failure not in DECLINED:
+        _say_standing(answer)
+    if answer.failure == "needs_clarification":
+        say(f"The model asks: {answer.error}", style="yellow")
+    elif answer.status != "answered":
         say(f"No answer. {answer.error}", style="red")
     elif not answer.computed:
         say("Not computed: the model only stated this.", style="yellow")
@@ -29,18 +35,16 @@ def _print_value(answer: Answer, form: str | None) -> None:
     if form:
         if answer.explanation:
             say(answer.explanation)
-        print_result(FORMATS[form](answer.value))
+        is_for_people = form in ("text", "markdown")
+        print_result(FORMATS[form](value_with_cents(answer) if is_for_people else answer.value))
     elif answer.explanation:
         print_result(answer.explanation, style="bold")
     elif not out.is_terminal:
         print_result(answer.text or "")
-    elif isinstance(answer.value, dict) and answer.value:
-        for name, part in answer.value.items():
-            said = "" if is_tabular(part) else f" {as_text(part)}"
-            print_result(f"{as_text(name)}:{said}", style="bold")
-            if is_tabular(part):
-                print_table(part)
-    elif is_tabular(answer.value):
-        print_table(answer.value)
     else:
-        print_result(answer.text or "", style="bold")
+        print_value(answer)
+
+
+def _say_standing(answer: Answer) -> None:
+    if answer.evidence or answer.findings:
+        say(" ".join((f"Confidence: {answer.confidence}.", *answer.evidence)), style="dim")

@@ -26,13 +26,15 @@ from workings.core.errors import WorkingsError
 from workings.core.lineage import Provenance
 from workings.core.steps import Alternative, Finding
 from workings.core.text import printable
-from workings.formats import as_text
+from workings.formats import as_text, with_cents
 from workings.sandbox import Sandbox
 
 MAX_RERUNS = 60
 MAX_RERUNS_ON_A_SERVER = 12
 MAX_FINDINGS = 4
 _NOT_TRACED = "The program's use of the data could not be followed."
+# These say more about the same cause than the free checks can, so it is told only by them.
+_EXPLAIN_A_MISSING_VALUE = ("absent_value", "empty_result", "other_spellings")
 
 log = logging.getLogger("workings")
 
@@ -44,6 +46,12 @@ class Audit:
     findings: tuple[Finding, ...]
     evidence: tuple[str, ...]
     provenance: Provenance
+
+    def beside(self, others: Sequence[Finding]) -> tuple[Finding, ...]:
+        """Its findings, and then those of the free checks that tell of another cause."""
+        if any(each.kind in _EXPLAIN_A_MISSING_VALUE for each in self.findings):
+            others = [each for each in others if each.kind not in ("absent_value", "no_rows")]
+        return (*self.findings, *others)
 
 
 @dataclass(slots=True)
@@ -127,7 +135,7 @@ class Auditor:
             self._rests_on.append(f"{trial.seen} {trial.otherwise} {outcome}.")
         else:
             message = f"{trial.seen} {trial.otherwise} {outcome}."
-            self._found(trial, message, self._alternative(trial, other))
+            self._found(trial, message, await asyncio.to_thread(self._alternative, trial, other))
 
     async def _other_value(self, trial: Trial, reruns: Reruns) -> Any:
         subject, timeout = self.subject, self._spend()
@@ -143,7 +151,11 @@ class Auditor:
     def _difference(self, trial: Trial, other: Any) -> str | None:
         if is_same(self.subject.value, other) or (trial.matters and not trial.matters(other)):
             return None
-        return outcome_text(other, self.subject.value)
+        return outcome_text(self._with_cents(other), self._with_cents(self.subject.value))
+
+    def _with_cents(self, value: Any) -> Any:
+        programs = (cell.program for cell in self.subject.cells)
+        return with_cents(value, programs, self.subject.sources.inputs)
 
     def _alternative(self, trial: Trial, value: Any) -> Alternative:
         program = None
@@ -152,8 +164,9 @@ class Auditor:
             is_own = codes[:earlier] == self.subject.codes[:earlier]
             program = "\n\n".join(codes[earlier:] if is_own else codes)
         options = None if trial.options is None else dict(trial.options)
+        text = as_text(self._with_cents(value))
         return Alternative(
-            value=value, text=as_text(value), program=program, table=trial.table, options=options
+            value=value, text=text, program=program, table=trial.table, options=options
         )
 
     def _found(self, trial: Trial, message: str, alternative: Alternative | None) -> None:

@@ -46,10 +46,16 @@ def outcome_text(other: Any, value: Any) -> str:
     return f"{changed}, {'such as ' * (len(new) > _MOST_ROWS_NAMED)}to: {among}" if new else changed
 
 
+def without_row_numbers(table: Any) -> Any:
+    """What a filter leaves of a table's row numbers is not part of its value."""
+    is_numbered = table.index.names == [None] and table.index.dtype.kind in "iu"
+    return table.reset_index(drop=True) if is_numbered else table
+
+
 def _rows(value: Any) -> list[tuple[Any, ...]]:
     value = plain(value)
     if is_frame(value) or is_series(value):
-        return [tuple(row) for row in as_grid(value).rows]
+        return [tuple(row) for row in as_grid(without_row_numbers(value)).rows]
     if isinstance(value, dict):
         return list(value.items())
     items = value if isinstance(value, list | tuple | set) else [value]

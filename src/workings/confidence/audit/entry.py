@@ -11,9 +11,6 @@ from workings.inputs import Sources
 from workings.runtime import Outcome, Work, parts_of
 from workings.sandbox import Sandbox
 
-# These say more about the same cause than the free checks can, so it is told only by them.
-_EXPLAIN_A_MISSING_VALUE = ("absent_value", "empty_result", "other_spellings")
-
 
 async def audited(work: Work, outcome: Outcome) -> Outcome:
     """The same outcome, with the audit's findings, evidence and lineage."""
@@ -26,12 +23,9 @@ async def audited(work: Work, outcome: Outcome) -> Outcome:
         sources=work.task.sources,
         sandbox=work.runner.sandbox,
     )
-    findings = outcome.findings
-    if any(each.kind in _EXPLAIN_A_MISSING_VALUE for each in found.findings):
-        findings = tuple(each for each in findings if each.kind not in ("absent_value", "no_rows"))
     return dataclasses.replace(
         outcome,
-        findings=(*found.findings, *findings),
+        findings=found.beside(outcome.findings),
         evidence=(*outcome.evidence, *found.evidence),
         provenance=found.provenance,
     )

@@ -9,9 +9,12 @@ from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
 from workings.core.answers import Answer
 from workings.core.runs import Artifact, Run
+from workings.core.steps import Finding
 from workings.core.text import excerpt, printable
 from workings.core.values import encode, is_frame, is_series
-from workings.formats import as_text
+from workings.formats import as_text, lineage_text
+from workings.records import doubt_text
+from workings.runtime import DECLINED
 
 _MOST_CHARACTERS = 8000  # of the value, and of standard output
 _MOST_OTHER_CHARACTERS = 3000  # of any other text
@@ -45,12 +48,25 @@ def of_answer(answer: Answer, *, with_notes: bool) -> CallToolResult:
         "status": answer.status,
         **(_value(answer.value) if answered else {}),
         **({"computed": answer.computed, "confidence": answer.confidence} if answered else {}),
-        "findings": [finding.message for finding in answer.findings],
+        "findings": [_finding(each, with_facts=with_notes) for each in answer.findings],
+        "lineage": lineage_text(answer.lineage) if answered and with_notes else None,
+        "evidence": list(answer.evidence) if answered and with_notes else None,
+        "failure": answer.failure,
         "program": answer.program,
         "error": answer.error,
         "inputs": notes if with_notes else None,
     }
-    return result(fields, answer.artifacts if answered else (), is_error=not answered)
+    is_error = not answered and answer.failure not in DECLINED
+    return result(fields, answer.artifacts if answered else (), is_error=is_error)
+
+
+def _finding(finding: Finding, *, with_facts: bool) -> str:
+    """The client is a model too. Where values are hidden from it, so is what the data holds."""
+    if with_facts:
+        return doubt_text(finding)
+    if finding.kind == "absent_value":
+        return finding.advice or "No row has a value that the program tests for."
+    return finding.advice or finding.message
 
 
 def result(

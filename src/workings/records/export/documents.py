@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from workings.core.syntax import parse_python
 from workings.core.text import excerpt, printable
 from workings.formats import as_markdown as markdown_table
-from workings.formats import as_text, brief, holds_tables, is_tabular
+from workings.formats import as_text, brief, displayed, holds_tables, is_tabular
 from workings.records import outline
 from workings.records.export.cells import ALREADY_PRINTED, Cell
 from workings.records.export.source import comment
@@ -83,11 +83,13 @@ def as_markdown(record: Record) -> str:
     answer = record.answer
     pieces = [_title(answer.question), "## Answer"]
     if answer.status == "answered":
-        value = answer.value
+        value = displayed(answer)
         has_rows = is_tabular(value) or holds_tables(value)
         pieces.append(markdown_table(value) if has_rows else _fenced(as_text(value)))
     pieces += [_words(text) for text in (answer.explanation, outline.verdict(answer)) if text]
-    pieces += [f"**Doubt:** {_words(finding.message)}" for finding in answer.findings]
+    pieces += [f"**Doubt:** {_words(outline.doubt_text(each))}" for each in answer.findings]
+    if lines := outline.origins(answer):
+        pieces += ["## Where it comes from", *map(_words, lines)]
     pieces += ["## Inputs"] * bool(answer.inputs)
     for given in answer.inputs:
         pieces.append(f"**{_line(given.name)}**: {_line(outline.about_input(given))}")

@@ -34,6 +34,7 @@ class ReplayOptions(TypedDict, total=False):
         now: The time that the program sees. By default, the recorded one.
         tools: Functions to call afresh. Any other tool is served from the record.
         force: Go on though the new data is not what the program relied on.
+        audit: False leaves out the audit. By default, as your settings and the record's say.
         sandbox: Where to run. By default, one by your own settings, never the record's.
     """
 
@@ -44,6 +45,7 @@ class ReplayOptions(TypedDict, total=False):
     now: datetime | date | None
     tools: Tools | None
     force: bool
+    audit: bool | None
     sandbox: Sandbox | None
 
 
@@ -91,7 +93,8 @@ def as_function(record: RecordLike, **options: Unpack[ReplayOptions]) -> Callabl
         result = run_sync(replay_record(found, folder, changes, options.get("sandbox")))
         if result.status != "answered":
             raise NoValueError(f"There is no answer: {result.error}")
-        for note in (*result.notes, *(() if result.changes else result.differences)):
+        doubts = (finding.message for finding in result.findings if finding.advice)
+        for note in (*result.notes, *(() if result.changes else result.differences), *doubts):
             if note not in said:  # a bare value has nowhere else to carry it
                 said.add(note)
                 log.warning("%s", note)
@@ -112,4 +115,5 @@ def _changes(options: ReplayOptions) -> Changes:
         tools=as_tools(options.get("tools")),
         now=options.get("now"),
         force=bool(options.get("force")),
+        audit=options.get("audit"),
     )

@@ -9,6 +9,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
+from workings.confidence import audit_answer
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.settings import SANDBOX_SETTINGS, Settings, load_settings
@@ -18,11 +19,12 @@ from workings.formats import call_text
 from workings.inputs import POSTGRES_TOOL, Sources
 from workings.records.record import Record
 from workings.records.replay import differences, drift
+from workings.records.replay.corrections import corrections
 from workings.records.replay.locate_inputs import is_server, open_inputs
 from workings.records.replay.parameters import with_values
 from workings.records.replay.result import Attempt, Replay, result_of
 from workings.runtime import RecordedTools, Runner
-from workings.sandbox import Sandbox, check_now, sandbox_for, shared_sandbox
+from workings.sandbox import Sandbox, check_now, sandbox_for, shared_sandbox, warm
 from workings.tools import as_tools
 
 MAX_PROGRAMS = 1000
@@ -38,6 +40,7 @@ class Changes:
     tools: Sequence[Tool] = ()
     now: datetime | date | None = None
     force: bool = False
+    audit: bool | None = None
 
 
 async def replay_record(
@@ -55,8 +58,9 @@ async def replay_record(
         )
     programs, attempt.changes = with_values([each.program for each in attempt.old], changes.values)
     if answer.inputs:
-        sandbox._warm(tables=any(each.kind != "file" for each in answer.inputs))
-    opening = functools.partial(open_inputs, sandbox=sandbox, reading=changes.reading)
+        warm(sandbox, tables=any(each.kind in ("table", "database") for each in answer.inputs))
+    code = "\n".join(program.code for program in programs)
+    opening = functools.partial(open_inputs, sandbox=sandbox, reading=changes.reading, code=code)
     sources = await asyncio.to_thread(opening, answer.inputs, changes.inputs, folder)
     await asyncio.to_thread(_compare_inputs, attempt, sources, programs, changes)
     if attempt.stops and not changes.force:
@@ -64,6 +68,16 @@ async def replay_record(
         mend = "Mend the data, ask again, or go on regardless with --force (force=True in Python)."
         return result_of(attempt.stopped("changed_input", f"Stopped. {stops} {mend}"))
     await _run(attempt, programs, changes, sources, sandbox)
+    if _is_audited(attempt, changes, sources):
+        earlier = len(answer.earlier)
+        attempt.audit = await audit_answer(
+            answer.question,
+            earlier=attempt.new[:earlier],
+            derivation=attempt.new[earlier:],
+            part=answer.part,
+            sources=sources,
+            sandbox=sandbox,
+        )
     return result_of(attempt)
 
 
@@ -92,6 +106,19 @@ def default_sandbox(**limits: Any) -> Sandbox:
 _kept_sandbox = functools.lru_cache(maxsize=4)(sandbox_for)
 
 
+def _is_audited(attempt: Attempt, changes: Changes, sources: Sources) -> bool:
+    """A server whose answers come from the record can't be asked anything else."""
+    recorded, database = attempt.record.answer, sources.database
+    if attempt.failure or not (sources.inputs and attempt.new[-1].run.has_value):
+        return False
+    if database and database.engine == "postgresql" and not database.server:
+        return False
+    settings = load_settings()
+    switches = (recorded.settings.get(name, True) for name in ("audit", "checks"))
+    is_on = settings.audit and settings.checks and all(switches)
+    return is_on if changes.audit is None else changes.audit
+
+
 def _compare_inputs(
     attempt: Attempt, sources: Sources, programs: Sequence[Program], changes: Changes
 ) -> None:
@@ -102,6 +129,8 @@ def _compare_inputs(
             attempt.changes.append(change)
             changed.append(old)
     found = drift.compare(changed, sources, programs)
+    attempt.corrections = [] if changes.reading else corrections(attempt.inputs, sources)
+    attempt.notes += attempt.corrections
     attempt.inputs, attempt.stops = sources.inputs, found.stops
     attempt.notes += found.notes
 

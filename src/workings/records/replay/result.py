@@ -7,12 +7,13 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from workings.confidence import Audit
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Execution, Finding, Note
 from workings.core.values import identical
-from workings.formats import as_text, brief, fill_template
+from workings.formats import answer_text, brief, fill_template, with_cents
 from workings.records.record import Record
 from workings.records.replay import differences
 from workings.runtime import parts_of
@@ -55,6 +56,8 @@ class Attempt:
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)
+    corrections: list[str] = field(default_factory=list)
+    audit: Audit | None = None
     failure: str | None = None
     error: str | None = None
 
@@ -74,7 +77,9 @@ def result_of(attempt: Attempt) -> Replay:
     elif attempt.new and not attempt.changes:
         clean = [each for each in attempt.new if each.run.status == "ok"]
         found += differences.beside_the_value(attempt.old, clean)
-        found += differences.likely_causes(attempt.record, attempt.old, attempt.new[-1].run)
+        run = attempt.new[-1].run
+        found += attempt.corrections or differences.likely_causes(attempt.record, attempt.old, run)
+        attempt.notes = [note for note in attempt.notes if note not in attempt.corrections]
     earlier = 0 if attempt.failure else len(recorded.earlier)
     remarks = [Note(kind="replay", message=text) for text in (*attempt.changes, *attempt.notes)]
     return Replay(
@@ -157,22 +162,31 @@ def _standing(attempt: Attempt, value: Any, is_identical: bool) -> dict[str, Any
     if attempt.failure:
         return {"status": "failed", "failure": attempt.failure, "error": attempt.error}
     standing = {"candidate": value, "computed": True, "part": old.part}
+    audit, programs = attempt.audit, [each.program for each in attempt.new]
+    # The old audit's counts and other values are superseded by a new one, or by new data.
+    kept = [each for each in old.findings if not each.advice or (is_identical and not audit)]
     if is_identical:
-        kept = ("findings", "confidence", "evidence", "explanation")
-        standing |= {name: getattr(old, name) for name in kept}
+        standing |= {"explanation": old.explanation, "provenance": old.provenance}
     else:
-        findings = (
+        kept = [
             *(Finding(kind="changed_input", message=stop) for stop in attempt.stops),
             *(
                 dataclasses.replace(f, message=_OLD_DOUBT + f.message.removeprefix(_OLD_DOUBT))
-                for f in old.findings
+                for f in kept
             ),
-        )
-        standing |= {"findings": findings, "confidence": "doubtful" if findings else "unchecked"}
-        standing["explanation"] = _sentence(old, value)
+        ]
+        standing["explanation"] = _sentence(old, with_cents(value, programs, attempt.inputs))
+    findings = audit.beside(kept) if audit else tuple(kept)
+    evidence = old.evidence if is_identical else ()
+    if audit:
+        standing["provenance"] = audit.provenance
+        evidence = evidence if is_identical and old.provenance else (*evidence, *audit.evidence)
+    stands = is_identical and bool(findings) == bool(old.findings)
+    level = old.confidence if stands else "doubtful" if findings else "unchecked"
+    standing |= {"findings": findings, "evidence": evidence, "confidence": level}
     if old.status != "answered" and old.derivation:  # a value that was withheld stays so
         return standing | {"status": old.status, "failure": old.failure, "error": old.error}
-    return standing | {"status": "answered", "text": as_text(value)}
+    return standing | {"status": "answered", "text": answer_text(value, programs, attempt.inputs)}
 
 
 def _sentence(answer: Answer, value: Any) -> str | None:

@@ -46,5 +46,5 @@ def _of_each_probe(watched: Watched) -> Iterable[Offer]:
 def _offers_of(probe: Callable[[Watched], Iterable[Offer]], watched: Watched) -> list[Offer]:
     """What a probe looked for counts as not found only if it has nothing to try."""
     offers = list(probe(watched))
-    trials = [each for each in offers if not isinstance(each, Checked)]
+    trials: list[Offer] = [each for each in offers if not isinstance(each, Checked)]
     return trials or offers

@@ -39,20 +39,12 @@ def _changes(values: list[str], written: set[str]) -> dict[str, str]:
     for value in values:
         groups[spelling_key(value)].append(value)
     tested = {spelling_key(text) for text in written} & groups.keys()
-    for key, other in itertools.permutations(list(groups), 2) if len(groups) <= 50 else ():
-        is_first = (
-            key in tested
-            or (
-                other not in tested
-                and values.index(groups[key][0]) < values.index(groups[other][0])
-            )
-            if groups[key] and groups[other]
-            else False
-        )
-        if is_first and not {key, other} <= tested and is_typo_of(key, other):
-            groups[key] += groups[other]
-            groups[other] = []
-    changes = {}
+    # The program's own spelling comes first, and then the commonest, which takes in its typos.
+    keys = sorted(groups, key=lambda key: key not in tested) if len(groups) <= 50 else []
+    for key, other in itertools.combinations(keys, 2):
+        if groups[key] and other not in tested and is_typo_of(key, other):
+            groups[key], groups[other] = groups[key] + groups[other], []
+    changes: dict[str, str] = {}
     for variants in groups.values():
         if len(variants) > 1 and not all(len(each) == 1 for each in variants):
             chosen = next((each for each in variants if each in written), variants[0])
