@@ -239,3 +239,9 @@ async def test_a_trial_and_its_result_travel_as_json(model_of, sandbox):
         result = await bench.run(from_json(Trial, json.loads(json.dumps(to_json(trial)))))
     result = from_json(Result, json.loads(json.dumps(to_json(result))))
     assert (result.outcome, result.answer.program) == ("right", "answer = 2 * 21")
+
+
+async def test_a_declined_problem_counts_as_abstained(run, doubles, model_of):
+    model = model_of(lambda n, request: "unanswerable: no" if n else fenced("answer = 2 * 0"))
+    found = await scores(await run(doubles(2), model, "pal"), "pal")
+    assert (found.accuracy, found.failures["abstained"]) == (0.5, 1)

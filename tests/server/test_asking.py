@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import http.client
 import io
 import json
 import sqlite3
@@ -226,3 +227,31 @@ def test_a_server_that_votes_says_that_it_has_no_chats(serve):
     server.post("/v1/chats", 400)
     answer = server.post("/v1/ask", question="What is 6 times 7?")
     assert server.post(f"/v1/records/{answer['record']}/edit", code="7 * 6")["value"] == 42
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_answer_that_is_never_sent_is_rolled_back(serve, monkeypatch, stream):
+    from workings.server.state.service import Service
+
+    report, is_stuck = Service.report, threading.Event()
+
+    async def stuck_once(self, answer, *more):
+        if answer.value == 900 and not is_stuck.is_set():
+            is_stuck.set()
+            await asyncio.Future()
+        return await report(self, answer, *more)
+
+    monkeypatch.setattr(Service, "report", stuck_once)
+    server = serve(fenced("total = 1000\nanswer = total"), fenced("total -= 100\nanswer = total"))
+    path = f"/v1/chats/{server.post('/v1/chats')['id']}/ask"
+    server.post(path, question="The total is 1000.")
+    body = json.dumps({"question": "Take off 100.", "stream": stream})
+    client = http.client.HTTPConnection(server.url.removeprefix("http://"))
+    client.request("POST", path, body, {"content-type": "application/json"})
+    assert is_stuck.wait(60)
+    client.close()
+    server.await_metric("workings_requests_in_hand", 0)
+    with server.events(path, question="Take off 100.") as events:
+        assert next(data for name, data in events if name == "answer")["value"] == 900
+    assert server.post(path, question="And 100 more.")["value"] == 800
+    assert sum("Take off" in each.content for each in server.model.requests[-1].messages) == 1

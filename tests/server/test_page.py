@@ -387,3 +387,40 @@ def test_on_a_small_dark_phone_nothing_is_wider_than_the_screen(serve, visit):
     assert page.locator(".editor textarea").evaluate("(e) => e.scrollHeight <= e.clientHeight + 1")
     background = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert max(map(int, re.findall(r"\d+", background))) < 64
+
+
+def test_the_model_looks_and_asks_back_and_the_user_replies(serve, visit):
+    look = fenced("print(invoices['status'].unique().tolist())")
+    total = fenced("answer = len(invoices)")
+    page = visit(serve(look, "needs_clarification: Which status counts as late?", total))
+    add_file(page, "invoices.csv", INVOICES.read_bytes())
+    turn = ask(page, "How many are late?")
+    expect(turn.locator(".program")).to_contain_text("A look at the data")
+    expect(turn.locator(".answer")).to_contain_text("Which status counts as late?")
+    expect(turn).not_to_contain_text("needs_clarification")
+    expect(page.get_by_placeholder("Reply to the question above")).to_be_visible()
+    turn = ask(page, "All of them.")
+    expect(turn.locator(".answer .figure")).to_be_visible()
+    expect(turn).not_to_contain_text("does not see the questions above")
+
+
+def test_stopping_during_an_explanation_undoes_the_question(serve, visit):
+    class Explaining:
+        name, is_explaining = "explaining", threading.Event()
+
+        async def complete(self, request, on_text=None):
+            if "Result:" in request.messages[-1].content:
+                self.is_explaining.set()
+                await asyncio.Event().wait()
+            change = "= 1000" if "1000" in request.question else "-= 100"
+            return Completion(fenced(f"total {change}\nanswer = total"))
+
+    page = visit(serve(model=Explaining()))
+    ask(page, "The total is 1000.")
+    page.locator("#explain").check(force=True)
+    start_asking(page, "Take off 100.")
+    expect(page.locator(".turn").last.locator(".program")).to_be_visible()
+    assert Explaining.is_explaining.wait(60)
+    button(page, "Stop").click()
+    page.locator("#explain").uncheck(force=True)
+    expect(ask(page, "Take off 100.").locator(".figure")).to_have_text("900")

@@ -162,3 +162,15 @@ def test_replies_to_many_clients_are_not_crossed(server):
     with concurrent.futures.ThreadPoolExecutor(16) as clients:
         replies = list(clients.map(call, range(64)))
     assert replies == [("Success" if n % 5 else "Failed", [n]) for n in range(64)]
+
+
+def test_a_question_back_is_content_and_a_decline_is_a_refusal(serve):
+    server = serve("needs_clarification: Which power?", "unanswerable: None is given.")
+    with client_of(server) as client:
+        asked, declined = (
+            client.chat.completions.create(model="any", messages=QUESTION) for _ in range(2)
+        )
+    message = asked.choices[0].message
+    assert (message.content, message.refusal) == ("Which power?", None)
+    assert asked.workings["failure"] == "needs_clarification"
+    assert "None is given." in declined.choices[0].message.refusal

@@ -1,12 +1,14 @@
 """Deciding what a run is worth: a failure, a doubted value, or a value."""
 
 import dataclasses
+import re
 
 from workings.checks import check
 from workings.core.errors import UsageError
 from workings.core.loop import off_loop
+from workings.core.runs import Run
 from workings.core.steps import Execution, Finding
-from workings.core.text import excerpt
+from workings.core.text import excerpt, printable
 from workings.core.values import plain
 from workings.formats import as_text
 from workings.replies import bound_names
@@ -17,6 +19,7 @@ from workings.runtime.runner import parts_of
 from workings.runtime.work import Work
 
 NO_CODE = Outcome(failure="no_code", error="The model wrote no program.")
+_ROUNDED = re.compile(r"^\[Rounded: (.{1,300}\.)\]$", re.MULTILINE)
 _DRIFTED = Finding(
     kind="session_changed",
     message="Earlier programs were run again to roll back failed work, and one gave another "
@@ -40,7 +43,7 @@ async def review(
     if outcome.failure:
         runner.cells = tuple(cell for cell in runner.cells if cell is not last)
         return outcome
-    findings = (_DRIFTED,) if runner.has_drifted else ()
+    findings = (*[_DRIFTED] * runner.has_drifted, *_rounded_inputs(run))
     outcome = dataclasses.replace(outcome, findings=findings)
     if work.settings.checks:
         found = await off_loop(_checked, work, outcome, value)
@@ -48,6 +51,15 @@ async def review(
     for finding in outcome.findings:
         work.emit(finding)
     return dataclasses.replace(outcome, confidence="doubtful") if outcome.findings else outcome
+
+
+def _rounded_inputs(run: Run) -> list[Finding]:
+    """The sandbox reports a number of the data that the program's language can't hold."""
+    if not (said := _ROUNDED.search(run.stderr)):
+        return []
+    message = f"{printable(said[1])} It was rounded."
+    advice = "Use Python, whose Decimal keeps every digit."
+    return [Finding(kind="rounded_input", message=message, advice=advice)]
 
 
 async def _without_a_value(work: Work, derivation: tuple[Execution, ...]) -> Outcome:
@@ -144,6 +156,7 @@ async def _run_case(work: Work, outcome: Outcome, case: Case) -> None:
     found, expected = plain(run.value[0]), case.expected
     same = type(found) is type(expected) and found == expected
     exact = isinstance(expected, str | bool | None) or isinstance(found, str)
+    exact = exact or (isinstance(found, int) and isinstance(expected, int) and found != expected)
     if not same and (exact or not await grade_async(found, expected, tolerance=1e-9)):
         shown = excerpt(as_text([found])[1:-1], 200)
         raise RejectedError(f"`{case.call}` gave {shown}, and should give {expected!r}")

@@ -79,12 +79,16 @@ def builds_on(code: str, earlier: Program) -> bool:
         node.target for node in ast.walk(tree) if isinstance(node, ast.For | ast.comprehension)
     )
     needed = needed_names(code).difference(*map(changed_names, loops))
-    own = {ast.get_source_segment(code, statement) for statement in tree.body}
+    repeated = set(_statement_texts(code, tree))
     return any(
-        changed_names(statement) & needed
-        and ast.get_source_segment(earlier.code, statement) not in own
-        for statement in before.body
+        text not in repeated and changed_names(statement) & needed
+        for statement, text in zip(before.body, _statement_texts(earlier.code, before), strict=True)
     )
+
+
+def _statement_texts(code: str, tree: ast.Module) -> list[str]:
+    lines = code.split("\n")
+    return ["\n".join(lines[each.lineno - 1 : each.end_lineno]) for each in tree.body]
 
 
 def is_one_query(program: Program) -> bool:

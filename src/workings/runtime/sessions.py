@@ -24,7 +24,7 @@ from workings.sandbox import Sandbox
 
 _TIME_TO_SPARE = 3  # times the limit, so that a busy machine doesn't fail a cell that once passed
 _MAY_WRITE_A_FILE = re.compile(
-    r"(?i)open|write|save|dump|connect|shutil|\bos\b|path|mkdir|copy|export|>\s*\S*\.\w"
+    r"(?i)open|write|save|dump|connect|shutil|\bos\b|path|mkdir|copy|export"
     r"|to_(csv|excel|json|parquet|pickle|sql|feather|html|xml)"
 )
 

@@ -11,7 +11,7 @@ from workings.core.answers import CONFIDENCE_LEVELS, Answer
 from workings.core.errors import UsageError
 from workings.core.loop import off_loop
 from workings.core.settings import Settings
-from workings.formats import as_text, fill_template
+from workings.formats import as_text, fill_template, with_cents
 from workings.runtime import DECLINED, Outcome, Strategy, Work
 from workings.sandbox import warm
 from workings.solver.explain import explain
@@ -44,17 +44,22 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         outcome = Outcome(failure="budget", error=error)
     withheld = _too_doubtful(work.settings, outcome)
     answered = not (outcome.failure or withheld)
-    explanation = await _wording(work, outcome, options) if answered else None
     earlier = work.runner.earlier
     if work.runner.conversing and outcome.derivation:  # with every cell that the last one saw
         work.runner.return_to(outcome.derivation[-1])
         outcome = dataclasses.replace(outcome, derivation=work.runner.cells[len(earlier) :])
+    text = explanation = None
+    if answered:
+        programs = [each.program for each in (*earlier, *outcome.derivation)]
+        shown = await off_loop(with_cents, outcome.value, programs, work.task.sources.inputs)
+        text = await off_loop(as_text, shown)
+        explanation = await _wording(work, outcome, shown, options)
     abstained = withheld or outcome.failure in DECLINED
     return Answer(
         question=work.task.question,
         status="answered" if answered else "abstained" if abstained else "failed",
         candidate=outcome.value,
-        text=await off_loop(as_text, outcome.value) if answered else None,
+        text=text,
         computed=outcome.computed,
         error=withheld or outcome.error,
         failure="low_confidence" if withheld else outcome.failure,
@@ -95,13 +100,15 @@ def _too_doubtful(settings: Settings, outcome: Outcome) -> str | None:
     return f"A value was found, but it is {outcome.confidence}, and {least} was asked for."
 
 
-async def _wording(work: Work, outcome: Outcome, options: QuestionOptions) -> str | None:
+async def _wording(
+    work: Work, outcome: Outcome, shown: Any, options: QuestionOptions
+) -> str | None:
     if options.get("explain"):
         return await explain(work, outcome)
     if (template := options.get("template")) is None:
         return None
     try:
-        return fill_template(template, outcome.value)
+        return fill_template(template, shown)
     except UsageError as error:
         work.note("explanation", str(error))  # the value is worth more than its wording
         return None

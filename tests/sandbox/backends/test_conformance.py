@@ -10,7 +10,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
+from helpers import ScriptedModel, fenced
 
+import workings
 from workings.core.values import Opaque, identical
 
 VALUES = [
@@ -275,3 +277,19 @@ def test_runs_see_nothing_of_each_other(box):
     for run in box.run_many(["import os\nos.listdir('.'), 'left' in locals()"] * 5):
         assert "left" not in value_of(run)[0] and not run.value[1]
     assert not os.path.exists("left")
+
+
+def test_a_chat_rolls_back_a_rejected_value_without_calling_its_tool_again(tight):
+    calls = []
+
+    def balance() -> int:
+        """The opening balance."""
+        calls.append(1)
+        return 1000
+
+    change = "total += 100\nanswer = "
+    codes = ("total = balance()\nanswer = total", f"{change}'no'", f"{change}total")
+    solver = workings.Solver(ScriptedModel(*map(fenced, codes)), sandbox=tight, strategy="pal")
+    with solver.chat(tools=[balance]) as chat:
+        chat.ask("What is the balance?")
+        assert (chat.ask("Add 100.", schema=int).value, len(calls)) == (1100, 1)

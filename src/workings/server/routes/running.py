@@ -12,6 +12,7 @@ from pydantic import AfterValidator, Field
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Program
+from workings.core.time_zones import in_zone
 from workings.core.values import is_frame
 from workings.inputs import DataSession, Sources, open_sources
 from workings.sandbox import Sandbox, Session, find_language
@@ -69,6 +70,8 @@ class Cell(Body):
     seed: int | None = None
     now: datetime | None = None
     """The time that the program sees at its start."""
+    time_zone: str | None = Field(default=None, max_length=100)
+    """The zone of `now`, such as `Europe/Berlin`, for local times on other dates."""
     value_from: str | None = None
     """Where its value is: a variable's name, `name()` or `stdout`."""
     trace: bool = False
@@ -76,9 +79,10 @@ class Cell(Body):
     """Seconds. It can only lower the server's limit."""
 
     def options(self, service: Service) -> dict[str, Any]:
-        names = ("variables", "seed", "now", "value_from", "trace")
+        names = ("variables", "seed", "value_from", "trace")
         timeout = service.sandboxes.timeout(self.timeout)
-        return {"timeout": timeout, **{name: getattr(self, name) for name in names}}
+        now = self.now and in_zone(self.now, self.time_zone)
+        return {"timeout": timeout, "now": now, **{name: getattr(self, name) for name in names}}
 
 
 class RunRequest(Setup, Cell):

@@ -11,6 +11,7 @@ from typing import Any
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.stored import from_json
+from workings.core.time_zones import zone_name
 from workings.core.values import encode
 from workings.guest import wire
 from workings.sandbox.inputs import is_artifact_name
@@ -59,6 +60,7 @@ def cell(job: Job) -> dict[str, Any]:
         "variables": {name: encode(value) for name, value in job.variables.items()},
         "seed": job.seed,
         "now": job.now.isoformat(),
+        **({"time_zone": zone} if (zone := zone_name(job.now)) else {}),
         "value_from": job.value_from,
         "trace": job.trace,
         "timeout": job.limits.timeout,
