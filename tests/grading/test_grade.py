@@ -88,7 +88,20 @@ def test_values_are_compared_without_the_sandbox(prediction, gold, equal, sandbo
 def test_whole_numbers_of_any_size_must_be_the_same(sandbox_down):
     assert grade(HUGE, HUGE)
     assert not grade(HUGE + 1, HUGE)
-    assert not grade(101, 100, tolerance=0.5)
+    assert not grade(101, 100)
+
+
+def test_a_tolerance_applies_to_whole_numbers(sandbox_down):
+    assert grade("33978.0", "33999", tolerance=0.01)
+    assert grade([101, "5 kg"], [100, "5 kg"], tolerance=0.01)
+    assert grade(HUGE + 1, HUGE, tolerance=1e-9)
+    assert not grade(102, 100, tolerance=0.01)
+    assert not grade(HUGE + 1, HUGE, tolerance=0)
+
+
+def test_a_small_letter_names_an_option(sandbox_down):
+    assert grade("(b) 7 or so", "B", choices=["5", "7"])
+    assert not grade("(b) 7, (a) 5", "B", choices=["5", "7"])
 
 
 def test_a_huge_number_equals_its_formula():

@@ -58,6 +58,22 @@ def programs(answer):
         (fenced("print('working')\nprint(6 * 7)"), "42"),
         (fenced("for n in (2, 3):\n    print(n)"), "2\n3"),
         (fenced("answer = 0.1 + 0.2"), "0.3"),
+        ("display(6 * 7)", "42"),
+        (fenced("x = 6 * 7\ndisplay(x)\ny = 0"), "42"),
+        ("def solve():\n    return 6 * 7", "42"),
+        (fenced("def six():\n    return 6\ndef main():\n    print(six() * 7)"), "42"),
+        (fenced("def unused():\n    return 1\nanswer = 6 * 7"), "42"),
+        (r"x = 6\ny = 7\nprint(x * y)", "42"),
+        (r"```python\ndef solution():\n\treturn 6 * 7\n```", "42"),
+        (fenced(r"answer = 6  # Bo's share\nanswer *= len('a\nb\ncde')"), "42"),
+        (fenced(r"s = \"a\\nb\"\nprint(len(s) * 14)"), "42"),
+        (fenced(r"print(len('a\nb') * 14)  # a \n is one character"), "42"),
+        (fenced("x = 6 * 7  # strip </think> tags\nanswer = x"), "42"),
+        ("x = 6 * 7  # strip </think> tags\nanswer = x", "42"),
+        (fenced("s = '''\n</think>\n'''\nanswer = len(s) + len('a </think> b') + 20"), "42"),
+        (f"Bo's turn</think>{fenced('answer = 6 * 7  # </think> again')}", "42"),
+        (f"<think>{fenced('x = 1  # </think> print(1)')}</think>{fenced('print(6 * 7)')}", "42"),
+        (f"```python\nprint(1)  # no</think>Again:\n{fenced('print(6 * 7)')}", "42"),
     ],
 )
 def test_the_program_is_found(sandbox, reply, text):
@@ -150,3 +166,24 @@ def test_generation_may_stop_only_once_the_program_gives_a_value(sandbox):
     assert not is_complete("```python\nprint(9)\n")
     assert not is_complete(fenced("rows = 9"))
     assert is_complete(fenced("print(9 * 14)"))
+
+
+@pytest.mark.parametrize(
+    ("language", "reply"),
+    [
+        ("sql", "Here is the query.\nSELECT count(*) FROM range(42);\nThat counts them."),
+        (
+            "sql",
+            "Select the rows:\n\nSELECT count(*)\nFROM range(50)\nWHERE range < 42\n\nDone!",
+        ),
+        ("sql", "The query is: SELECT 6 * 7;"),
+        ("sql", r"SELECT count(*) -- rows\nFROM range(42)"),
+        ("sql", fenced("-- no </think> here\nSELECT 6 * 7", "sql")),
+        ("javascript", "Try this:\nconst x = 6;\nconsole.log(x * 7);\nIt prints the product."),
+        ("javascript", fenced("function solve() {\n  return 6 * 7;\n}", "js")),
+        ("javascript", r"const x = 6;\nconsole.log(x * 7);"),
+    ],
+)
+def test_programs_in_other_languages_are_found(sandbox, language, reply):
+    answer, model = ask(sandbox, reply, language=language)
+    assert (answer.value, len(model.requests)) == (42, 1)

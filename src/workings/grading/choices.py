@@ -11,7 +11,8 @@ from workings.grading.forms import Form, NotComparable, to_form
 Choices: TypeAlias = Iterable[Any] | Mapping[str, Any]
 
 _NAMES_LETTER = re.compile(
-    r"(?:(?i:option|choice) )?(?:\(?([A-Za-z])[).]?|\(?([A-Z])(?:\)|[.:] | - | (?=\()) ?(.+))"
+    r"(?:(?i:option|choice) )?(?:\(?([A-Za-z])[).]?|"
+    r"\(?([A-Z]|[a-h](?=\) ))(?:\)|[.:] | - | (?=\()) ?(.+))"
 )
 
 
@@ -37,7 +38,7 @@ def named_letter(text: str, options: Mapping[str, Form]) -> tuple[str, str | Non
     found = _NAMES_LETTER.fullmatch(text)
     if not found or (letter := (found[1] or found[2]).upper()) not in options:
         return None
-    if found[3] and re.search(r"\b[A-Z]\)|\b(?:or|and) \(?[A-Z]\b", found[3]):
+    if found[3] and re.search(r"\b[A-Za-h]\)|\b(?:or|and) \(?[A-Z]\b", found[3]):
         return None  # it names a second option
     return letter, found[3]
 

@@ -106,6 +106,9 @@ def _float(number: float) -> str:
 
 
 def _duration(span: datetime.timedelta) -> str:
+    if nanoseconds := getattr(span, "nanoseconds", 0):  # pandas has them
+        microseconds = (span.days * 86400 + span.seconds) * 10**6 + span.microseconds
+        return f"{Decimal(microseconds * 1000 + nanoseconds).scaleb(-9):f} seconds"
     seconds = span.total_seconds()
     unit, length = next((each for each in _DURATIONS if seconds % each[1] == 0), ("seconds", 1))
     return f"{seconds / length} {unit}"

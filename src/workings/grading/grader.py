@@ -35,9 +35,9 @@ def grade(
     Args:
         prediction: A program's value, or text: an answer, or a whole reply that ends in one.
         gold: The right answer, as a value or text.
-        tolerance: The relative difference allowed. By default, exact forms must be identical,
-            and a decimal must be within a millionth or be a correct rounding. Two whole numbers
-            must always be the same.
+        tolerance: The relative difference allowed, for whole numbers too. By default, exact
+            forms must be identical, and a decimal must be within a millionth or be a correct
+            rounding.
         choices: A question's options. Either side may then be a letter, an option's text, or a
             value that matches exactly one option.
         timeout: Seconds allowed for a comparison in the sandbox.

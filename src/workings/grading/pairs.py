@@ -4,11 +4,14 @@ import atexit
 import os
 import re
 import threading
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from workings.core.errors import SandboxUnavailableError
+from workings.core.values import from_digits
 from workings.grading.forms import Form, show, size
 from workings.grading.verdict import Verdict
+from workings.guest.grading.closeness import Number, close
 from workings.guest.grading.compare import Comparer, NeedsAlgebra
 from workings.guest.grading.shapes import from_json
 
@@ -30,9 +33,12 @@ async def compare(prediction: Form, gold: Form, tolerance: float | None, timeout
     """Compare two answers as they stand, with no search for an answer in either."""
     if prediction == gold:
         return _verdict(True, prediction, gold)
-    if all(isinstance(form, str) and _WHOLE.fullmatch(form) for form in (prediction, gold)):
-        return _verdict(False, prediction, gold)
     longest = max(size(prediction), size(gold))
+    if all(isinstance(form, str) and _WHOLE.fullmatch(form) for form in (prediction, gold)):
+        if not tolerance or longest > MAX_CHARACTERS:
+            return _verdict(False, prediction, gold)
+        ours, theirs = (Number(Fraction(from_digits(str(form)))) for form in (prediction, gold))
+        return _verdict(close(ours, theirs, tolerance), prediction, gold)
     if longest > MAX_CHARACTERS:
         return Verdict("unequal", f"Answers over {MAX_CHARACTERS:,} characters must be identical.")
     if longest <= _HOST_CHARACTERS:

@@ -1,9 +1,11 @@
 """Finding the program in a reply."""
 
+import dataclasses
 import re
 
 from workings.replies import python
 from workings.replies.fences import Block, blocks, dedent
+from workings.replies.mending import with_main_called, with_real_line_ends
 
 _ANNOUNCES_OUTPUT = re.compile(
     r"\b(outputs?|prints?|printed|gives?|returns?|results?( is)?|we get|you get)\W{0,6}$", re.I
@@ -12,6 +14,7 @@ _SENTENCE = re.compile(
     r"(?!(?:if|elif|else|for|while|def|class|try|except|with|return|import|from)\b)"
     r"[*_]*[^\W\d][^=\n]*(?: [^=\n]*\w|[.:!?])[.:!?*)]*"
 )
+_REMARK = re.compile(r"|[*_#]* ?(?:[A-Z][a-z'’]+|I|A|SQL)\b(?![.(]\w).*[.:!?][*_)]*")
 _STARTS_LIKE = {
     "python": r"(import \w|from \S+ import|def \w+\(|print\(|for .+ in .+:|[a-z_]\w* *[-+*/]?= )",
     "sql": r"(?i:select\s.+(\sfrom\s|[-+*/(])|with\s+(recursive\s+)?\w+.*?\sas\s*\()",
@@ -29,11 +32,14 @@ def find_program(reply: str, language: str = "python") -> str | None:
     """
     reply = plain_lines(reply)
     found = code_blocks(reply, language)
+    parts = [block.text for block in found]
     if not found:
-        return _unmarked(reply, language)
-    if language == "python":
-        return _joined_python([_without_prompts(block.text) for block in found])
-    return found[-1].text if language == "sql" else "\n".join(block.text for block in found)
+        code = _unmarked(with_real_line_ends(reply.strip("\n"), language), language)
+    elif language == "python":
+        code = _joined_python([_without_prompts(part) for part in parts])
+    else:
+        code = parts[-1] if language == "sql" else "\n".join(parts)
+    return code and with_main_called(code, language)
 
 
 def first_cell(reply: str, language: str) -> tuple[str, str] | None:
@@ -51,7 +57,7 @@ def first_cell(reply: str, language: str) -> tuple[str, str] | None:
 
 
 def _is_bare_cell(reply: str) -> bool:
-    return "print(" in reply and python.does_something(reply)
+    return bool(re.search(r"\b(print|display)\(", reply)) and python.does_something(reply)
 
 
 def has_whole_program(reply: str, language: str = "python") -> bool:
@@ -75,6 +81,7 @@ def code_blocks(reply: str, language: str) -> list[Block]:
     tagged: list[Block] = []
     untagged: list[Block] = []
     for block in blocks(reply):
+        block = dataclasses.replace(block, text=with_real_line_ends(block.text, language))
         if block.language == "output" or (
             (tagged or untagged) and _is_output(block, reply, language)
         ):
@@ -122,7 +129,21 @@ def _unmarked(reply: str, language: str) -> str | None:
             return code
         if python.gives_value(code := _between_sentences(text)) and python.does_something(code):
             return code
+    else:
+        text = _without_remarks(text, language)
     return text if _looks_like_code(text, language) else None
+
+
+def _without_remarks(text: str, language: str) -> str:
+    """Code in a language that we don't parse, without the whole sentences before and after it."""
+    if language == "sql":
+        text = re.sub(r"\A([A-Z][a-z][^\n'\"]{0,200}:) +(?=(SELECT|WITH) )", "\\1\n", text)
+    lines = text.split("\n")
+    for end in (0, -1):
+        for _ in range(_MOST_PROSE_LINES):
+            if lines and _REMARK.fullmatch(lines[end].rstrip()[:1000]):
+                lines.pop(end)
+    return dedent("\n".join(lines))
 
 
 def _between_sentences(text: str) -> str:

@@ -21,13 +21,18 @@ def does_something(code: str) -> bool:
 def gives_value(code: str) -> bool:
     """Whether `code` sets an answer, defines `solution`, prints, or ends in an expression."""
     tree = parse_python(code)
-    if tree is None or not tree.body:
+    return tree is not None and shows_or_sets_answer(tree)
+
+
+def shows_or_sets_answer(tree: ast.Module) -> bool:
+    """The same for a program's tree."""
+    if not tree.body:
         return False
     if isinstance(last := tree.body[-1], ast.Expr) and not _is_method_call(last.value):
         return True
     for node in ast.walk(tree):
         match node:
-            case ast.FunctionDef(name="solution") | ast.Call(func=ast.Name(id="print")):
+            case ast.FunctionDef(name="solution") | ast.Call(func=ast.Name(id="print" | "display")):
                 return True
             case ast.Name(id=name, ctx=ast.Store()) if name in _ANSWER_NAMES:
                 return True

@@ -1,5 +1,6 @@
 """Finding the final answer that a reply states in words, by bounded text work alone."""
 
+import itertools
 import re
 
 from workings.replies.reasoning import split_reasoning
@@ -15,6 +16,15 @@ _MARKER = re.compile(
     r"|\banswers?\** ?[:=]\**|^[#* ]{0,8}final answer\**$"
     r"|\bcorrect (?:option|choice) is\b:?",
     re.IGNORECASE | re.MULTILINE,
+)
+_QUESTION_HEADING = re.compile(
+    r"^[#*\[ ]{0,8}(?:(?:New |Next )?(?:Question|Problem|Exercise)|Q|Human|User) ?\d{0,3}\**[:\]]",
+    re.MULTILINE | re.IGNORECASE,
+)
+_HASH_ANSWER = re.compile(r"(?<!#)#### ?[-+$]*\d[\d,./%]*[ \t]*$", re.MULTILINE)
+_ASKS = re.compile(r"\?|\b(?:Find|Calculate|Compute|Determine|Solve)\b")
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:Wait|Actually|Hmm|Oops|Correction|Sorry)\b|(?i:\bmy mistake|\b(?:re|double-)check)"
 )
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b[ap]\.m)(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bRs)(?<!\bSt)\.\s"
@@ -52,7 +62,24 @@ def marked_answer(text: str) -> str | None:
 
     It is empty if a box was opened and never closed, and None if nothing is marked.
     """
-    text = text[-_WINDOW:]
+    return _last_marked(_before_next_question(text)[-_WINDOW:])
+
+
+def _before_next_question(text: str) -> str:
+    """A model that is not stopped may go on to ask itself a new question, and answer that."""
+    start = text[:_WINDOW]
+    for heading in list(_QUESTION_HEADING.finditer(start))[:5]:
+        if _last_marked(start[: heading.start()]):
+            text = start = start[: heading.start()]
+            break
+    for first, second in itertools.pairwise(_HASH_ANSWER.finditer(start)):
+        between = start[first.end() : second.start()]
+        if _ASKS.search(between) and not _SECOND_THOUGHTS.search(between):
+            return start[: first.end()]
+    return text
+
+
+def _last_marked(text: str) -> str | None:
     if boxes := list(_BOX.finditer(text)):
         return _last_boxes(text, [box.span() for box in boxes[-50:]])
     for marker in reversed(list(_MARKER.finditer(text))[-5:]):

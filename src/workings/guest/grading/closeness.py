@@ -35,10 +35,10 @@ def close(prediction: Number, gold: Number, tolerance: float | None) -> bool:
     gap = abs(prediction.value - gold.value)
     if gap == 0:
         return True
-    if prediction.value.denominator == gold.value.denominator == 1:
-        return False
     if tolerance is not None:
         return gap <= Fraction(repr(tolerance)) * abs(gold.value)
+    if prediction.value.denominator == gold.value.denominator == 1:
+        return False
     if prediction.step is None and gold.step is None:
         return False
     if gold.value == 0:

@@ -12,6 +12,11 @@ from .shapes import Group, Named, Shape, outline
 _FAST_COMPARISONS = 400
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _MATH_WORDS = re.compile(r"sqrt|pi\b|sin|cos|tan|log|exp|abs|factorial|\b[a-z]?(?:abc|xyz)")
+# "(a) [0, 1]" picks option a, unless a second option follows or it goes on as a formula.
+_SMALL_OPTION = re.compile(
+    r"\(?([a-h])\)(?: (?![-+*^/] |\\(?:cdot|times))|(?=\[))(?!.*\b[a-h]\)).+"
+)
+_BARE = re.compile(r"\(?([A-Ha-h])\)?")
 _CONDITION = re.compile(
     r"[ ,;(]+(?:(?:for (?:all|any|some|every|each)|for(?= [a-z]\b)|where|with(?= [a-z]\b)"
     r"|\\forall) .*|[a-z] ?\\in ?(?:\\mathbb ?\{?[A-Z]\}?|[ZNR])\)?)$"
@@ -79,6 +84,9 @@ class Comparer:
         for read in (read_date, read_time, read_proportion, _read_truth, _read_letter):
             if (ours := read(prediction)) is not None and (theirs := read(gold)) is not None:
                 return ours == theirs
+        for option, letter in ((prediction, gold), (gold, prediction)):
+            if (named := _SMALL_OPTION.fullmatch(option)) and (bare := _BARE.fullmatch(letter)):
+                return named[1] == bare[1].lower()
         our_quantity, their_quantity = read_quantity(prediction), read_quantity(gold)
         if our_quantity and their_quantity:
             return same_quantity(our_quantity, their_quantity, self._tolerance)

@@ -15,6 +15,7 @@ _SIGNS = str.maketrans(
 )  # fmt: skip
 _FONT = r"\\(?:text(?:bf|it|rm|normal|sf|tt)?|math(?:rm|bf|it|sf)|mbox|boldsymbol|boxed|underline)"
 _STYLED = re.compile(_FONT + r"\s?\{((?:[^{}]|\{[^{}]*\})*)\}")
+_BRACKETED = r"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)"
 
 # What Unicode's own normalisation would flatten into plain digits.
 _BEFORE = (
@@ -42,7 +43,9 @@ _RULES = (
     (r"\\frac\{\{([^{}]*)\}\}", r"\\frac{\1}"),
     (r"(?<=\})\{\}(?=\{)", ""),
     (r"(?:\\sqrt ?|√)(\d+(?:\.\d+)?|[a-z]|\\pi)", r"\\sqrt{\1}"),
-    (r"√ ?\(([^()]*)\)", r"\\sqrt{\1}"),
+    (r"√ ?(?=\()", r"\\sqrt"),
+    *[(rf"(\\sqrt(?:\[\w+\])?) ?{_BRACKETED}", r"\1{\2}")] * 2,  # twice, for a root in a root
+    (rf"\\frac ?{_BRACKETED} ?{_BRACKETED}", r"\\frac{\1}{\2}"),
     (r" ?(?:\^ ?(?:\\circ|\{ ?\\circ ?\})|\\degree|\\textdegree)", "°"),
     (r"(?<!\d)(\d+)° ?(\d+)'(?!\d)", r"\1 \2/60°"),
     (r"\{([^{}]*)\\choose([^{}]*)\}", r"\\binom{\1}{\2}"),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 Report = dict[str, Any]
 DECLINED: Report = {"declined": True}
 ANSWER_NAMES = ("answer", "ans")
+DISPLAY = 'display = lambda *values: print(*values, sep="\\n")'  # supplied as a notebook would
 # Written to standard error, with the number and the language, when an input loses digits.
 ROUNDED = "[Rounded: {} has more digits than a number in {} can hold.]"
 

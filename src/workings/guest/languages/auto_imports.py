@@ -9,6 +9,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
+from . import DISPLAY
 from .rewriting import Program
 
 _PLAIN = """
@@ -39,7 +40,7 @@ _MEMBERS = {
     }.items()
     for name in names.split()
 }
-_KNOWN = frozenset(_MODULES | _MEMBERS)
+_KNOWN = frozenset([*_MODULES, *_MEMBERS, "display"])
 _CALLED = "__call__"
 
 
@@ -59,6 +60,9 @@ def supply(
     """Bind those that were forgotten, and return the import statements that would have."""
     added = []
     for name, uses in sorted(_unbound_uses(program.tree(), suspects).items()):
+        if name == "display" and uses == {_CALLED}:
+            exec(DISPLAY, names)
+            added.append(DISPLAY)
         for module, member, statement in _candidates(name):
             found = _load(module, member) if allows(module) else None
             if found is not None and all(hasattr(found, use) for use in uses):

@@ -16,7 +16,7 @@ from workings.core.runs import Isolation, Run
 from workings.core.time_zones import zone_name
 from workings.core.values import Opaque, decode, encode, plain
 from workings.guest import wire
-from workings.guest.languages import failures
+from workings.guest.languages import DISPLAY, failures
 from workings.sandbox.backends.monty.disk import FOLDER, Disk
 from workings.sandbox.backends.monty.source import CALL_TOOL, OPAQUE, PRELUDE, Source
 from workings.sandbox.forkserver import reports
@@ -118,7 +118,9 @@ class Cell:
             opening if state.saved else PRELUDE + opening, inputs=inputs, cwd=FOLDER
         )
         forgotten = self._source.forgotten(set(bound))
-        self._added = [line for line in forgotten if self._allows(line.split()[1])]
+        self._added = [
+            line for line in forgotten if line == DISPLAY or self._allows(line.split()[1])
+        ]
         if self._added:
             await session.feed_run("\n".join(self._added))
 

@@ -4,6 +4,7 @@ import ast
 
 from workings.core.syntax import parse_python
 from workings.guest.codec.encoding import MAX_DEPTH, MAX_LAZY_ITEMS
+from workings.guest.languages import DISPLAY
 
 OPAQUE = "__opaque__"
 CALL_TOOL = "__call_tool"
@@ -175,7 +176,7 @@ class Source:
                         name
                     )
                 case ast.Call(ast.Name(name)):
-                    found[name] = _MEMBERS.get(name)
+                    found[name] = DISPLAY if name == "display" else _MEMBERS.get(name)
                 case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
                     bound.add(name)
                 case ast.alias(name, alias):
