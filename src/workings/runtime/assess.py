@@ -144,13 +144,13 @@ async def _run_case(work: Work, outcome: Outcome, case: Case) -> None:
     *before, last = outcome.derivation
     if last.program.language not in ("python", "javascript"):
         raise UsageError("Test cases need a program in Python or JavaScript. Use one of those.")
-    cells = [
-        cell.program.code for cell in (work.runner.cells if last.program.in_session else [last])
-    ]
-    code = "\n".join((*cells, f"answer = [{case.call}]"))  # in a list, so that None is a value
-    program = dataclasses.replace(last.program, code=code, in_session=False)
+    code = f"answer = [{case.call}]"  # in a list, so that None is a value
+    if not last.program.in_session:
+        code = f"{last.program.code}\n{code}"
+    program = dataclasses.replace(last.program, code=code)
     previous = before[-1].run.value if before else None
     run = (await work.runner.run(program, previous=previous, seed=work.settings.seed)).run
+    work.runner.return_to(last)
     if not (run.has_value and isinstance(run.value, list) and len(run.value) == 1):
         raise RejectedError(f"the test `{case.call}` failed: {run.error}")
     found, expected = plain(run.value[0]), case.expected

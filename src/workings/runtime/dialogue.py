@@ -46,7 +46,8 @@ class Dialogue:
         )
         completion = await self._generate(request)
         # A user's own model may not have set its reasoning apart.
-        completion = dataclasses.replace(completion, text=split_reasoning(completion.text)[1])
+        _, text = await off_loop(split_reasoning, completion.text)
+        completion = dataclasses.replace(completion, text=text)
         self._turns.append(Message("assistant", completion.text, completion.function_calls))
         return completion
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from workings.checks import parse_sql
 from workings.core.steps import Execution, Program
 from workings.core.syntax import parse_python
 from workings.replies import needed_names
@@ -97,17 +98,12 @@ def is_one_query(program: Program) -> bool:
         return False
     from sqlglot import exp
 
-    return isinstance(parse_sql(program.code), exp.Query | exp.Describe | exp.Summarize)
+    return isinstance(only_statement(program.code), exp.Query | exp.Describe | exp.Summarize)
 
 
-def parse_sql(code: str) -> Any:
-    """The tree of a single statement, or None."""
-    import sqlglot
-
-    try:
-        statements = [each for each in sqlglot.parse(code, read="duckdb") if each]
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return None
+def only_statement(sql: str) -> Any:
+    """The tree of SQL that is a single statement, or None."""
+    statements = parse_sql(sql)
     return statements[0] if len(statements) == 1 else None
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection
 
 from workings.core.syntax import parse_python
-from workings.runtime.effects import changed_names, parse_sql
+from workings.runtime.effects import changed_names, only_statement
 
 _MARKER = re.compile(r"(?i)\s*(?:#|--|//) ?(look|answer)[ \t]*(?::[^\n]*)?(?:\n|$)")
 _KINDS = {
@@ -146,7 +146,7 @@ def _sql_kind(code: str, *, wants_a_quantity: bool = True) -> str | None:
         return "structure"
     from sqlglot import exp
 
-    tree = parse_sql(code)
+    tree = only_statement(code)
     if isinstance(tree, exp.Summarize):
         return "summary"
     if not isinstance(tree, exp.Select):

@@ -8,6 +8,7 @@ from typing import Any, Self
 from workings.core.answers import Answer
 from workings.core.chat import Model
 from workings.core.errors import UsageError
+from workings.core.loop import off_loop
 from workings.core.settings import Settings
 from workings.core.text import did_you_mean
 from workings.inputs import open_sources
@@ -97,14 +98,13 @@ class Setup:
         self, question: str, options: QuestionOptions, runner: Runner, **more: Any
     ) -> Answer:
         """Answer a question that has been checked, about data that is open."""
+        wanted = options.get("schema"), options.get("validate"), options.get("tests") or ()
         task = Task(
             question=question.strip(),
             context=options.get("context") or "",
             choices=tuple(map(str, options.get("choices") or ())),
             stages=tuple(options.get("stages") or ()),
-            requirements=requirements_from(
-                options.get("schema"), options.get("validate"), options.get("tests") or ()
-            ),
+            requirements=await off_loop(requirements_from, *wanted),
             trace=bool(options.get("trace") or options.get("explain")),
             prompt=self.prompt,
             examples=self._examples,

@@ -164,7 +164,7 @@ async def _parts_stated(work: Work, cell: Execution, stated: Outcome) -> list[st
     """The first part of a cell's result that is the stated value, if one is."""
     from workings.grading import agree_async
 
-    for part, value in parts_of(cell.run).items():
+    for part, value in (await off_loop(parts_of, cell.run)).items():
         if await agree_async(value, stated.value, choices=work.task.choices or None):
             return [part]
     return []

@@ -19,7 +19,7 @@ from workings.strategies.repairing import with_repairs
 
 MAX_LOOKS = 3
 _ONLY_LOOKED = Outcome(
-    failure="no_value", error=f"The model only looked at the data, and {MAX_LOOKS} looks are all."
+    failure="no_value", error=f"The model only looked at the data, past its {MAX_LOOKS} looks."
 )
 
 
@@ -57,7 +57,7 @@ async def write_program(
             if not (code := await off_loop(find_program, reply.text, work.language)):
                 may_decline = work.task.sources.inputs and not doubted
                 declined = await off_loop(decline_in_words, reply.text) if may_decline else None
-                return declined or doubted or without_code(reply.text)
+                return declined or doubted or await off_loop(without_code, reply.text)
             if doubted and code == doubted.derivation[-1].program.code:
                 return doubted
             if not await looks.is_one(code):

@@ -48,6 +48,7 @@ Answer a question that needs calculation. Another model writes a program, which 
 program's value comes back in `text`, with the program. That model sees nothing of your \
 conversation, so give every number and condition. A program can run cleanly and be wrong: read \
 `program` and `findings` before you rely on it. If `computed` is false, the value was only stated. \
+If `failure` is needs_clarification, `error` is a question: ask again, with its answer added. \
 If you can write the program yourself, run is quicker. {files}""",
     "run": """\
 Run a program in a fresh sandbox and get its exact value: for arithmetic, algebra, dates, \

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from workings.core.answers import AnswerStatus, Confidence
 from workings.core.chat import Usage
+from workings.core.lineage import LineageStep
 from workings.core.runs import Artifact, Isolation, Limits, Run, TracedLine
 from workings.grading import VerdictStatus
 from workings.server.http.errors import ErrorType
@@ -93,12 +94,33 @@ class ShownTable(Reply):
 class Shown(Reply):
     text: str | None
     tables: list[ShownTable]
+    source_rows: list[ShownTable] = []
+
+
+class OtherOutcome(Reply):
+    value: Any
+    """As plain JSON; null for a long table."""
+    text: str
+    program: str | None
+    table: str | None
+    options: dict[str, Any] | None
+    """How `table` was read to get it, if the program is the same."""
+
+
+class SourceRows(Reply):
+    table: str
+    count: int
+    lines: Any
+    """Their line numbers in the file."""
 
 
 class Doubt(Reply):
     kind: str
     message: str
     line: int | None
+    advice: str | None
+    alternative: OtherOutcome | None
+    """What the answer would be if the choice were made the other way."""
 
 
 class InputNotes(Reply):
@@ -124,6 +146,11 @@ class AnswerReply(Reply):
     """False if the model only stated the value."""
     program: str | None
     findings: list[Doubt]
+    lineage: list[LineageStep]
+    """The steps from the inputs to the value."""
+    source_rows: list[SourceRows]
+    source_rows_unknown: str | None
+    """Why the rows behind the value are not known."""
     explanation: str | None
     confidence: Confidence
     evidence: list[str]
