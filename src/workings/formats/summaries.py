@@ -6,6 +6,7 @@ from workings.core.answers import Answer
 from workings.core.stored import to_json
 from workings.core.values import encode
 from workings.formats.data import as_data
+from workings.formats.lineage import audit_json
 
 
 def summary(answer: Answer) -> dict[str, Any]:
@@ -18,10 +19,7 @@ def summary(answer: Answer) -> dict[str, Any]:
         "text": answer.text,
         "computed": answer.computed,
         "program": answer.program,
-        "findings": [
-            {"kind": finding.kind, "message": finding.message, "line": finding.line}
-            for finding in answer.findings
-        ],
+        **audit_json(answer),
         "explanation": answer.explanation,
         "confidence": answer.confidence,
         "evidence": list(answer.evidence),

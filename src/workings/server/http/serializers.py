@@ -34,9 +34,15 @@ def answer_json(answer: Answer) -> dict[str, Any]:
     """What `workings ask --json` prints, and what a page needs beside it."""
     is_answered = answer.status == "answered"
     return summary(answer) | {
-        "shown": shown(value_with_cents(answer), answer.question) if is_answered else None,
+        "shown": _shown_answer(answer) if is_answered else None,
         "artifacts": [to_json(each) for each in answer.artifacts if is_answered],
     }
+
+
+def _shown_answer(answer: Answer) -> dict[str, Any]:
+    behind = answer.provenance.rows if answer.provenance else ()
+    previews = {"source_rows": [_table(None, each.preview) for each in behind]} if behind else {}
+    return shown(value_with_cents(answer), answer.question) | previews
 
 
 def step_json(step: Step) -> dict[str, Any]:
