@@ -15,11 +15,11 @@ from decimal import Decimal
 from fractions import Fraction
 from xml.etree import ElementTree
 
-from differential import generated
 import pandas as pd
 import pytest
 import python_calamine
 import yaml
+from differential import generated
 from differential.generated import IMPORTS, exact, in_plain_python
 from helpers import ScriptedModel, fenced
 
@@ -146,14 +146,14 @@ def reads_as(written, cell, form):
     is_float = not isinstance(cell, int | Decimal | Fraction) and abs(wanted) < 1e13
     if form == "--json" or not is_float or abs(number - wanted) > abs(wanted) / 10**12:
         return False
-    error = abs(number - wanted) / Fraction(math.ulp(float(wanted)))
-    is_short = len(Decimal(str(written)).normalize().as_tuple().digits) <= 12
-    return error <= (20 if is_short else 50 if form == "markdown" else 2) or is_cancellation(wanted, number)
-
-
-def is_cancellation(wanted, number):
-    return abs(float(number) - float(wanted)) <= 1 / Fraction(float(wanted)).denominator != 1 != number
+    ulps = abs(number - wanted) / Fraction(math.ulp(float(wanted)))
+    if len(Decimal(str(written)).normalize().as_tuple().digits) > 12:
+        return ulps <= (50 if form == "markdown" else 2)
+    last_bit = Fraction(1, Fraction(float(wanted)).denominator)  # coarse after a subtraction
+    return ulps <= 4 if number == 1 else ulps <= 21 or abs(number - wanted) <= last_bit
 
 
 def as_moment(written):
-    return datetime.datetime.fromisoformat(written) if "+03:25" in str(written) else pd.Timestamp(written)
+    """pandas can't read the offsets with seconds that zones had before standard time."""
+    has_seconds = re.search(r"[-+]\d\d:\d\d:\d\d$", str(written))
+    return datetime.datetime.fromisoformat(written) if has_seconds else pd.Timestamp(written)

@@ -86,11 +86,7 @@ class _DuckDB:
         statements = self._connection.extract_statements(cell.code)
         self._pin(cell)
         for name, value in variables.items():
-            try:
-                self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
-            except duckdb.Error:  # it has no such type
-                if re.search(rf"[$']{name}\b", cell.code):
-                    raise
+            self._set_variable(name, value, is_used=bool(re.search(rf"[$']{name}\b", cell.code)))
         found = None
         for statement in statements:
             wanted = {
@@ -102,6 +98,18 @@ class _DuckDB:
             if is_query or names not in ([], ["Count"], ["Success"]):
                 found = names, rows
         return found
+
+    def _set_variable(self, name: str, value: Any, *, is_used: bool) -> None:
+        try:
+            self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+        except duckdb.Error:  # it has no such type
+            if is_used:
+                raise
+            return
+        if is_used and isinstance(value, int | Decimal) and value == value:
+            ((held,),) = self._connection.execute("SELECT getvariable(?)", [name]).fetchall()
+            if isinstance(held, float) and Decimal(repr(held)) != value:
+                print(ROUNDED.format(str(value)[:100], "DuckDB"), file=sys.stderr)
 
     def _pin(self, cell: Cell) -> None:
         """Shadow the functions that read the clock, and seed `random()`."""
