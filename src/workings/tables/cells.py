@@ -1,9 +1,11 @@
 """Rows and columns of cells, before they have types."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,10 @@ from numpy.typing import NDArray
 # An array of `str`, or of UTF-8 bytes where a large file's cells would be dear as objects.
 Column: TypeAlias = NDArray[Any]
 
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+
+THREADS = min(os.cpu_count() or 1, 4)
 UNCALCULATED = "#FORMULA"  # stands for a formula whose result the workbook doesn't hold
 PACKED_WIDTH = 64
 SLICE = 2**15  # rows worked on at a time, so that they stay in the processor's cache
@@ -23,6 +29,7 @@ MISSING = re.compile(
     r"|\\n|<na>|\((?:blank|null|na|x)\)|not available|no data|0000-00-00(?: 00:00:00)?",
     re.IGNORECASE,
 )
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x2009: " ", 0x200B: None, 0xFEFF: None}
 _INVISIBLE_PATTERN = re.compile(f"[{''.join(map(chr, _INVISIBLE))}]")
 
@@ -99,20 +106,44 @@ def distinct(column: Column) -> tuple[NDArray[np.intp], list[str]]:
     if not is_packed(column):
         codes, texts = pd.factorize(column)
         return codes, texts.tolist()
-    width = -(-column.itemsize // 8) * 8
-    codes, first = distinct_rows(column.astype(f"S{width}").view(np.uint8).reshape(-1, width))
+    codes, first = distinct_rows(matrix_of(column))
     return codes, _decoded(column[first])
 
 
+def matrix_of(column: Column) -> NDArray[np.uint8]:
+    """A packed column's bytes, a row for each cell, padded to 1, 2, 4 or a multiple of 8."""
+    size = column.itemsize
+    width = size if size in (1, 2, 4) else -(-size // 8) * 8
+    return np.ascontiguousarray(column, f"S{width}").view(np.uint8).reshape(-1, width)
+
+
 def distinct_rows(matrix: NDArray[np.uint8]) -> tuple[NDArray[np.intp], list[int]]:
-    """A code for each row, whose width is a multiple of 8, and the first row with each code."""
-    words = matrix.view(np.uint64).T
-    codes = pd.factorize(words[0], size_hint=256)[0]
-    for word in words[1:]:
-        codes = codes * len(matrix) + pd.factorize(word, size_hint=256)[0]
-        codes = pd.factorize(codes, size_hint=256)[0]
-    highest = np.maximum.accumulate(codes)
-    return codes, np.searchsorted(highest, np.arange(highest[-1] + 1 if len(codes) else 0)).tolist()
+    """A code for each row of what `matrix_of` gives, and the first row with each code."""
+    words = matrix.view(f"u{min(matrix.shape[1], 8)}")
+    if len(words) and (words[-1] == words[0]).all() and (words[1:] == words[:-1]).all():
+        return np.zeros(len(words), np.intp), [0]
+    keys = words[:, 0]
+    for word in words.T[1:]:
+        keys = (keys ^ (keys >> np.uint64(29))) * _MIXER + word
+    codes, first = _factorized(keys)
+    if words.shape[1] > 1 and not np.array_equal(words[first].take(codes, axis=0), words):
+        return _factorized(np.unique(words, axis=0, return_inverse=True)[1].ravel())  # keys clash
+    return codes, first
+
+
+def in_parallel(work: Callable[[_Part], _Result], parts: Sequence[_Part]) -> Iterable[_Result]:
+    """Map over some slices in threads, which NumPy lets run side by side."""
+    if len(parts) < 3 or THREADS == 1:
+        return map(work, parts)
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, parts))
+
+
+def _factorized(keys: NDArray[Any]) -> tuple[NDArray[np.intp], list[int]]:
+    codes, different = pd.factorize(keys, size_hint=256)
+    early = codes[:2048]
+    highest = np.maximum.accumulate(early if early.max(initial=0) + 1 == len(different) else codes)
+    return codes, np.searchsorted(highest, np.arange(len(different))).tolist()
 
 
 def _decoded(column: Column) -> list[str]:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from workings.tables.cells import Column, distinct, is_missing, is_packed
-from workings.tables.types.times import in_utc, is_summer_time, parse_clock
+from workings.tables.cells import Column, column_of, distinct, is_missing, is_packed, spread
+from workings.tables.types.times import in_utc, is_summer_time, offset_of, split_clock
+from workings.tables.types.timestamps import Parts, split_timestamps
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",
@@ -138,49 +139,23 @@ class Dates:
 
 
 def is_date(cell: str) -> bool:
-    return parse_day(_split(cell)[0]) is not None
+    return parse_day(split_clock(cell)[0]) is not None
 
 
 def scan_dates(column: Column) -> Dates:
-    """Parse each distinct day and each distinct time of day once."""
-    if is_packed(column) and (dates := _in_two_parts(column)):
-        return dates
-    codes, texts = distinct(column)
-    if not any(":" in text for text in texts):
-        return Dates(texts, [parse_day(text) for text in texts], codes, 0, frozenset())
-    known: dict[str, int] = {}
-    day_codes, times, offsets, zones = [], [], [], set()
-    for text in texts:
-        day, time, zone = _split(text)
-        day_codes.append(known.setdefault(day, len(known)))
-        times.append(time)
-        offsets.append(zone or 0)
-        zones.add(zone)
-    zones.discard(None)
-    microseconds = np.array(times, np.int64)
-    days = [parse_day(text) for text in known]
-    offsets_seen = frozenset(zone or 0 for zone in zones)
-    each = np.array(offsets, np.int64)[codes] if len(zones) > 1 else None
-    return Dates(
-        list(known), days, np.array(day_codes)[codes], microseconds[codes], offsets_seen, each
-    )
-
-
-def _in_two_parts(column: Column) -> Dates | None:
-    """Parse timestamps whose time always starts at the eleventh byte, with no object a row."""
-    if column.itemsize < 15:
-        return None
-    matrix = np.ascontiguousarray(column).view(np.uint8).reshape(len(column), -1)
-    if not np.isin(matrix[:, 10], (0, ord(" "), ord("T"))).all():
-        return None
-    time_codes, times = distinct(matrix[:, 11:].copy().view(f"S{column.itemsize - 11}").ravel())
-    clocks = [clock for time in times if (clock := parse_clock(time) if time else (0, None))]
-    zones = frozenset(zone for _, zone in clocks if zone is not None)
-    if len(clocks) < len(times) or len(zones) > 1:
-        return None
-    codes, texts = distinct(column.astype("S10"))
-    microseconds = np.array([time for time, _ in clocks], np.int64)[time_codes]
-    return Dates(texts, [parse_day(text) for text in texts], codes, microseconds, zones)
+    """Parse each distinct day and each distinct zone once."""
+    is_timed = is_packed(column) and any(":" in cell for cell in spread(column, 30))
+    if not (parts := split_timestamps(column) if is_timed else None):
+        codes, texts = distinct(column)
+        if not any(":" in text for text in texts):
+            return Dates(texts, [parse_day(text) for text in texts], codes, 0, frozenset())
+        days, times, names = zip(*map(split_clock, texts), strict=True)
+        parts = Parts(column_of(days)[codes], np.array(times)[codes], column_of(names)[codes])
+    codes, texts = distinct(parts.days)
+    zone_codes, zone_names = distinct(parts.zones)
+    zones = frozenset(offset_of(name) for name in zone_names if name)
+    offsets = np.array(list(map(offset_of, zone_names)))[zone_codes] if len(zones) > 1 else None
+    return Dates(texts, list(map(parse_day, texts)), codes, parts.microseconds, zones, offsets)
 
 
 def from_serials(numbers: NDArray[np.float64]) -> NDArray[Any] | None:
@@ -260,13 +235,3 @@ def _days(year: int, month: int, day: int) -> int | None:
         return date(year, month, day).toordinal() - _EPOCH
     except ValueError:
         return None
-
-
-def _split(text: str) -> tuple[str, int, int | None]:
-    """The day's text, microseconds since midnight, and the zone's offset in minutes."""
-    colon = text.find(":")
-    if colon < 8:
-        return text, 0, None
-    start = colon - 1 - text[colon - 2].isdigit()
-    clock = parse_clock(text[start:]) if text[start - 1] in " T" else None
-    return (text[: start - 1].rstrip(", "), *clock) if clock else (text, 0, None)

@@ -18,14 +18,18 @@ from workings.tables.cells import (
     Column,
     Native,
     distinct_rows,
+    in_parallel,
     is_missing,
     is_packed,
+    matrix_of,
     text_at,
 )
+from workings.tables.types.floats import nearest_floats
 from workings.tables.types.numerals import SURE_POINT, Numeral, parse_numeral
 
 _FLOAT_DIGITS = 15
-_INTEGER_DIGITS = 18
+_INTEGER_DIGITS = 17
+_PRINTED_PLACES = range(7, 23)  # with fewer, 17 digits are an exact amount; 10**23 is no float
 _SHAPE_WIDTH = 64
 _INFINITIES = {"inf": math.inf, "infinity": math.inf, "∞": math.inf}
 
@@ -62,7 +66,7 @@ class Numbers:
 
     column: Column
     shapes: list[Shape]
-    codes: NDArray[np.int32]
+    codes: NDArray[np.intp]
     digits: NDArray[np.int64]
 
     @property
@@ -92,27 +96,46 @@ class Numbers:
     def decimals(self, mark: str) -> NDArray[Any]:
         """The numbers as floats, or as `Decimal` if a float would change any of them."""
         values = self._floats(mark)
-        rare = self._rare(mark, _FLOAT_DIGITS)
-        if mark == "." and rare and is_packed(self.column):
-            rare = self._printed_floats(np.array(rare), values)
-        for index in rare:
+        for index in self._long_floats(mark, values):
             exact = self._exact(index, mark)
             values[index] = near = float(exact)
             if not _holds(near, exact):
                 return self._objects(mark, Decimal)
         return values
 
-    def _printed_floats(self, rare: NDArray[np.intp], values: NDArray[np.float64]) -> list[int]:
-        """Fill in the cells that are floats as Python prints them, and return the others."""
+    def _long_floats(self, mark: str, values: NDArray[np.float64]) -> list[int]:
+        """Fill in the rare cells that are floats as programs print them, and return the others."""
+        is_rare = np.array([shape.is_rare(mark, _FLOAT_DIGITS) for shape in self.shapes])
+        if not is_rare.any():
+            return []
+        is_long = self._each(mark, lambda each: each.scale(mark) in _PRINTED_PLACES, False)
+        is_long &= [not shape.is_rare(mark, _SHAPE_WIDTH) for shape in self.shapes]
+        is_long &= self._each(mark, lambda each: each.exponent is None, False)
+        divisors = self._divisors(mark)
+
+        def fill(start: int) -> NDArray[np.intp]:
+            codes, digits = self.codes[start : start + SLICE], self.digits[start : start + SLICE]
+            floats, fit = nearest_floats(digits, divisors.take(codes))
+            fit &= is_long.take(codes) & (digits >= 0) & (digits < 10**_INTEGER_DIGITS)
+            np.copyto(values[start : start + SLICE], floats, where=fit)
+            return start + np.flatnonzero(is_rare.take(codes) & ~fit)
+
+        rare = np.concatenate(list(in_parallel(fill, range(0, len(values), SLICE))))
+        if mark != "." or not is_packed(self.column):
+            return rare.tolist()
+        is_short = self._each(mark, lambda each: len(each.digits) <= _FLOAT_DIGITS, False)
         others: list[int] = []
-        for start in range(0, len(rare), SLICE):
-            part = rare[start : start + SLICE]
+        for part in np.split(rare, range(SLICE, len(rare), SLICE)):
             try:
-                values[part] = floats = list(map(float, self.column[part].tolist()))
+                values[part] = floats = np.array(list(map(float, self.column[part].tolist())))
             except ValueError:
                 others += part.tolist()
-            else:
-                others += part[np.array(list(map(repr, floats)), "S") != self.column[part]].tolist()
+                continue
+            part = part[
+                ~(is_short[self.codes[part]] & (abs(floats) > 1e-300) & np.isfinite(floats))
+            ]
+            printed = np.array(list(map(repr, values[part].tolist())), "S")
+            others += part[printed != self.column[part]].tolist()
         return others
 
     def integers(self, mark: str) -> Any:
@@ -126,7 +149,9 @@ class Numbers:
             fractions[rare] = 0
             if fractions[self._present()].any():
                 return None
-        values = values * self._each(mark, _sign, 0)[self.codes]
+        signs = self._each(mark, _sign, 0)
+        if rare or (signs < 0).any():
+            values = values * signs.take(self.codes)
         too_long = False
         for index in rare:
             exact = self._exact(index, mark)
@@ -136,8 +161,9 @@ class Numbers:
             values[index] = 0 if too_long else int(exact)
         if too_long:
             return self._objects(mark, int)
-        present = self._present()
-        return values if present.all() else pd.arrays.IntegerArray(values, ~present)
+        if all(shape.numeral or not shape.cells for shape in self.shapes):
+            return values
+        return pd.arrays.IntegerArray(values, ~self._present())
 
     def _present(self) -> NDArray[np.bool_]:
         return np.array([bool(shape.numeral) for shape in self.shapes], bool)[self.codes]
@@ -147,12 +173,15 @@ class Numbers:
         found = [read(each) if each and mark in each.places else otherwise for each in numerals]
         return np.array(found, type(otherwise))
 
-    def _floats(self, mark: str) -> NDArray[np.float64]:
-        # Both sides of the division are exact as floats, so it rounds as `float(text)` does.
+    def _divisors(self, mark: str) -> NDArray[np.float64]:
         def divisor(numeral: Numeral) -> float:
             return _sign(numeral) * 10.0 ** min(max(numeral.scale(mark), 0), 22)
 
-        values: NDArray[np.float64] = self._each(mark, divisor, math.nan)[self.codes]
+        return self._each(mark, divisor, math.nan)
+
+    def _floats(self, mark: str) -> NDArray[np.float64]:
+        # Both sides of the division are exact as floats, so it rounds as `float(text)` does.
+        values = self._divisors(mark).take(self.codes)
         np.divide(self.digits, values, out=values)
         for code, shape in enumerate(self.shapes):
             if shape.infinity:
@@ -180,7 +209,7 @@ class Numbers:
 
 def scan_numbers(column: Column) -> Numbers:
     """Sort every cell of a column by its shape."""
-    codes, digits = np.empty(len(column), np.int32), np.empty(len(column), np.int64)
+    codes, digits = np.empty(len(column), np.intp), np.empty(len(column), np.int64)
     known: dict[bytes | str, int] = {}
     firsts: list[int] = []
 
@@ -190,16 +219,22 @@ def scan_numbers(column: Column) -> Numbers:
             firsts.append(index)
         return known[shape]
 
-    for start in range(0, len(column), SLICE):
+    def scan(start: int) -> tuple[dict[bytes, int], list[int]]:
+        """Code a slice by its own shapes. Give their first rows, and the rows that were cut."""
         part = slice(start, start + SLICE)
-        packed = _packed(column[part])
-        shapes, digits[part] = _shapes_and_digits(packed)
-        local, first = distinct_rows(shapes)
-        found = [code_of(shapes[at].tobytes().rstrip(b"\0"), start + at) for at in first]
-        codes[part] = np.array(found)[local]
-        if packed.itemsize == _SHAPE_WIDTH:  # a cell that was cut short is a shape of its own
-            for at in (start + np.flatnonzero(shapes[:, -1])).tolist():
-                codes[at] = code_of(text_at(column, at), at)
+        matrix = matrix_of(_packed(column[part]))
+        shapes, digits[part] = _shapes(matrix), _digits(matrix)
+        codes[part], first = distinct_rows(shapes)
+        cut = np.flatnonzero(matrix[:, -1]).tolist() if matrix.shape[1] == _SHAPE_WIDTH else []
+        return {shapes[at].tobytes().rstrip(b"\0"): at for at in first}, cut
+
+    starts = range(0, len(column), SLICE)
+    for start, (local, cut) in zip(starts, in_parallel(scan, starts), strict=True):
+        found = [code_of(shape, start + at) for shape, at in local.items()]
+        if found != list(range(len(found))):
+            codes[start : start + SLICE] = np.take(found, codes[start : start + SLICE])
+        for at in cut:  # a cell that was cut short is a shape of its own
+            codes[start + at] = code_of(text_at(column, start + at), start + at)
     counts = np.bincount(codes, minlength=len(firsts)).tolist()
     texts = [text_at(column, index) for index in firsts]
     described = zip(firsts, texts, map(parse_numeral, texts), counts, strict=True)
@@ -221,22 +256,40 @@ def _sign(numeral: Numeral) -> int:
 
 def _packed(column: Column) -> Column:
     if is_packed(column):
-        return np.ascontiguousarray(column)
+        return column
     cells = (cell.replace(".", SURE_POINT) if type(cell) is Native else cell for cell in column)
     return np.array([cell.encode(errors="replace")[:_SHAPE_WIDTH] for cell in cells], "S")
 
 
-def _shapes_and_digits(packed: Column) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    characters = packed.view(np.uint8).reshape(len(packed), -1).T.copy()
-    shapes = np.zeros((len(packed), -(-len(characters) // 8) * 8), np.uint8)
-    digits = np.zeros(len(packed), np.int64)
-    after_digit = np.zeros(len(packed), bool)
-    for place, character in enumerate(characters):
-        value = character - np.uint8(ord("0"))
-        is_digit = value < 10
-        digits *= is_digit * np.uint8(9) + np.uint8(1)
-        digits += value * is_digit
-        as_nine = is_digit & (after_digit | (value > 0))  # a leading zero is part of the shape
-        shapes[:, place] = character + as_nine * (np.uint8(9) - value)
-        after_digit = is_digit
-    return shapes, digits
+def _shapes(matrix: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The cells with nines for their digits, apart from a leading zero."""
+    values = matrix - np.uint8(ord("0"))
+    is_digit = values < 10
+    follows_digit = np.empty_like(is_digit)
+    follows_digit.reshape(-1)[1:] = is_digit.reshape(-1)[:-1]
+    follows_digit[:, 0] = False
+    as_nine = is_digit & (follows_digit | (values > 0))
+    shapes: NDArray[np.uint8] = matrix + as_nine.view(np.uint8) * (np.uint8(9) - values)
+    return shapes
+
+
+def _digits(matrix: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """Each cell's digits as one integer, or -1 if that would have over 18."""
+    values: NDArray[Any] = np.ascontiguousarray(matrix.T) - np.uint8(ord("0"))
+    is_digit = (values < 10).view(np.uint8)
+    values, powers = values * is_digit, is_digit * np.uint8(9) + np.uint8(1)
+    for kind in (
+        np.uint8,
+        np.uint16,
+        np.uint32,
+    ):  # join neighbours, in the narrowest type that fits
+        if len(values) > 1:
+            right = powers[1::2].astype(kind, copy=False)
+            values, powers = values[::2] * right + values[1::2], powers[::2] * right
+    digits = values[0].astype(np.int64)
+    for at in range(1, len(values)):
+        too_long = at > 1 and (digits < 0) | (digits * powers[at].astype(float) > 0.999e18)
+        digits = digits * powers[at] + values[at]
+        if np.any(too_long):
+            digits[too_long] = -1
+    return digits

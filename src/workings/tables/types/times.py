@@ -1,7 +1,6 @@
 """Times of day, and their zones."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,30 +16,44 @@ _ZONES = {
     for name in names.split()
 }  # fmt: skip
 _CLOCK = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([ap]\.?m\.?)? ?"
-    rf"(?:({'|'.join(_ZONES)})|(?:(?:utc|gmt) ?|(?=[-+]\d\d))([-+])(\d\d?)(?::?(\d\d))?)?",
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?"
+    rf"(?P<zone>{'|'.join(_ZONES)}|(?:(?:utc|gmt) ?|(?=[-+]\d\d))[-+]\d\d?(?::?\d\d)?|)",
     re.IGNORECASE,
 )
+_OFFSET = re.compile(r"([-+])(\d\d?)(?::?(\d\d))?$")
 _MICROSECONDS_A_MINUTE = 60 * 10**6
 _SHORTEST_SEASON = 60 * 86_400 * 10**6
 
 
-@lru_cache(maxsize=2**17)
-def parse_clock(text: str) -> tuple[int, int | None] | None:
-    """Microseconds since midnight, and the zone's offset in minutes if there is one."""
-    if not (found := _CLOCK.fullmatch(text)):
+def find_clock(text: str) -> re.Match[str] | None:
+    """The time of day with which a date ends, if it has one."""
+    colon = text.find(":")
+    if colon < 8:
         return None
-    hour, minute, second = (int(part or 0) for part in found.groups()[:3])
-    fraction, half, zone, sign, hours, minutes = found.groups()[3:]
-    if hour > (12 if half else 23) or minute > 59 or second > 59:
-        return None
-    if half:
-        hour = hour % 12 + 12 * (half[0] in "pP")
-    offset = _ZONES[zone.casefold()] if zone else None
-    if sign:
-        offset = int(sign + hours) * 60 + int(sign + (minutes or "0"))
-    micro = int((fraction or "").ljust(6, "0")[:6])
-    return (hour * 3600 + minute * 60 + second) * 10**6 + micro, offset
+    start = colon - 1 - text[colon - 2].isdigit()
+    return _CLOCK.fullmatch(text, start) if text[start - 1] in " T" else None
+
+
+def split_clock(text: str) -> tuple[str, int, str]:
+    """The day's text, microseconds since midnight, and the zone's text."""
+    if not (clock := find_clock(text)):
+        return text, 0, ""
+    hour, minute, second = (int(part or 0) for part in clock.group("hour", "minute", "second"))
+    if hour > (12 if clock["half"] else 23) or minute > 59 or second > 59:
+        return text, 0, ""
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"][0] in "pP")
+    micro = int((clock["fraction"] or "").ljust(6, "0")[:6])
+    day = text[: clock.start() - 1].rstrip(", ")
+    return day, (hour * 3600 + minute * 60 + second) * 10**6 + micro, clock["zone"]
+
+
+def offset_of(zone: str) -> int:
+    """A zone's minutes east of UTC; none for no zone."""
+    if found := _OFFSET.search(zone):
+        return int(found[1] + found[2]) * 60 + int(found[1] + (found[3] or "0"))
+    return _ZONES.get(zone.casefold(), 0)
 
 
 def in_utc(times: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[np.int64]:

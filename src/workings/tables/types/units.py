@@ -12,7 +12,7 @@ from workings.tables.types.numbers import Numbers
 from workings.tables.types.numerals import side_of
 
 _SAME = {"€": "EUR", "£": "GBP", "₹": "INR", "US$": "USD", "zł": "PLN", "Kč": "CZK", "₩": "KRW"}
-_STATED = re.compile(r"(?:\b(?:in|en)|[:(]) ?([^(),;:]{1,24}?)\.? ?(?=[),;]|$)")
+_STATED = re.compile(r"(?:\b[iIeE]n |[:(] ?(?:in |en )?)([^(),;:]{1,24}?)\.? ?(?=[),;]|$)")
 
 
 def cell_units(found: Numbers) -> tuple[NDArray[Any], list[str]]:
