@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from workings.checks import weights
-from workings.checks.weighing import find_signs
+from workings.checks.weighing import find_signs, read_case
 
 THRESHOLD = 1.0
 
@@ -24,7 +24,7 @@ THRESHOLD = 1.0
 ENOUGH = """
     contradicts_wording.absolute contradicts_wording.amount contradicts_wording.compounded
     contradicts_wording.direction contradicts_wording.ratio contradicts_wording.rest
-    contradicts_wording.reversed contradicts_wording.twice
+    implausible_step.zero contradicts_wording.reversed contradicts_wording.twice
     dropped_remainder.noise dropped_remainder.unasked ignored_quantity.cancelled
     ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.related
     implausible_result.above_whole implausible_result.fraction implausible_result.inexact
@@ -40,10 +40,12 @@ FAINT = """
     ignored_quantity.aside ignored_quantity.stray ignored_quantity.twin
     implausible_result.not_whole implausible_result.zero implausible_step.uneven
     unexplained_constant.derived wrong_target.no_remainder
-    unused_value.retold wrong_target.other_variable
+    wrong_target.other_variable
 """
 RANGES = dict.fromkeys(ENOUGH.split(), (THRESHOLD, 4.0))  # reported even when alone
 RANGES |= dict.fromkeys(FAINT.split(), (0.0, 0.9 * THRESHOLD))  # only together with another
+# It comes with the quantity that it leaves out, and the two have one cause: they mustn't add up.
+RANGES["unused_value.retold"] = (0.25, 0.3)
 
 
 def fit(signs: np.ndarray, files: np.ndarray, is_wrong: np.ndarray) -> tuple[np.ndarray, float]:
@@ -69,9 +71,8 @@ def main() -> None:
     signs, files, is_wrong = [], [], []
     for file in RECORDED:
         for each in load(file, "development", options.data, options.cache):
-            found = {
-                s.name for s in find_signs(each.question, each.program, each.value, each.context)
-            }
+            case = read_case(each.question, each.program, each.value, each.context)
+            found = {sign.name for sign in find_signs(case)}
             if unlisted := found - RANGES.keys():
                 raise SystemExit(f"Add to ENOUGH or FAINT: {', '.join(unlisted)}")
             signs.append([name in found for name in RANGES])

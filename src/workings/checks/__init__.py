@@ -10,7 +10,7 @@ from workings.checks.data.columns_used import Uses, uses_of
 from workings.checks.data.misuse import ColumnValues, GivenData, find_misuse
 from workings.checks.question.parser import read_question
 from workings.checks.rules.apis import invented_api
-from workings.checks.weighing import check, is_typed_in
+from workings.checks.weighing import check, is_typed_in, run_checks
 
 __all__ = [
     "ColumnValues",
@@ -26,6 +26,7 @@ __all__ = [
     "line_in_sql",
     "parse_sql",
     "read_question",
+    "run_checks",
     "sql_tokens",
     "uses_of",
 ]

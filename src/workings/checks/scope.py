@@ -32,6 +32,7 @@ _LONGEST_STORY = 800  # characters, of the question and of its context each
 _MOST_QUANTITIES = 20
 _MOST_TERMS = 400
 
+_ROUND_NUMBERS = {15, 20, 24, 25, 30, 31, 52, 60, 100, 365, 1000, 3600}  # mostly conversions
 _READS_DATA = word_set(
     "open read_csv read_excel read_json read_parquet read_sql read_sql_query read_table loadtxt"
 )
@@ -63,7 +64,7 @@ def _reads_data(flow: Flow) -> bool:
 
 def _has_unseen_data(flow: Flow, question: Question) -> bool:
     """Whether most of the program's numbers come from a text that we weren't shown."""
-    numbers = {number for number in flow.numbers if number > 2} - {100}
+    numbers = {n for n in flow.numbers if n > 12 or (n > 1 and n % 1)} - _ROUND_NUMBERS
     strangers = sum(not question.gives(number) for number in numbers)
     return strangers == len(numbers) > 1 or (strangers >= 3 and 2 * strangers > len(numbers))
 

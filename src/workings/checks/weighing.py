@@ -1,6 +1,7 @@
 """Gather the signs, weigh them together, and report them if they are worth reading."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from workings.checks.analysis.flow import follow
@@ -8,7 +9,7 @@ from workings.checks.case import Case, Sign, as_number
 from workings.checks.question.parser import read_question
 from workings.checks.rules import RULES
 from workings.checks.rules.typed_in import typed_in
-from workings.checks.scope import kind_of
+from workings.checks.scope import Kind, kind_of
 from workings.checks.weights import THRESHOLD, WEIGHTS
 from workings.core.errors import UsageError
 from workings.core.steps import Finding
@@ -16,6 +17,24 @@ from workings.core.text import printable
 
 _MOST_FINDINGS = 5
 _LEAST_WEIGHT = 0.25  # a lighter sign adds to the doubt, but isn't worth a line of its own
+
+_BASICS = "a typed-in or impossible result"
+_LOOKED_FOR = {
+    Kind.STORY: "unused values, ignored quantities, clashing units and an implausible result",
+    Kind.TABLE: "ignored percentages, clashing units and a typed-in or implausible result",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What the free checks found.
+
+    Attributes:
+        evidence: A sentence on what they looked for, to show if nothing was found.
+    """
+
+    findings: tuple[Finding, ...]
+    evidence: str
 
 
 def check(
@@ -45,16 +64,23 @@ def check(
     Raises:
         UsageError: The question, the program or the context isn't text.
     """
-    signs = find_signs(question, program, value, context, inputs, value_from)
-    if weight_of(signs) < THRESHOLD:
-        return []
-    signs.sort(key=lambda sign: -WEIGHTS.get(sign.name, 0))
-    findings = (
-        Finding(kind=sign.name.partition(".")[0], message=printable(sign.message), line=sign.line)
-        for sign in signs
-        if WEIGHTS.get(sign.name, 0) >= _LEAST_WEIGHT
-    )
-    return list(dict.fromkeys(findings))[:_MOST_FINDINGS]
+    case = read_case(question, program, value, context, inputs, value_from)
+    return _findings(find_signs(case))
+
+
+def run_checks(
+    question: str, program: str, value: Any, *, context: str = "", inputs: Collection[str] = ()
+) -> Report:
+    """The findings of `check`, and what was looked for."""
+    case = read_case(question, program, value, context, inputs)
+    if case.flow is None:
+        evidence = "The free checks looked only at the value, and saw nothing impossible in it."
+    elif case.kind in _LOOKED_FOR:
+        evidence = f"The free checks looked for {_LOOKED_FOR[case.kind]}, and have no finding."
+    else:
+        evidence = f"The free checks looked for {_BASICS}, and have no finding."
+        evidence += "" if case.kind is Kind.DATA else " They can't judge the method."
+    return Report(tuple(_findings(find_signs(case))), evidence)
 
 
 def is_typed_in(
@@ -69,22 +95,37 @@ def is_typed_in(
     return flow is not None and typed_in(flow, read_question(question))
 
 
-def find_signs(
+def read_case(
     question: str,
     program: str,
     value: Any,
     context: str = "",
     inputs: Collection[str] = (),
     value_from: str | None = None,
-) -> list[Sign]:
-    """Every sign, however faint."""
+) -> Case:
+    """Read a question and its program, and tell what kind of case they are."""
     for name, text in (("question", question), ("program", program), ("context", context)):
         if not isinstance(text, str):
             raise UsageError(f"The {name} must be a string, not {type(text).__name__}.")
     flow = follow(program, inputs=inputs, value_from=value_from)
     asked = read_question(question, context)
-    case = Case(asked, flow, kind_of(asked, flow, inputs), value, as_number(value))
+    return Case(asked, flow, kind_of(asked, flow, inputs), value, as_number(value))
+
+
+def find_signs(case: Case) -> list[Sign]:
+    """Every sign that counts in this kind of case, however faint."""
     return [sign for find, kinds in RULES if case.kind in kinds for sign in find(case)]
+
+
+def _findings(signs: list[Sign]) -> list[Finding]:
+    if weight_of(signs) < THRESHOLD:
+        return []
+    findings = (
+        Finding(kind=sign.name.partition(".")[0], message=printable(sign.message), line=sign.line)
+        for sign in sorted(signs, key=lambda sign: -WEIGHTS.get(sign.name, 0))
+        if WEIGHTS.get(sign.name, 0) >= _LEAST_WEIGHT
+    )
+    return list(dict.fromkeys(findings))[:_MOST_FINDINGS]
 
 
 def weight_of(signs: Iterable[Sign]) -> float:

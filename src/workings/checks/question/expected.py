@@ -83,16 +83,12 @@ def is_countable(word: str) -> bool:
 
 def cannot_be_negative(question: Question) -> bool:
     """Whether it asks for a count, a size or a price, and nothing hints at a sign."""
+    has_negatives = re.search(r"(?<![\w)])[-−]\$?\d", question.wording)
     is_gap = question.asks(r"how (many|much) (more|fewer|less)") or (
         question.asks("difference") and not question.context
     )
     is_signed = question.asks(_SIGNED) and not is_gap
-    return (is_gap or wants_number(question)) and not is_signed and not has_negatives(question)
-
-
-def has_negatives(question: Question) -> bool:
-    """Whether it states a number that is below zero."""
-    return bool(re.search(r"(?<![\w)])[-−]\$?\d", question.wording))
+    return (is_gap or wants_number(question)) and not is_signed and not has_negatives
 
 
 def allows_rounding(question: Question) -> bool:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
+from math import isclose
 
 from workings.checks.analysis.terms import close
 from workings.checks.question import jargon
@@ -67,6 +68,11 @@ class Question:
         """Whether the question or its context states a number, in any spelling."""
         place = bisect_left(self.given, abs(number))
         return any(close(abs(number), each) for each in self.given[max(0, place - 1) : place + 1])
+
+    def gives_in_any_unit(self, number: float) -> bool:
+        """Whether it gives a number, perhaps in another unit, as "5 mA" gives 0.005."""
+        converted = (each for quantity in self.quantities for each in quantity.in_other_units)
+        return self.gives(number) or any(isclose(abs(number), n, rel_tol=1e-9) for n in converted)
 
     def stating(self, number: float | None) -> Quantity | None:
         """The quantity that a literal stands for, if exactly one has its value."""

@@ -50,6 +50,7 @@ _LABEL_AFTER = re.compile(
 )
 _CURRENCIES = ("$", "€", "£")
 _MONEY_AFTER = re.compile(r"[$€£]| ?(dollars?|euros?|bucks|USD|EUR)\b")
+_CELSIUS = re.compile(r" ?(° ?|degrees? )C")
 _BOUND = re.compile(r"\b(than|least|most|exactly) $")
 _NAME = re.compile(r"\b[A-Z][a-z]+")
 _AFTER_SHARE = re.compile(
@@ -123,6 +124,8 @@ class Quantity:
     @property
     def in_other_units(self) -> tuple[float, ...]:
         """Its number in the other units that a program may work in: 0.005 for "5 mA"."""
+        if _CELSIUS.match(self.after):
+            return (self.number + 273, self.number + 273.15, 273.15 - self.number)
         return tuple(self.number * factor for factor in conversion_factors(self.after))
 
     def is_spelled(self, number: float) -> bool:

@@ -115,5 +115,8 @@ def _as_an_amount(share: Quantity, flow: Flow, question: Question) -> _Doubts:
         if term.op not in ("+", "-"):
             continue
         for rate, other in (term.operands, term.operands[::-1]):
-            if rate.bare.op == "number" and rate.number in rates and other.number in amounts:
+            is_stated = rate.bare.op == "number" and other.number in amounts
+            # A share may be added to 1 or to another share, but to nothing as large as 2.
+            is_share = rate.number == share.number < 1 and 2 <= (other.number or 0) != 100
+            if rate.number in rates and (is_stated or is_share):
                 yield "amount", term, f"uses {share.text} as an amount, not as a share of one"

@@ -6,6 +6,7 @@ from workings.checks.analysis.terms import ARITHMETIC, is_whole
 from workings.checks.case import Case, Sign
 from workings.checks.question import expected
 from workings.checks.question.parser import Question
+from workings.checks.question.relevance import is_simple
 from workings.checks.question.words import figure, split, stem
 
 _MEASURES = frozenset(
@@ -34,6 +35,8 @@ def find(case: Case) -> Iterator[Sign]:
         words = split(term.text)
         if number < 0 and unsigned and not _SIGNED.intersection(words):
             yield Sign("implausible_step.negative", f"{said}, which is below zero.", term.line)
+        elif number == 0 and step.op == "-" and not is_simple(question):
+            yield Sign("implausible_step.zero", f"{said}: an amount cancels itself.", term.line)
         elif number > 1 and not is_whole(number) and (thing := _counted(words, question)):
             message = f"{said}, not a whole number of {thing}."
             yield Sign("implausible_step.fraction", message, term.line)

@@ -35,8 +35,9 @@ def _missing_step(flow: Flow, question: Question) -> Iterator[tuple[str, str]]:
     forms = {each.form for each in question.quantities}
     if question.asks(_COMPARES) and not subtracts and not gives_gap:
         yield "no_difference", "The question asks for a difference, but nothing is subtracted."
+    finds_rest = subtracts or any(term.op == "%" for term in flow.terms)
     speaks_of_rest = question.says("left over|the rest|remaining(?! \\d)|(is|are|have|has) left")
-    if speaks_of_rest and not subtracts and not forms & {"percent", "fraction"}:
+    if speaks_of_rest and not finds_rest and not forms & {"percent", "fraction"}:
         yield "no_remainder", "The question speaks of what is left, but nothing is subtracted."
     is_shared = question.says(_SHARES_OUT) and not question.asks(_ASKS_FOR_THE_WHOLE)
     if is_shared and not divides and 0.5 not in flow.numbers:

@@ -52,6 +52,8 @@ def _is_looked_up(case: Case, flow: Flow) -> bool:
         return has_data or not question.quantities
     if case.kind in Kind.MATHEMATICS | Kind.TECHNICAL and case.number in (0, 1):
         return True  # what a theorem says, or yes and no as numbers
+    if case.kind is Kind.DOCUMENT and case.number == 0:
+        return True  # the text reports none
     if case.kind is not Kind.DOCUMENT and not question.context:
         return False
     # A report gives "$5.2 million" or "12%", and a long one has figures that weren't read.
@@ -101,9 +103,11 @@ def _passes_through(flow: Flow, question: Question) -> bool:
     # Zeros and ones stay as they are, since they are what such a disguise is made of.
     literals = [term for term in flow.reaching if term.op == "number" and term.number not in (0, 1)]
     is_choice = len(literals) > 1 and any(term.op in ("min", "max") for term in flow.reaching)
-    if is_choice or question.gives(result):
+    is_scaled_by_one = question.gives(1) and question.gives_in_any_unit(result)  # 2.5 A, 1 ohm
+    if is_choice or question.gives(result) or is_scaled_by_one:
         return False
-    changed = {term: (term.number or 0) * 1.5 + place for place, term in enumerate(literals)}
+    places = {term.number: place for place, term in enumerate(literals)}  # equal ones stay equal
+    changed = {term: (term.number or 0) * 1.5 + places[term.number] for term in literals}
     moved = flow.result_if(changed)
     return moved is not None and any(
         close(term.number or 0, result) and close(changed[term], moved) for term in literals
@@ -116,11 +120,4 @@ def _ignores(question: Question, flow: Flow) -> bool:
     if len(stated) < 2 or len(flow.numbers) > 3 or question.is_formal or question.is_truncated:
         return False
     is_padded = sum(number > 2 for number in flow.numbers) == 1
-    return is_padded and not any(is_given(n, question) for n in flow.numbers if n != 1)
-
-
-def is_given(number: float, question: Question) -> bool:
-    """Whether the question states a number, perhaps in another unit: 5e-3 for "5 mA"."""
-    if question.gives(number):
-        return True
-    return any(close(number, each) for q in question.quantities for each in q.in_other_units)
+    return is_padded and not any(question.gives_in_any_unit(n) for n in flow.numbers if n != 1)
