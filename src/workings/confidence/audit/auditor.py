@@ -198,8 +198,11 @@ class Auditor:
         return offers
 
     def _report(self) -> Audit:
-        ranked = sorted(self._findings.values(), key=lambda finding: not finding.strong)
-        distinct = {_told_once(finding): finding for finding in reversed(ranked)}.values()
+        distinct: dict[str, Finding] = {}
+        for finding in self._findings.values():  # two with the same other value have one cause
+            other = finding.alternative
+            distinct.setdefault(other.text if other else finding.message, finding)
+        ranked = sorted(distinct.values(), key=lambda finding: not finding.strong)
         evidence = [
             *self._rests_on,
             _listed("Tried, and made no difference", self._harmless),
@@ -207,17 +210,10 @@ class Auditor:
             _listed("Could not be tried", self._not_tried),
         ]
         return Audit(
-            findings=tuple(each for each in ranked if any(each is d for d in distinct))[
-                :MAX_FINDINGS
-            ],
+            findings=tuple(ranked[:MAX_FINDINGS]),
             evidence=tuple(printable(each) for each in evidence if each),
             provenance=self._provenance or Provenance(unknown=_NOT_TRACED),
         )
-
-
-def _told_once(finding: Finding) -> str:
-    """Two findings with the same other value have one cause."""
-    return finding.alternative.text if finding.alternative else finding.message
 
 
 def _listed(heading: str, items: list[str]) -> str:

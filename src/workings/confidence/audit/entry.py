@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from workings.confidence.audit.auditor import Audit, Auditor
 from workings.confidence.audit.probe import Probe, Subject
 from workings.confidence.audit.reruns import is_one_query
+from workings.core.loop import off_loop
 from workings.core.steps import Execution
 from workings.inputs import Sources
 from workings.runtime import Outcome, Work, parts_of
@@ -41,7 +42,7 @@ async def audit(
     sandbox: Sandbox,
 ) -> Audit:
     """Audit the value of the last of `derivation`. It takes as long as one program may, at most."""
-    needed = [cell for cell in earlier if not is_one_query(cell.program.code)]
+    needed = await off_loop(_needed, earlier, derivation)
     subject = Subject(
         question=question,
         cells=(*needed, *derivation),
@@ -50,7 +51,18 @@ async def audit(
         part=part,
         sources=sources,
     )
-    return await Auditor(subject, sandbox, sandbox.limits.timeout).run(_probes())
+    return await Auditor(subject, sandbox, sandbox.limits.timeout).run(await off_loop(_probes))
+
+
+def _needed(earlier: Sequence[Execution], derivation: Sequence[Execution]) -> list[Execution]:
+    """The earlier answers' cells that this one can depend on."""
+    from workings.confidence.audit.python.slicing import needed_cells
+
+    languages = {cell.program.language for cell in derivation}
+    cells = [cell for cell in earlier if cell.program.language in languages]
+    if languages == {"python"}:
+        return needed_cells(cells, derivation)
+    return [cell for cell in cells if not is_one_query(cell.program.code)]
 
 
 def _probes() -> list[Probe]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workings.confidence.audit.probe import Offer, Subject, Trial
 from workings.inputs import InputTable
+from workings.tables import Assumption
 
 # Reading a file again takes as long as it did at first. That is spent on real doubts only.
 _MOST_CELLS_FOR_SETTLED = 100_000
@@ -25,7 +26,9 @@ def _assumptions(table: InputTable, code: str) -> Iterator[Offer]:
     name, every = table.input.name, getattr(table.table, "assumptions", ())
     bearing = [each for each in every if _bears_on(code, each.columns, table)]
     is_small = table.frame is not None and table.frame.size <= _MOST_CELLS_FOR_SETTLED
-    settled = [each for each in bearing if each.settled][: _MOST_SETTLED * is_small]
+    settled = [each for each in bearing if each.settled and not _is_only_text(each)][
+        : _MOST_SETTLED * is_small
+    ]
     for each in (*(each for each in bearing if not each.settled), *settled):
         yield Trial(
             kind="reading",
@@ -33,11 +36,18 @@ def _assumptions(table: InputTable, code: str) -> Iterator[Offer]:
             seen=f"In {name}: {each.message}",
             otherwise=each.otherwise,
             table=name,
-            options=each.options,
+            options=None if _is_only_text(each) else each.options,
             settled=each.settled,
             stands_untried=each.message.rstrip(".") in " ".join(table.table.warnings),
             cause=f"{name} {each.message}",
         )
+
+
+def _is_only_text(assumption: Assumption) -> bool:
+    """Whether the other reading only leaves amounts or times as text, which gives nonsense."""
+    types = assumption.options.get("types", {})
+    is_text = any(types.get(column) == "text" for column in assumption.columns)
+    return is_text and (assumption.settled or assumption.kind != "type")
 
 
 def _doubts(table: InputTable, code: str) -> Iterator[Offer]:

@@ -3,7 +3,36 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+from workings.core.steps import Execution
+from workings.core.syntax import parse_python
+
 _ANSWER_NAMES = {"answer", "ans"}
+
+
+def needed_cells(earlier: Sequence[Execution], own: Sequence[Execution]) -> list[Execution]:
+    """Those of the earlier cells that set a name which the later ones use."""
+    kept: list[Execution] = []
+    trees = (parse_python(cell.program.code) for cell in own)
+    statements = [each for tree in trees if tree for each in tree.body]
+    for cell in reversed(earlier):
+        tree = parse_python(cell.program.code)
+        if tree is None or not _free_names(statements).isdisjoint(changed_names(tree)):
+            kept.insert(0, cell)
+            statements = [*(tree.body if tree else ()), *statements]
+    return kept
+
+
+def _free_names(statements: Sequence[ast.stmt]) -> set[str]:
+    """The names that these may read before they set them."""
+    free: set[str] = set()
+    for statement in reversed(statements):
+        match statement:
+            case ast.Assign([ast.Name(name)]):
+                free.discard(name)
+            case ast.AugAssign(ast.Name(name)):
+                free.add(name)
+        free |= {node.id for node in _names(statement) if isinstance(node.ctx, ast.Load)}
+    return free
 
 
 def needed_statements(statements: Sequence[ast.stmt], value_source: str | None) -> list[ast.stmt]:
