@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 _ALWAYS_AT_RISK = re.compile(r"INTERVAL|_NS\b")
-_TEXT, _TIMESTAMP = "__text", "__timestamp"
+_TEXT, _TIMESTAMP, _ARRAY = "__text", "__timestamp", "__array"
 
 
 def fetch_rows(
@@ -45,7 +45,8 @@ def _guarded(value: str, kind: Any, depth: int = 0) -> str:
     item = f"item_{depth}"
     if kind.id in ("list", "array"):
         inner = _guarded(item, kind.children[0][1], depth + 1)
-        return f"list_transform({value}, lambda {item}: {inner})"
+        items = f"list_transform({value}, lambda {item}: {inner})"
+        return items if kind.id == "list" else f"{{'{_ARRAY}': {items}}}"
     if kind.id == "map":
         inner = _guarded(f"{item}.value", kind.children[1][1], depth + 1)
         entry = f"{{'key': {item}.key, 'value': {inner}}}"
@@ -76,6 +77,8 @@ def _unwrapped(cell: Any) -> Any:
         return type(cell)(map(_unwrapped, cell))
     if not isinstance(cell, dict):
         return cell
+    if _ARRAY in cell:
+        return None if cell[_ARRAY] is None else tuple(_unwrapped(cell[_ARRAY]))
     if _TEXT not in cell and _TIMESTAMP not in cell:
         return {key: _unwrapped(item) for key, item in cell.items()}
     if (text := cell.get(_TIMESTAMP)) and not text.endswith("infinity"):

@@ -11,6 +11,7 @@ from workings.core.steps import Execution
 from workings.core.values import identical, is_frame, is_series
 from workings.formats import as_data, as_grid, brief
 from workings.records.record import Record
+from workings.records.replay.older_values import same_result
 from workings.records.versions import versions_for
 
 READS_CLOCK = re.compile(
@@ -46,8 +47,11 @@ def beside_the_value(old: Sequence[Execution], new: Sequence[Execution]) -> Iter
     """What else the programs produced that is not as it was."""
     for number, (before, after) in enumerate(zip(old, new, strict=False), 1):
         which = f"Program {number} of {len(old)}" if len(old) > 1 else "The program"
-        if number < len(old) and not identical(before.run.value, after.run.value):
-            yield f"{which} gave {brief(after.run.value)}, where it gave {brief(before.run.value)}."
+        was, now = before.run.value, after.run.value
+        if not (is_same := identical(was, now)) and same_result(was, now):
+            yield f"An earlier Workings recorded the exact value {brief(now)} as {brief(was)}."
+        elif number < len(old) and not is_same:
+            yield f"{which} gave {brief(now)}, where it gave {brief(was)}."
         elif before.run.stdout != after.run.stdout and after.run.value_source != "stdout":
             yield f"{which} printed something else."
         elif before.run.artifacts != after.run.artifacts:
@@ -103,7 +107,7 @@ def as_asked_for(value: Any, recorded: Any, stated: Any) -> Any:
 
 def could_become(value: Any, stated: Any) -> bool:
     """Whether a caller's schema, which converts and fills in, could have made `stated` of it."""
-    return identical(value, stated) or _alike(as_data(value), as_data(stated))
+    return same_result(stated, value) or _alike(as_data(value), as_data(stated))
 
 
 def _alike(first: Any, second: Any) -> bool:
