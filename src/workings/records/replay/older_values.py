@@ -43,7 +43,7 @@ def _was_kept_as(old: Any, new: Any) -> bool:
             is_in_range = sys.float_info.min <= abs(old) < math.inf
             return bool(new) and old == float(new) and (is_too_long or not is_in_range)
         case float(), float():  # a SymPy float of few digits was widened
-            return math.isfinite(old) and any(_widens(old, new, n) for n in range(1, 15))
+            return math.isfinite(old) and any(_widens(old, new, n) for n in range(1, 12))
         case datetime.date(), "infinity" | "-infinity":
             return old.year == (datetime.MAXYEAR if new == "infinity" else datetime.MINYEAR)
         case datetime.datetime(), datetime.datetime() if getattr(new, "nanosecond", 0):
