@@ -12,6 +12,8 @@ import random
 import re
 from pathlib import Path
 
+from audit_speed import Scripted
+
 import workings
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -51,6 +53,39 @@ def write_programs(data, out, limit, model):
                     print(json.dumps({"id": row["id"], "program": program}), file=file)
 
 
+def is_right(answer, row):
+    """Within the last place that the label has."""
+    label = row["answers"][0][1]
+    try:
+        return (
+            abs(float(answer.value) - float(label)) <= 10.0 ** -len(label.partition(".")[2]) * 0.51
+        )
+    except (TypeError, ValueError):
+        return False
+
+
+def report(data, out):
+    rows = {row["id"]: row for row in questions(data)}
+    counts = {"right": [0, 0], "wrong": [0, 0]}
+    written = [json.loads(line) for line in out.read_text().splitlines()]
+    with workings.Sandbox() as sandbox:
+        for each in (each for each in written if each["program"]):
+            row, model = rows[each["id"]], Scripted("python", each["program"])
+            tables = tables_of(data, row)
+            answer = workings.ask(
+                asked(row), model=model, tables=tables, sandbox=sandbox, repairs=0
+            )
+            if answer.status == "answered":
+                count = counts["right" if is_right(answer, row) else "wrong"]
+                count[0] += bool(answer.findings)
+                count[1] += 1
+    print(
+        f"{len(written)} questions, {len(written) - sum(n for _, n in counts.values())} with no value"
+    )
+    for name, (flagged, total) in counts.items():
+        print(f"{name} answers with a finding: {flagged} of {total}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
@@ -60,6 +95,7 @@ def main():
     arguments = parser.parse_args()
     arguments.out.touch()
     write_programs(arguments.data, arguments.out, arguments.limit, arguments.model)
+    report(arguments.data, arguments.out)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs the linters and the tests, installing them into `.venv-test` the first time.
 
-`--quick` leaves out the slow tests. Any other argument goes to pytest.
+`--quick` leaves out the slow tests. Any other argument goes to pytest. A run of all the tests
+ends with a report of line coverage.
 """
 
 import os
@@ -14,12 +15,14 @@ programs = prepare(".venv-test", "test.txt")
 selection = [
     part for arg in sys.argv[1:] for part in (["-m", "not slow"] if arg == "--quick" else [arg])
 ]
+# Of the host's own process only: lines that run in the sandbox or in a subprocess count as missed.
+coverage = [] if selection else ["--cov=workings", "--cov-report=term:skip-covered"]
 checks = (
     ["ruff", "check", "."],
     ["ruff", "format", "--check", "."],
     ["mypy"],
     ["lint-imports"],
-    ["pytest", "-q", *selection],
+    ["pytest", "-q", *coverage, *selection],
 )
 variables = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ.get('PATH', '')}"}
 failed = []

@@ -93,7 +93,7 @@ def test_a_choice_that_runs_out_of_time_is_not_tried(traps):
 
 
 def test_it_works_under_a_policy_on_imports(traps):
-    with workings.Sandbox(allowed_imports=["pandas"]) as sandbox:
+    with workings.Sandbox(allowed_imports=["pandas", "decimal", "typing"]) as sandbox:
         model = ScriptedModel(
             fenced('answer = claims[claims.category == "Travel"].amount_eur.sum()')
         )

@@ -121,11 +121,13 @@ def _key_frame(frame: Any, key: Any) -> Any:
 
 def _side(trace: Trace, key: Any, values: Any, own: Any, other: Any) -> Fact:
     """What a join did to one side, whose row `own[n]` it paired with the other's `other[n]`."""
-    matches = np.bincount(own[(own >= 0) & (other >= 0)], minlength=len(values))
+    paired = (own >= 0) & (other >= 0)
+    matches = np.bincount(own[paired], minlength=len(values))
     unmatched = values[matches == 0].drop_duplicates()
-    matched = values[matches > 0]
-    is_one_to_many = values.shape[1] and len(matched) <= 2 * np.count_nonzero(matches > 1) + 50_000
-    repeats = matched[matched.duplicated()].drop_duplicates() if is_one_to_many else None
+    # This side's keys repeat if a row of the other side has several matches.
+    partners = np.bincount(other[paired], minlength=1)
+    shared = np.flatnonzero(partners > 1)[:_SAMPLE]
+    repeats = values.iloc[own[paired][np.isin(other[paired], shared)]].drop_duplicates()
     return {
         "table": trace.table,
         "key": key and [str(label) for label in key],
@@ -136,9 +138,7 @@ def _side(trace: Trace, key: Any, values: Any, own: Any, other: Any) -> Fact:
         "unmatched": int(np.count_nonzero(matches == 0)),
         "unmatched_keys": _sample(unmatched),
         "multiplied": int(np.count_nonzero(matches > 1)),
-        # A long side whose rows each match once is the "many" side, and isn't worth hashing.
-        "repeated_keys": 1 if repeats is None else len(repeats),
-        "repeated_sample": [] if repeats is None else _sample(repeats),
+        "repeated_keys": _sample(repeats),
     }
 
 

@@ -70,7 +70,7 @@ def _many_to_many(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Tria
         kind="join_multiplies_rows",
         tried="joining to one row for each key",
         seen=f"{lookup['table'] or 'A table'} has several rows for one {key} "
-        f"({named(lookup['repeated_sample'])}), so the join turns "
+        f"({named(lookup['repeated_keys'][:3])}), so the join turns "
         f"{counted(main['rows'], 'row')} of {main['table']} into {fact['rows_out']:,}.",
         otherwise=f"With only the last row for each {key},",
         line=script.line(node),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.watched import Watched, columns_of
@@ -71,31 +72,37 @@ def _has_lines(table: InputTable, key: str) -> bool:
 def _repeats(table: InputTable, key: str | None) -> Any:
     """Which rows repeat an earlier one, or None where equal rows would be no surprise."""
     frame = table.frame
-    if key:
-        return _duplicated(frame[key])
+    if not (key or _has_a_telling_column(table)):
+        return None
+    suspects = _with_equal_numbers(table) if len(frame) > _SAMPLE else np.arange(len(frame))
+    repeats = np.zeros(len(frame), dtype=bool)
+    repeats[suspects] = frame.iloc[suspects].duplicated(key)
+    return repeats
+
+
+def _has_a_telling_column(table: InputTable) -> bool:
+    """Whether a column, such as a time or a reference, makes two equal rows unlikely."""
+    frame = table.frame
     telling = (
         column.name
-        for column in sorted(columns_of(table), key=lambda column: column.kind == "text")
+        for column in columns_of(table)
         if column.kind in ("date", "text") or is_identifier(column.name)
     )
     amounts = [column.name for column in columns_of(table, "decimal", "integer")]
     has_date = bool(columns_of(table, "date"))
     candidates = [*telling, *(amounts if has_date else ())]
-    column = next((each for each in candidates if _is_nearly_unique(frame[each])), None)
-    if column is None or len(frame.columns) < 2:
-        return None
-    repeats = np.zeros(len(frame), dtype=bool)
-    if _duplicated(frame[column]).any():
-        suspects = np.flatnonzero(frame[column].duplicated(keep=False))
-        repeats[suspects] = frame.iloc[suspects].duplicated()
-    return repeats
+    return len(frame.columns) > 1 and any(_is_nearly_unique(frame[each]) for each in candidates)
 
 
-def _duplicated(column: Any) -> Any:
-    values = column.to_numpy()
-    if values.dtype.kind in "iuM" and (values[1:] > values[:-1]).all():
-        return np.zeros(len(values), dtype=bool)
-    return column.duplicated().to_numpy()
+def _with_equal_numbers(table: InputTable) -> Any:
+    """The rows that share all their numbers with another: far quicker to find than by text."""
+    hashes = np.zeros(len(table.frame), dtype=np.uint64)
+    for column in columns_of(table, "integer", "decimal"):
+        numbers = table.frame[column.name].to_numpy(dtype=float, na_value=np.nan)
+        hashes = (hashes ^ hashes >> 31) * np.uint64(0x9E3779B97F4A7C15) + numbers.view(np.uint64)
+    ordered = np.sort(hashes)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.flatnonzero(pd.Series(hashes).isin(shared))
 
 
 def _is_nearly_unique(column: Any) -> bool:
