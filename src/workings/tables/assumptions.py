@@ -48,4 +48,4 @@ def merged_options(base: Mapping[str, Any], change: Mapping[str, Any]) -> dict[s
             merged[name] = {**base[name], **change[name]}
         elif name in ("missing", "keep_rows", "skip_rows"):
             merged[name] = [*base[name], *change[name]]
-    return merged
+    return {name: value for name, value in merged.items() if value is not None}

@@ -18,9 +18,9 @@ from workings.tables.readers.delimited import read_delimited
 from workings.tables.readers.frames import adopt_frame, frame_hash, read_parquet
 from workings.tables.readers.json_files import Document
 from workings.tables.readers.markup import MarkupBook
-from workings.tables.readers.source import TooLargeError, open_source, release_memory
+from workings.tables.readers.source import Source, TooLargeError, open_source, release_memory
 from workings.tables.readers.workbook import Workbook
-from workings.tables.sheets import finished, read_parts
+from workings.tables.sheets import Found, names_for, read_book, read_sheet
 from workings.tables.sniffing import format_of
 from workings.tables.table import Account, Table, count
 
@@ -109,25 +109,28 @@ def _read(path: str | os.PathLike[str], given: Mapping[str, Any], *, every: bool
         source = open_source(path, options.max_file_mb)
         kind, sha256, account = format_of(source), source.sha256(), Account()
         options = inherit(options, given.get("like"), sha256)
-        if kind == "parquet":
-            frame = read_parquet(source, options, account)
-            account.unit, account.lines = "row", np.arange(1, len(frame) + 1, dtype=np.int32)
-            read = [("", frame, account)]
-        elif kind == "delimited":
-            frame = finished(read_delimited(source, options, account), options, account)
-            read = [("", frame, account)]
-        elif kind == "json":
-            read = read_parts(Document(source, options, account), options, account, every)
-        elif kind == "markup":
-            read = read_parts(MarkupBook(source, options, account), options, account, every)
-        else:
-            read = read_parts(Workbook(source, options, stack), options, account, every)
-    stem = options.name or source.path.stem
-    names = distinct_names(f"{stem} {part}" if read[1:] else stem for part, _, _ in read)
+        found = _tables_in(source, kind, options, account, stack, every)
+    names = names_for(options.name or source.path.stem, found)
     return [
-        _table(frame, name, os.fspath(path), sha256, options, account, given)
-        for name, (_, frame, account) in zip(names, read, strict=True)
+        _table(each.frame, name, os.fspath(path), sha256, options, each.account, given)
+        for name, each in zip(names, found, strict=True)
     ]
+
+
+def _tables_in(
+    source: Source, kind: str, options: Options, account: Account, stack: ExitStack, every: bool
+) -> list[Found]:
+    if kind == "parquet":
+        frame = read_parquet(source, options, account)
+        account.unit, account.lines = "row", np.arange(1, len(frame) + 1, dtype=np.int32)
+        return [Found("", frame, account, is_main=True)]
+    if kind == "delimited":
+        return read_sheet(read_delimited(source, options, account), options, account, every)
+    if kind == "json":
+        return read_book(Document(source, options, account), options, account, every)
+    if kind == "markup":
+        return read_book(MarkupBook(source, options, account), options, account, every)
+    return read_book(Workbook(source, options, stack), options, account, every)
 
 
 def _table(

@@ -1,94 +1,138 @@
-"""Choosing among the sheets of a workbook, or the lists of a JSON file."""
+"""Choosing among a file's sheets or lists, and naming the tables that they hold."""
 
 import copy
+from dataclasses import dataclass
+from typing import Protocol
 
 import pandas as pd
 
 from workings.core.errors import UsageError
 from workings.core.text import did_you_mean
-from workings.tables.layout.body import Grid
-from workings.tables.layout.totals import without_totals
+from workings.tables.layout.grid import Grid
+from workings.tables.layout.sheet import Sheet
+from workings.tables.names import distinct_names
 from workings.tables.options import Options, flag
-from workings.tables.readers.json_files import Document
+from workings.tables.parts import Part
 from workings.tables.readers.source import NoDataError
-from workings.tables.readers.workbook import Workbook, check_calculated
 from workings.tables.table import Account, listed, quoted
-from workings.tables.types.columns import typed_frame
+
+_NOTES_LENGTH = 2_000
 
 
-def finished(
-    grid: Grid, options: Options, account: Account, known: list[str] | None = None
-) -> pd.DataFrame:
-    """A grid without its totals, and with its types. `known` names the whole file's columns."""
-    grid = without_totals(grid, options, account)
-    if account.unit == "row":
-        check_calculated(grid, options, account)
-    account.lines = grid.lines
-    return typed_frame(grid, options, account, known=known)
+class Book(Protocol):
+    """A file with named parts, each of which gives its cells, or records with their names."""
+
+    noun: str
+    parts: list[str]
+
+    @property
+    def hidden(self) -> set[str] | frozenset[str]: ...
+
+    def cells(self, part: str, account: Account) -> Sheet | Grid: ...
 
 
-def read_parts(
-    book: Workbook | Document, options: Options, shared: Account, every: bool
-) -> list[tuple[str, pd.DataFrame, Account]]:
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A table, with the words that tell it from the file's others."""
+
+    label: str
+    frame: pd.DataFrame
+    account: Account
+    is_main: bool
+
+
+def read_sheet(sheet: Sheet, options: Options, account: Account, every: bool) -> list[Found]:
+    """Read the main table of a text file, or all its tables."""
+    tables = Part(sheet, options, account).tables(every=every, known=[])
+    return [Found(label, frame, its, not label) for label, frame, its in tables]
+
+
+def read_book(book: Book, options: Options, shared: Account, every: bool) -> list[Found]:
     """Read the chosen sheet or list, or the one that holds the data, or all that hold any."""
     chosen = _chosen(book, options, every)
-    grids, failures = _grids(book, book.parts if chosen is None else [chosen], shared)
-    tables = [part for part, (grid, _) in grids.items() if _is_table(grid)]
-    if not tables and (failures or not grids):
+    parts, failures = _parts(book, book.parts if chosen is None else [chosen], options, shared)
+    full = [name for name, part in parts.items() if part.has_data]
+    if not full and (failures or not parts):
         raise next(iter(failures.values()), NoDataError())
-    tables = tables or list(grids)[:1]
-    picked = tables if every else [_main(tables, grids, book)]
-    account = grids[picked[0]][1]
-    for part, why in failures.items():
-        fact = f"The {book.noun} {quoted(part)} can't be read"
+    full = full or list(parts)[:1]
+    notes = [name for name, part in parts.items() if part.is_notes(name) and [name] != full]
+    lists = [name for name, part in parts.items() if part.is_list and name not in notes]
+    tables = [name for name in parts if name in full or name in lists]
+    main = _main([name for name in full if name not in notes] or full, parts, book)
+    picked = tables if every else [main]
+    account = parts[main].account
+    for name, why in failures.items():
+        fact = f"The {book.noun} {quoted(name)} can't be read"
         account.note(fact, mend=f"That is because {why}", warns=True)
-    if chosen is None and (left := [part for part in book.parts if part not in picked]):
-        account.note(
-            f"Read the {book.noun}{'s' * (len(picked) > 1)} {listed(picked)}, "
-            f"and not {listed(left, 6)}",
-            mend="Choose another with --sheet.",
-            warns=len(tables) > len(picked),
-        )
-    known = [name for part in picked for name in grids[part][0].names]
-    return [
-        (part, _frame(book, part, *grids[part], options, known), grids[part][1]) for part in picked
-    ]
+    if chosen is None and (left := [name for name in book.parts if name not in picked]):
+        others = [name for name in full if name in left and name not in notes]
+        _tell_choice(book.noun, picked, left, others, account)
+    for name in (name for name in notes if name != main):
+        text = parts[name].text(_NOTES_LENGTH // len(notes))
+        account.sheet_notes.append(f"The sheet {quoted(name)} says: {text}")
+    known = [column for name in picked for column in parts[name].names] if options.types else []
+    found = []
+    for name in picked:
+        label = name if name not in full or (every and len(full) > 1) else ""
+        for own, frame, its in _tables(book, name, parts[name], known, every):
+            found.append(Found(f"{label} {own}".strip(), frame, its, name in full and not own))
+    return found
 
 
-def _grids(
-    book: Workbook | Document, parts: list[str], shared: Account
-) -> tuple[dict[str, tuple[Grid, Account]], dict[str, UsageError]]:
-    grids, failures = {}, {}
-    for part in parts:
+def names_for(stem: str, found: list[Found]) -> list[str]:
+    """Each sheet's main table has the first claim on its name."""
+    order = sorted(range(len(found)), key=lambda at: not found[at].is_main)
+    names = distinct_names(f"{stem} {found[at].label}" for at in order)
+    return [name for _, name in sorted(zip(order, names, strict=True))]
+
+
+def _parts(
+    book: Book, names: list[str], options: Options, shared: Account
+) -> tuple[dict[str, Part], dict[str, UsageError]]:
+    parts, failures = {}, {}
+    for name in names:
         account = copy.deepcopy(shared)
+        account.carried["sheet"] = account.place["sheet"] = name
+        if name in book.hidden:
+            account.note("This sheet is hidden in the workbook")
         try:
-            grids[part] = book.grid(part, account), account
+            parts[name] = Part(book.cells(name, account), options, account)
         except NoDataError:
             continue
         except UsageError as error:
-            failures[part] = error
-    return grids, failures
+            failures[name] = error
+    return parts, failures
 
 
-def _frame(
-    book: Workbook | Document,
-    part: str,
-    grid: Grid,
-    account: Account,
-    options: Options,
-    known: list[str],
-) -> pd.DataFrame:
-    account.carried["sheet"] = account.place["sheet"] = part
-    if part in book.hidden:
-        account.note("This sheet is hidden in the workbook")
+def _tables(
+    book: Book, name: str, part: Part, known: list[str], every: bool
+) -> list[tuple[str, pd.DataFrame, Account]]:
     try:
-        return finished(grid, options, account, known)
+        return part.tables(every=every, known=known)
     except UsageError as error:
-        place = f"in the {book.noun} {quoted(part)}, " * (len(book.parts) > 1)
+        place = f"in the {book.noun} {quoted(name)}, " * (len(book.parts) > 1)
         raise UsageError(f"{place}{error}") from error
 
 
-def _chosen(book: Workbook | Document, options: Options, every: bool) -> str | None:
+def _tell_choice(
+    noun: str, picked: list[str], left: list[str], others: list[str], account: Account
+) -> None:
+    fact = f"Read the {noun}{'s' * (len(picked) > 1)} {listed(picked)}, and not {listed(left, 6)}"
+    mend = "Choose another with --sheet."
+    if not others:
+        account.note(fact, mend=mend)
+        return
+    account.assume(
+        "table",
+        fact,
+        options={"sheet": others[0], "block": None},
+        otherwise=f"From the {noun} {quoted(others[0])}",
+        mend=mend,
+        warns=True,
+    )
+
+
+def _chosen(book: Book, options: Options, every: bool) -> str | None:
     sheet = options.sheet
     if sheet is None:
         earlier = options.carried.sheet if options.carried and not every else None
@@ -104,17 +148,8 @@ def _chosen(book: Workbook | Document, options: Options, every: bool) -> str | N
     )
 
 
-def _is_table(grid: Grid) -> bool:
-    """Whether a sheet holds more than notes, which are one column of words."""
-    if not len(grid.lines):
-        return False
-    return len(grid.columns) > 1 or any(cell[:1].isdigit() for cell in grid.columns[0][-3:])
-
-
-def _main(
-    tables: list[str], grids: dict[str, tuple[Grid, Account]], book: Workbook | Document
-) -> str:
+def _main(tables: list[str], parts: dict[str, Part], book: Book) -> str:
     """The first visible table, unless it is a cover or summary beside a far larger one."""
-    shown = [part for part in tables if part not in book.hidden] or tables
-    sizes = {part: len(grids[part][0].lines) * len(grids[part][0].names) for part in shown}
-    return next(part for part in shown if sizes[part] >= max(sizes.values()) / 3)
+    shown = [name for name in tables if name not in book.hidden] or tables
+    largest = max(parts[name].size for name in shown)
+    return next(name for name in shown if parts[name].size >= largest / 3)

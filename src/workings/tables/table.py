@@ -1,6 +1,6 @@
 """A table that has been read, and the account of how."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from workings.core.text import printable
 from workings.tables.assumptions import Assumption, Doubt, merged_options
+from workings.tables.cells import Row
 from workings.tables.options import Options
 
 _MAX_NOTES = 60
@@ -35,6 +36,8 @@ class Table:
         lines: For each row of `frame`, its number in the file, or None for a DataFrame.
         row_noun: What those numbers count: "line", "row" or "record".
         units: The currency or unit of each column that has one.
+        set_aside: The text of each line that is neither data nor names, by its number.
+        sheet_notes: What the workbook's sheets of notes say. `notes` and `model_notes` have it too.
     """
 
     frame: pd.DataFrame = field(repr=False)
@@ -52,6 +55,8 @@ class Table:
     lines: NDArray[np.int32] | None = field(default=None, repr=False)
     row_noun: str = field(default="row", repr=False)
     units: dict[str, str] = field(default_factory=dict, repr=False)
+    set_aside: dict[int, str] = field(default_factory=dict, repr=False)
+    sheet_notes: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +104,8 @@ class Account:
     titles: list[str] = field(default_factory=list)
     place: dict[str, Any] = field(default_factory=dict)
     lines: NDArray[np.int32] | None = None
+    sheet_notes: list[str] = field(default_factory=list)
+    _set_aside: dict[int, str] = field(default_factory=dict)
     _notes: list[_Note] = field(default_factory=list)
     _assumptions: list[Assumption] = field(default_factory=list)
     _doubts: list[Doubt] = field(default_factory=list)
@@ -156,13 +163,27 @@ class Account:
             )
         )
 
+    def set_aside(self, rows: Iterable[Row]) -> str:
+        """Keep the text of rows that are not data, and name them as `places` does."""
+        lines = []
+        for row in rows:
+            lines.append(row.line)
+            texts = [*filter(None, [self._set_aside.get(row.line)]), " | ".join(row.filled)]
+            self._set_aside[row.line] = " | ".join(dict.fromkeys(texts))
+        return self.places(sorted(set(lines)))
+
     def decisions(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The fields of a table that hold decisions. `given` has the caller's own options."""
         base = {name: value for name, value in given.items() if value is not None} | self.place
         assumptions = (
             replace(each, options=merged_options(base, each.options)) for each in self._assumptions
         )
-        return {"assumptions": tuple(assumptions), "doubts": tuple(self._doubts)}
+        return {
+            "assumptions": tuple(assumptions),
+            "doubts": tuple(self._doubts),
+            "set_aside": dict(sorted(self._set_aside.items())),
+            "sheet_notes": tuple(map(printable, self.sheet_notes)),
+        }
 
     def places(self, lines: Sequence[int]) -> str:
         """Name some rows as the source numbers them: "lines 1-3, 9"."""
@@ -178,11 +199,12 @@ class Account:
     def notes(self) -> dict[str, Any]:
         """The fields of a table that hold notes, with the warnings first in each."""
         notes = sorted(self._notes, key=lambda note: not note.warns)
+        told = tuple(map(printable, self.sheet_notes))
         whole = [f"{note.fact}{note.cells}. {note.mend}" for note in notes]
         return {
-            "notes": _bounded(whole),
+            "notes": _bounded(whole) + told,
             "warnings": _bounded(whole[: sum(note.warns for note in notes)]),
-            "model_notes": _bounded([f"{n.fact}{n.cells}." for n in notes if n.matters]),
+            "model_notes": _bounded([f"{n.fact}{n.cells}." for n in notes if n.matters]) + told,
             "bare_notes": _bounded([f"{note.fact}." for note in notes if note.matters]),
         }
 

@@ -1,271 +1,214 @@
-"""The rows under a header: where they end, and gathering them into columns."""
+"""Gathering one block's rows into a grid, and telling what stands around them."""
 
-import re
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workings.core.errors import UsageError
-from workings.tables.cells import (
-    PACKED_WIDTH,
-    Column,
-    Row,
-    column_of,
-    equals,
-    is_packed,
-    unpacked,
-)
-from workings.tables.layout.header import Head, find_head, kind_of
-from workings.tables.layout.total_labels import is_totals_label
+from workings.tables.cells import Column, Row, column_of, equals
+from workings.tables.layout import vocabulary
+from workings.tables.layout.blocks import Block, Section
+from workings.tables.layout.grid import Grid, named
+from workings.tables.layout.header import Head
+from workings.tables.layout.headings import assume_header, names_of
+from workings.tables.layout.odd_rows import with_sections, without_odd_rows
+from workings.tables.layout.patterns import Line, is_value, kind_of
+from workings.tables.layout.sheet import Batch, joined
 from workings.tables.options import Options, flag
-from workings.tables.readers.source import NoDataError, check_shape
 from workings.tables.table import Account, count, listed
 
-_SOURCE = r"(?:notes?|sources?|quellen?|fuentes?|fonte|bron|nota|hinweis|stand|legend|key) ?:"
-_REMARK = re.compile(
-    rf"{_SOURCE}"
-    r"|(?:generated|exported|printed|created|prepared|data extracted|last updated|copyright"
-    r"|end of|page \d)\b|[*†‡©¹²³※注]|[(\[]\w[)\]]|\d\) |\(\d+ rows?|# |//|[-_=]{3}|.{1,30}:$",
-    re.IGNORECASE,
-)
-_MAX_FOOT_ROWS = 300
 
+def gather(
+    block: Block, batches: list[Batch], options: Options, account: Account, *, plain: bool = False
+) -> Grid:
+    """The block's rows in named columns. `batches` has them, and is used up.
 
-@dataclass(frozen=True, slots=True)
-class Grid:
-    """Named columns of untyped cells, and the source's number for each row."""
-
-    names: list[str]
-    columns: list[Column]
-    lines: NDArray[np.int32]
-
-    def without(self, rows: NDArray[np.intp] | list[int]) -> "Grid":
-        if not len(rows):
-            return self
-        keep: slice | NDArray[np.bool_] = slice(len(self.lines) - len(rows))
-        if min(rows) < len(self.lines) - len(rows):
-            keep = np.isin(np.arange(len(self.lines)), rows, invert=True)
-        return Grid(self.names, [column[keep] for column in self.columns], self.lines[keep])
-
-
-class Body:
-    """Takes a table's rows, a batch at a time, and gives its grid."""
-
-    def __init__(self, top: list[Row], options: Options, account: Account) -> None:
-        rows = [row for row in top if any(row.cells)]
-        if not rows:
-            raise NoDataError
-        check_shape(0, max(len(row.cells) for row in rows[:100]), options.max_file_mb)
-        self.head: Head = find_head(rows, options, account)
-        self.width = len(self.head.names)
-        self.first_line = rows[self.head.start - 1].line + 1 if self.head.start else 0
-        self._options, self._account = options, account
-        self._parts: list[list[Column]] = [[] for _ in range(self.width)]
-        self._lines: list[NDArray[np.int32]] = []
-        self._rows = self._blank = 0
-        self._short: list[int] = []
-        self._fewest = self.width
-        self._remarks: list[Row] = []
-
-    def add_rows(self, rows: list[Row], *, last: bool) -> None:
-        """Add rows of any length. With `last`, they may end in notes."""
-        rows = [row for row in rows if row.line >= self.first_line]
-        filled = [row for row in rows if any(row.cells)]
-        end = self._options.last_row
-        if end:
-            self._set_aside([row for row in filled if row.line > end], "after the last row")
-            filled = [row for row in filled if row.line <= end]
-        elif last:
-            filled = self.without_foot(self._first_table(filled, rows), rows)
-        if filled:
-            stop = filled[-1].line if last else np.inf
-            self._blank += sum(row.line < stop and not any(row.cells) for row in rows)
-        width = self.width
-        odd = {row.line for row in filled if len(row.cells) != width or not row.cells[-1]}
-        kept = [row for row in filled if row.line not in odd or self._belongs(row)]
-        check_shape(self._rows + len(kept), width, self._options.max_file_mb)
-        cells = [[*r.cells, *[""] * width][:width] if r.line in odd else r.cells for r in kept]
-        if kept:
-            columns = [column_of(column) for column in zip(*cells, strict=True)]
-            self.add_columns(columns, np.array([row.line for row in kept], np.int32))
-
-    def add_columns(self, columns: list[Column], lines: NDArray[np.int32]) -> None:
-        """Add rows that are known to have the right length."""
-        for parts, column in zip(self._parts, columns, strict=True):
-            parts.append(column)
-        self._lines.append(lines)
-        self._rows += len(lines)
-
-    def finish(self) -> Grid:
-        """Join the batches, and leave out what is blank or repeats the header."""
-        account = self._account
-        columns = [_joined(self._parts.pop(0)) for _ in range(self.width)]
-        grid = Grid(
-            self.head.names, columns, np.concatenate(self._lines or [np.empty(0, np.int32)])
+    With `plain`, no row is joined to another and no column is added.
+    """
+    head = block.head
+    names, units = names_of(head, options, account)
+    _tell_surroundings(block, options, account)
+    if not plain and _lacks_first_name(head, batches, account):
+        names, units = ["", *names], {at + 1: unit for at, unit in units.items()}
+        account.note(
+            "The header has one name fewer than each row has fields, so the first column was "
+            "taken to be the one without a name",
+            warns=True,
         )
-        blank = _rows_equal(grid, [""] * self.width)
-        grid = grid.without(blank)
-        if skipped := self._blank + len(blank):
-            account.note(f"Skipped {count(skipped, 'blank row')}")
-        for row in self.head.rows if self.width > 1 or self.head.pattern.kinds else ():
-            if len(again := _rows_equal(grid, [*row.cells, *[""] * self.width])):
-                places = account.places(grid.lines[again].tolist())
-                fact = f"The header comes again at {places}, and the rows under it were joined on"
-                account.note(fact, warns=True)
-                grid = grid.without(again)
-        self._set_aside(self._remarks, "remarks among the rows", warns=True)
-        if self._short:
-            account.note(
-                f"There are too few fields at {account.places(self._short)}; "
-                "the last columns were taken to be the missing ones",
-                warns=not all(equals(each, "").all() for each in grid.columns[self._fewest :]),
-            )
-        if len(grid.lines):
-            account.detected["last_row"] = int(grid.lines[-1])
-        else:
-            account.note("There is a header, but no row of data", warns=True)
-        return named(grid, account, had_header=bool(self.head.rows))
+    short = _check_lengths(batches, names, account)
+    grid = _grid(names, batches, _gaps(block))
+    grid = _without_repeated_headers(grid, head, account)
+    if len(grid):
+        account.detected["last_row"] = int(grid.lines[-1])
+    grid = without_odd_rows(grid, head.pattern, options, account, plain=plain)
+    if len(block.sections) > 1:
+        grid = _tell_sections(grid, block, account)
+    _tell_short_rows(grid, short, len(names), account)
+    if not len(grid):
+        account.note("There is a header, but no row of data", warns=True)
+    account.units |= {names[at]: unit for at, unit in units.items() if names[at : at + 1] != [""]}
+    return named(grid, account, had_header=bool(head.rows))
 
-    def _belongs(self, row: Row) -> bool:
-        """Judge a row that is too long, too short or ends in an empty cell."""
-        if self.width > 1 and row.cells[0] and not any(row.cells[1:]):
-            misplaced = 0 in self.head.pattern.labels(row) and self.head.pattern.typical > 2
-            if (misplaced or row.cells[0].startswith("# ")) and not self._options.last_row:
-                self._remarks.append(row)
-                return False
-        if any(row.cells[self.width :]):
+
+def _grid(names: list[str], batches: list[Batch], gaps: frozenset[int]) -> Grid:
+    parts: list[list[Column]] = [[] for _ in names]
+    lines = [np.empty(0, np.int32)]
+    while batches:
+        batch = batches.pop(0)
+        lines.append(batch.lines)
+        for at, part in enumerate(parts):
+            has_it = at < len(batch.columns)
+            part.append(batch.columns[at] if has_it else column_of([""] * len(batch.lines)))
+    return Grid(names, [joined(parts.pop(0)) for _ in names], np.concatenate(lines), gaps)
+
+
+def _gaps(block: Block) -> frozenset[int]:
+    inner = {row.number for each in block.sections for row in each.body[1:] if row.gap}
+    return frozenset(inner | {each.body[0].number for each in block.sections[1:] if each.body})
+
+
+def _lacks_first_name(head: Head, batches: list[Batch], account: Account) -> bool:
+    """Whether each row starts with a name of its own that the header skips, as R writes them."""
+    if len(head.rows) != 1 or not batches or not head.rows[0].cells[-1]:
+        return False
+    first = batches[0]
+    rows = [first.row(at).cells for at in range(min(len(first.lines), 50))]
+    if any(len(cells) != head.width + 1 for cells in rows) or not any(r[-1] for r in rows):
+        return False
+    labels = [cells[0] for cells in rows]
+    if labels == [str(n + 1) for n in range(len(rows))] and len(rows) > 1:
+        return not vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0])
+    may_be_decimals = account.detected.get("separator") == "," and any(
+        all(cells[at].lstrip("-").isdigit() and cells[at + 1].isdigit() for cells in rows)
+        and vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0]) | (at > 1 or len(rows) < 3)
+        for at in range(head.width)
+    )
+    return (
+        len(set(labels)) == len(labels)
+        and not any(map(is_value, labels))
+        and all(kind_of(cells[at]) != "text" for cells in rows for at in (1, -1))
+        and not may_be_decimals
+        and not vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0])
+    )
+
+
+def _check_lengths(batches: list[Batch], names: list[str], account: Account) -> dict[int, int]:
+    """Refuse a row with too many fields. Gives the length of each that has too few, by line."""
+    short: dict[int, int] = {}
+    needed = max((at + 1 for at, name in enumerate(names) if name), default=0)
+    for batch in batches:
+        beyond = [np.flatnonzero(~equals(column, "")) for column in batch.columns[len(names) :]]
+        if firsts := [int(rows[0]) for rows in beyond if len(rows)]:
+            row = batch.row(min(firsts))
             raise UsageError(
-                f"{self._account.places([row.line])} has {len(row.cells)} fields, where the table "
-                f"has {count(self.width, 'column')}: {listed(row.cells, 8)}. Put quotes around a "
+                f"{account.places([row.line])} has {len(row.cells)} fields, where the table has "
+                f"{count(len(names), 'column')}: {listed(row.cells, 8)}. Put quotes around a "
                 f"value that holds the separator, or check {flag('separator')} and --header."
             )
-        if any(self.head.names[len(row.cells) :]):
-            self._short.append(row.line)
-            self._fewest = min(self._fewest, len(row.cells))
-        return True
-
-    def _first_table(self, filled: list[Row], rows: list[Row]) -> list[Row]:
-        """Stop where a blank row is followed by another header."""
-        pattern = self.head.pattern
-        headers = [row.filled for row in self.head.rows]
-        for at in _after_blanks(filled, rows):
-            wide = [row for row in filled[at : at + 4] if len(row.filled) > 1][:2]
-            if len(wide) < 2 or wide[0].filled in headers or not pattern.kinds:
-                continue
-            heading, values = ({kind_of(cell) for cell in row.filled} for row in wide)
-            if heading == {"text"} and pattern.labels(wide[0]) and values & {"number", "date"}:
-                self._account.briefs.append("a second table set aside")
-                self._account.note(
-                    f"Set aside {self._account.unit}s {filled[at].line}-{filled[-1].line}, "
-                    "which look like another table",
-                    mend=f"Read that with --header {wide[0].line}, or all with --last-row.",
-                    warns=True,
-                )
-                return filled[:at]
-        return filled
-
-    def without_foot(self, filled: list[Row], rows: list[Row]) -> list[Row]:
-        """The rows of `filled` above any footnotes. `rows` has the blank ones too."""
-        start = len(filled)
-        while start > max(len(filled) - _MAX_FOOT_ROWS, 0) and self._may_be_note(filled[start - 1]):
-            start -= 1
-        gaps = set(_after_blanks(filled, rows)) if start < len(filled) else set()
-        if len(gaps) > max(len(filled) / 2, 1):  # double-spaced
-            gaps = set()
-        for at in range(start, len(filled)):
-            if (at or self._rows) and self._is_note(filled[at], after_blank=at in gaps):
-                self._set_aside(filled[at:], "below the table")
-                return filled[:at]
-        return filled
-
-    def _may_be_note(self, row: Row) -> bool:
-        pattern, filled = self.head.pattern, row.filled
-        has_value = bool(pattern.values(row))
-        if has_value and is_totals_label(filled[0]):
-            return False
-        if len(filled) != pattern.typical and re.match(_SOURCE, filled[0], re.IGNORECASE):
-            return True
-        if _REMARK.match(filled[0]) and kind_of(filled[0]) == "text":
-            return len(filled) < pattern.typical or (bool(pattern.kinds) and not has_value)
-        if has_value or len(pattern.used) < 2:
-            return False
-        return len(filled) <= max(min(2, pattern.typical - 1), 1) or len(row.cells) < self.width
-
-    def _is_note(self, row: Row, *, after_blank: bool) -> bool:
-        first = row.filled[0]
-        if _REMARK.match(first) or after_blank:
-            return True
-        is_alone = len(row.filled) == 1 and self.head.pattern.typical > 1
-        is_sentence = len(first.split()) > 6 or ": " in first
-        return is_alone and (is_sentence or row.cells.index(first) in self.head.pattern.labels(row))
-
-    def _set_aside(self, rows: list[Row], where: str, *, warns: bool = False) -> None:
-        if rows:
-            self._account.briefs.append(f"{count(len(rows), 'row')} {where} set aside")
-            self._account.note(
-                f"Set aside {self._account.places([row.line for row in rows])}, {where}",
-                cells=[" ".join(row.filled) for row in rows],
-                warns=warns,
-            )
+        lengths = batch.lengths
+        if lengths is None and len(batch.columns) < needed:
+            lengths = np.full(len(batch.lines), len(batch.columns), np.int32)
+        if lengths is not None:
+            rows = lengths < needed
+            short |= zip(batch.lines[rows].tolist(), lengths[rows].tolist(), strict=True)
+    return short
 
 
-def grid_of(rows: list[Row], options: Options, account: Account) -> Grid:
-    """The table in some rows that are all at hand."""
-    body = Body(rows, options, account)
-    body.add_rows(rows, last=True)
-    return body.finish()
+def _tell_short_rows(grid: Grid, short: dict[int, int], width: int, account: Account) -> None:
+    if lines := grid.lines[grid.rows_at(list(short))].tolist():
+        fewest = min(short[line] for line in lines)
+        account.note(
+            f"There are too few fields at {account.places(lines)}; "
+            "the last columns were taken to be the missing ones",
+            warns=not all(equals(each, "").all() for each in grid.columns[fewest:width]),
+        )
 
 
-def named(grid: Grid, account: Account, *, had_header: bool = True) -> Grid:
-    """Drop the columns that have neither name nor cells, and give each of the rest its own name."""
-    pairs = zip(grid.names, grid.columns, strict=True)
-    kept = [(name, column) for name, column in pairs if name or not equals(column, "").all()]
-    if dropped := len(grid.names) - len(kept):
-        account.note(f"Left out {count(dropped, 'column')} with no name and no values")
-    names = column_names([name for name, _ in kept], account if had_header else Account())
-    return Grid(names, [column for _, column in kept], grid.lines)
+def _without_repeated_headers(grid: Grid, head: Head, account: Account) -> Grid:
+    for row in head.rows if len(grid.names) > 1 or head.pattern.kinds else ():
+        again = grid.rows_with({at: row.cell(at) for at in range(len(grid.names))})
+        if len(again):
+            _assume_joined(account.set_aside([grid.row(at) for at in again]), grid, again[0], account)
+            starts = grid.lines[again[again + 1 < len(grid)] + 1].tolist()
+            grid = replace(grid, gaps=grid.gaps.union(starts)).without(again)
+    return grid
 
 
-def column_names(wanted: list[str], account: Account) -> list[str]:
-    """Names that differ even to SQL, which ignores case."""
-    reserved = {name.casefold() for name in wanted}
-    taken: set[str] = set()
-    names = []
-    for place, given in enumerate(wanted, 1):
-        name = stem = given or f"column_{place}"
-        number = 1
-        while name.casefold() in taken or (name != given and name.casefold() in reserved):
-            number += 1
-            name = f"{stem}_{number}"
-        taken.add(name.casefold())
-        names.append(name)
-    if changed := [name for name, given in zip(names, wanted, strict=True) if name != given]:
-        account.note(f"Columns with no name, or a repeated one, are called {listed(changed)}")
-    return names
+def _assume_joined(place: str, grid: Grid, second: int, account: Account) -> None:
+    fact = f"The header comes again at {place}, and the rows under it were joined on"
+    if not second:
+        account.note(fact)
+        return
+    end = int(grid.lines[second - 1])
+    account.assume(
+        "end",
+        fact,
+        options={"last_row": end},
+        otherwise="With the first part alone",
+        mend=f"To read the first part alone, give --last-row {end}.",
+        warns=True,
+    )
 
 
-def _after_blanks(filled: list[Row], rows: list[Row]) -> list[int]:
-    lines = {row.line for above, row in pairwise(rows) if not any(above.cells)}
-    return [at for at, row in enumerate(filled) if at and row.line in lines]
+def _tell_sections(grid: Grid, block: Block, account: Account) -> Grid:
+    """Say that sections were joined, and give each row its section's title."""
+    later = block.sections[1:]
+    place = account.set_aside(_rows([row for each in later for row in each.head.rows]))
+    second = int(np.searchsorted(grid.lines, later[0].first))
+    _assume_joined(place, grid, second, account)
+    texts = [[" ".join(row.filled) for row in each.titles] for each in block.sections]
+    depth = min(len(each) for each in texts[1:])
+    shared = set.intersection(*map(set, texts))
+    titles = [", ".join(t for t in each[-depth:] if t not in shared) for each in texts]
+    if not depth or all(vocabulary.REMARK.match(title) for title in titles[1:]):
+        return grid
+    starts = {each.first: title for each, title in zip(block.sections, titles, strict=True)}
+    return with_sections(grid, starts, account) if len(set(titles)) > 1 else grid
 
 
-def _rows_equal(grid: Grid, cells: list[str]) -> NDArray[np.intp]:
-    pairs = sorted(zip(grid.columns, cells, strict=False), key=lambda pair: not is_packed(pair[0]))
-    rows = np.flatnonzero(equals(*pairs[0]))
-    for column, cell in pairs[1:]:
-        rows = rows[equals(column[rows], cell)]
-    return rows
+def _tell_surroundings(block: Block, options: Options, account: Account) -> None:
+    rows = block.head.rows
+    account.detected["header"] = [rows[0].number, rows[-1].number] if rows else 0
+    if not options.header:
+        assume_header(block.head, account)
+    if titles := [row for each in block.sections for row in each.titles]:
+        account.briefs.append(f"{count(len(titles), 'title row')} set aside")
+        place = account.set_aside(_rows(titles))
+        # Titles often hold the units.
+        account.note(f"Set aside {place}, above the table", cells=_texts(titles), matters=True)
+    foot = [row for each in block.sections for row in each.foot]
+    account.titles += [cell for row in (*titles, *foot) for cell in row.filled]
+    if foot:
+        _tell_foot(foot, block.sections, account)
+    if block.after:
+        account.set_aside(_rows(block.after))
+        first, last = block.after[0].number, block.after[-1].number
+        account.briefs.append("later rows set aside")
+        account.note(
+            f"Set aside {account.places(range(first, last + 1))}, after the table's last row",
+            cells=_texts(block.after[:4]),
+            warns=not options.last_row,
+        )
 
 
-def _joined(parts: list[Column]) -> Column:
-    if any(map(is_packed, parts)):
-        loose = [part for part in parts if not is_packed(part)]
-        if all(max(map(len, part)) < PACKED_WIDTH for part in loose):
-            return np.concatenate([part if is_packed(part) else _pack(part) for part in parts])
-    return np.concatenate([unpacked(part) for part in parts] or [column_of([])])
+def _tell_foot(foot: list[Line], sections: list[Section], account: Account) -> None:
+    account.briefs.append(f"{count(len(foot), 'row')} below the table set aside")
+    first, head = foot[0], sections[0].head
+    fits = [row.number for row in foot if row.places[-1] < head.width]
+    is_plain = first.gap or vocabulary.REMARK.match(first.filled[0]) or head.pattern.labels(first)
+    account.assume(
+        "end",
+        f"Set aside {account.set_aside(_rows(foot))}, below the table",
+        cells=_texts(foot),
+        options={"keep_rows": fits or [first.number]},
+        otherwise="With those rows" if foot[1:] else "With that row",
+        settled=bool(is_plain or not fits or any(map(vocabulary.is_sentence, first.filled))),
+    )
 
 
-def _pack(column: Column) -> Column:
-    return np.array([cell.encode() for cell in column], "S")
+def _rows(lines: list[Line]) -> list[Row]:
+    return [Row(line.number, line.cells) for line in lines]
+
+
+def _texts(lines: list[Line]) -> list[str]:
+    return [" ".join(line.filled) for line in lines]

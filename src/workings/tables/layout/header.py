@@ -1,130 +1,132 @@
-"""Where a table starts: its titles, its header rows and its columns' names."""
+"""Which rows name a table's columns."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from statistics import median_high
+from dataclasses import dataclass, field
 
 from workings.core.errors import UsageError
-from workings.tables.cells import Row, is_missing
-from workings.tables.options import Options, flag
-from workings.tables.table import Account, count, listed
-from workings.tables.types.dates import is_date
-from workings.tables.types.numerals import MEASURES, is_currency, parse_numeral
+from workings.tables.cells import is_missing
+from workings.tables.layout import vocabulary
+from workings.tables.layout.patterns import YEAR, Line, Pattern, is_value, kind_of, pattern_of
+from workings.tables.layout.vocabulary import says
+from workings.tables.options import flag
+from workings.tables.types.numerals import MEASURES, is_currency
 
 _SAMPLE_ROWS = 200
 _MAX_HEADER_ROWS = 4
-_YEAR = re.compile(r"(?:18|19|20|21)\d\d")
+_MAX_DETAIL_ROWS = 25
 _UNIT = re.compile(r"[(\[].{1,20}[)\]]|in \S{1,12}|\S{1,4}/\S{1,4}")
-
-
-@dataclass(frozen=True, slots=True)
-class Pattern:
-    """What the rows of a table are like.
-
-    Attributes:
-        kinds: For each column that holds values, "number" or "date".
-        used: The columns that hold anything.
-        typical: How many cells a row has filled.
-    """
-
-    kinds: dict[int, str]
-    used: frozenset[int]
-    typical: int
-
-    def values(self, row: Row) -> list[int]:
-        """The columns in which the row has the value that belongs there."""
-        cells = enumerate(row.cells)
-        return [at for at, cell in cells if at in self.kinds and kind_of(cell) == self.kinds[at]]
-
-    def labels(self, row: Row) -> list[int]:
-        """The columns in which the row has something else where a value belongs."""
-        cells = ((at, cell) for at, cell in enumerate(row.cells) if at in self.kinds)
-        return [at for at, cell in cells if kind_of(cell) not in ("", self.kinds[at])]
-
-    def is_heading(self, row: Row) -> bool:
-        return len(self.labels(row)) > len(self.kinds) / 2 and not self.values(row)
+_PERIOD = re.compile(rf"(?:\w{{1,9}}\W)?{YEAR.pattern}\W{{0,2}}\w{{0,9}}")
 
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    """The top of a table. `names` has "" for a column without one; data starts at `start`."""
+    """The top of a table.
 
-    names: list[str]
-    rows: list[Row]
-    start: int
+    Attributes:
+        rows: The rows of names, if there are any.
+        first_line: The line from which the data starts.
+        width: How many fields a row should have.
+        details: Rows between the names and the data, which describe each column.
+        join_all: Whether the user chose the rows, so that each is part of the names.
+    """
+
+    rows: list[Line]
+    first_line: int
+    width: int
     pattern: Pattern
+    details: list[Line] = field(default_factory=list)
+    join_all: bool = False
 
 
-def kind_of(cell: str) -> str:
-    """ "number", "date", "text", or "" for a cell that is empty or missing."""
-    if not cell or is_missing(cell):
-        return ""
-    return "number" if parse_numeral(cell) else "date" if is_date(cell) else "text"
+def find_head(rows: list[Line]) -> Head:
+    """Find the header among the first rows of one table."""
+    rows = rows[:_SAMPLE_ROWS]
+    if head := _series_head(rows):
+        return head
+    wide = [row for row in rows if not row.is_lone]
+    likely = wide if len(wide) > len(rows) / 5 else rows
+    pattern = pattern_of(likely[max(1, min(len(likely) // 3, 20)) :] or likely)
+    header, start = _guess(rows, pattern)
+    first_line = header[-1].number + 1 if header else rows[start].number
+    return Head(header, first_line, _width(header or rows[start : start + 1]), pattern)
 
 
-def find_head(rows: list[Row], options: Options, account: Account) -> Head:
-    """Find the header among the first rows, none of which is blank."""
-    if options.header:
-        first, last = options.header
-        header = [row for row in rows if first <= row.line <= last]
-        if first and not header:
-            raise UsageError(
-                f"{account.places([first])} is blank or too far down to be the header. "
-                f"Check {flag('header')}, which counts from 1."
-            )
-        start = sum(row.line <= last for row in rows)
-        pattern = _pattern(_block(rows[start : start + _SAMPLE_ROWS]))
-    else:
-        sample = rows[:_SAMPLE_ROWS]
-        pattern = _pattern(_likely_data(sample))
-        header, start = _guess(sample, pattern)
-    _tell(rows[: start - len(header)], header, options, account)
-    width = max(len(row.cells) for row in header or rows[start : start + 1] or rows)
-    names = _names(header, width, pattern, account, join_all=bool(options.header))
-    return Head(names, header, start, pattern)
+def given_head(rows: list[Line], lines: tuple[int, int], noun: str, *, join_all: bool) -> Head:
+    """The header that stands from one line to another, or none for (0, 0)."""
+    header = [row for row in rows if lines[0] <= row.number <= lines[1]]
+    if lines[0] and not header:
+        raise UsageError(
+            f"{noun} {lines[0]} is blank or too far down to be the header. "
+            f"Check {flag('header')}, which counts from 1."
+        )
+    if not (header or join_all) and rows:  # as an earlier reading found it, under any titles
+        rows = [row for row in rows if row.number >= find_head(rows).first_line] or rows
+    body = [row for row in rows if row.number > lines[1]][:_SAMPLE_ROWS]
+    first_line = header[-1].number + 1 if header else body[0].number if body else 1
+    width = _width(header or body[:1])
+    return Head(header, first_line, width, pattern_of(body), join_all=join_all)
 
 
-def _block(rows: list[Row]) -> list[Row]:
-    """The rows down to a gap after which the columns change, as where a second table starts."""
-    for at, (above, row) in enumerate(pairwise(rows), 1):
-        if at > 1 and row.line > above.line + 1 and _has_value(above) and not _has_value(row):
-            return rows[:at]
-    return rows
+def is_units(row: Line, pattern: Pattern) -> bool:
+    if not any(at in pattern.kinds for at in row.places):
+        return False
+    cells = [cell for cell in row.filled if not is_missing(cell) or cell in ("$", "€", "£", "¥")]
+    return bool(cells) and all(
+        cell in MEASURES or is_currency(cell) or _UNIT.fullmatch(cell) for cell in cells
+    )
 
 
-def _has_value(row: Row) -> bool:
-    return any(kind_of(cell) in ("number", "date") for cell in row.cells)
+def could_be_data(header: list[Line], row: Line, pattern: Pattern) -> bool:
+    """Whether the row beneath a whole header has a label of its own, as a row of data has."""
+    named = {at for each in header for at in each.places}
+    words = pattern.used - pattern.kinds.keys()
+    return (
+        bool(words)
+        and pattern.used <= named
+        and not is_units(row, pattern)
+        and not row.filled[0].startswith('{"')
+        and all(row.cell(at) not in ("", header[-1].cell(at)) for at in words)
+    )
 
 
-def _likely_data(rows: list[Row]) -> list[Row]:
-    wide = [row for row in rows if len(row.filled) > 1]
-    rows = wide if len(wide) > len(rows) / 5 else rows
-    block = _block(rows)
-    is_preamble = all(len(row.filled) <= 2 for row in block) and len(block) < len(rows) / 2
-    is_preamble |= max(len(row.filled) for row in block) < max(len(row.filled) for row in rows) - 1
-    rows = rows[len(block) :] if is_preamble and len(block) < 20 else block
-    return rows[max(1, min(len(rows) // 3, 20)) :] or rows
+def _width(rows: list[Line]) -> int:
+    return max((len(row.cells) for row in rows), default=1)
 
 
-def _pattern(rows: list[Row]) -> Pattern:
-    tallies: dict[int, Counter[str]] = {}
-    for row in rows[: max(20, 4000 // max(len(rows[0].cells), 1))] if rows else ():
-        for at, cell in enumerate(row.cells):
-            if cell:
-                tallies.setdefault(at, Counter())[kind_of(cell)] += 1
-    kinds = {
-        at: kind
-        for at, tally in tallies.items()
-        for kind in ("date", "number")
-        if tally[kind] >= max((tally.total() - tally[""]) / 2, 1)
-    }
-    return Pattern(kinds, frozenset(tallies), median_high([len(r.filled) for r in rows] or [0]))
+def _series_head(rows: list[Line]) -> Head | None:
+    """Names over rows such as "Unit" and "Frequency", and those over a row for each period."""
+    wide = [row for row in rows if not row.is_lone]
+    stub = min((row.places[0] for row in wide), default=0)
+
+    def is_period(row: Line) -> bool:
+        return is_value(row.cell(stub)) or says(_PERIOD, row.cell(stub))
+
+    start = next((at for at, row in enumerate(wide[:_MAX_DETAIL_ROWS]) if is_period(row)), 0)
+    data = wide[start:]
+    if start < 2 or len(data) < 2 or sum(map(is_period, data)) < len(data) * 0.7:
+        return None
+    pattern = pattern_of(data)
+    columns = pattern.kinds.keys() - {stub}
+    names = next((row for row in wide[:start] if columns <= set(row.places)), data[0])
+    details = [row for row in rows if names.number < row.number < data[0].number]
+    if not columns or not details or not all(row.cell(stub) for row in details):
+        return None
+    last = [row for row in details if not row.is_lone][-1:]
+    known = sum(says(vocabulary.SERIES_DETAIL, row.cell(stub).rstrip(":")) for row in details)
+    worded = [row for row in details if columns <= set(pattern.labels(row))]
+    is_even = any(len({row.cell(at) for at in columns}) == 1 < len(columns) for row in worded)
+    if not columns <= set(pattern.labels(names)) or not worded:
+        return None
+    if not known and any(says(vocabulary.TIME_NAME, row.cell(stub)) for row in worded[-1:]):
+        return None  # that is the header, and the rest stands above it
+    if known + (len(details) > 1) + is_even + (not names.cell(stub)) < 2:
+        return None
+    if says(vocabulary.TIME_NAME, last[0].cell(stub)) and len(set(last[0].filled)) > len(columns):
+        return None
+    return Head([names], details[-1].number + 1, _width([names]), pattern, details)
 
 
-def _guess(rows: list[Row], pattern: Pattern) -> tuple[list[Row], int]:
+def _guess(rows: list[Line], pattern: Pattern) -> tuple[list[Line], int]:
     """The header rows, and the index of the first row of data."""
     start = _first_values(rows, pattern)
     candidates = [at for at in range(start) if not _is_title(rows[at], pattern)]
@@ -137,17 +139,17 @@ def _guess(rows: list[Row], pattern: Pattern) -> tuple[list[Row], int]:
         return [], start
     first = last = max(candidates, key=lambda at: _merit(rows, at, start, pattern))
     while last + 1 < start and last - first + 1 < _MAX_HEADER_ROWS:
-        if not _continues(rows[first : last + 1], rows[last + 1], pattern):
+        if not _continues(rows[first : last + 1], rows[last + 1], rows[last + 2 :], pattern):
             break
         last += 1
     while first - 1 in candidates and last - first + 1 < _MAX_HEADER_ROWS:
-        if not _groups(rows[first - 1], rows[first], pattern):
+        if not _groups(rows[first - 1], rows[first : last + 1], pattern):
             break
         first -= 1
     return rows[first : last + 1], last + 1
 
 
-def _first_values(rows: list[Row], pattern: Pattern) -> int:
+def _first_values(rows: list[Line], pattern: Pattern) -> int:
     """The first row that has the table's values, and is neither export details nor years."""
     for at, row in enumerate(rows):
         values = pattern.values(row)
@@ -160,12 +162,12 @@ def _first_values(rows: list[Row], pattern: Pattern) -> int:
     return len(rows)
 
 
-def _names_periods(row: Row, values: list[int], above: list[Row], pattern: Pattern) -> bool:
+def _names_periods(row: Line, values: list[int], above: list[Line], pattern: Pattern) -> bool:
     """Whether the row's numbers are names, as in "Country, 2024, 2025" or "Shop, 1, 2, 3"."""
     if any(set(values) <= set(pattern.labels(each)) and len(each.filled) > 1 for each in above):
         return False
     cells = [row.cells[at] for at in values]
-    if all(_YEAR.fullmatch(cell) for cell in cells):
+    if all(YEAR.fullmatch(cell) for cell in cells):
         return True
     return len(cells) > 2 and cells in (
         [str(start + n) for n in range(len(cells))] * (len(row.filled) > len(cells))
@@ -173,12 +175,12 @@ def _names_periods(row: Row, values: list[int], above: list[Row], pattern: Patte
     )
 
 
-def _above_header(rows: list[Row], at: int, pattern: Pattern) -> bool:
+def _above_header(rows: list[Line], at: int, pattern: Pattern) -> bool:
     """Whether a better header than any so far follows, as one does "Account, 12345"."""
     widest = max(len(row.filled) for row in rows[: at + 1])
     headed = any(pattern.is_heading(row) and not _is_title(row, pattern) for row in rows[:at])
-    for above, row in pairwise(rows[at : at + 30]):
-        filled, after_gap = len(row.filled), row.line > above.line + 1
+    for row in rows[at + 1 : at + 30]:
+        filled, after_gap = len(row.filled), row.gap
         wider = filled > widest and filled >= pattern.typical
         if wider or (filled == widest and after_gap and not headed):
             values = pattern.values(row)
@@ -190,7 +192,7 @@ def _above_header(rows: list[Row], at: int, pattern: Pattern) -> bool:
     return False
 
 
-def _is_title(row: Row, pattern: Pattern) -> bool:
+def _is_title(row: Line, pattern: Pattern) -> bool:
     filled = row.filled
     if len(pattern.used) < 2:
         return False
@@ -200,125 +202,56 @@ def _is_title(row: Row, pattern: Pattern) -> bool:
     return is_remark and len(filled) < len(pattern.used)
 
 
-def _merit(rows: list[Row], at: int, start: int, pattern: Pattern) -> tuple[int, bool, int]:
+def _merit(rows: list[Line], at: int, start: int, pattern: Pattern) -> tuple[int, bool, int]:
     row = rows[at]
     named = {place for place, cell in enumerate(row.cells) if cell}
     over_values = len(named & pattern.kinds.keys()) - _only_missing(row, pattern)
-    adjoins = rows[start - 1].line - row.line == start - 1 - at
+    adjoins = rows[start - 1].number - row.number == start - 1 - at
     return len(named & pattern.used) + over_values, adjoins or len(row.filled) > 2, -at
 
 
-def _only_missing(row: Row, pattern: Pattern) -> int:
+def _only_missing(row: Line, pattern: Pattern) -> int:
     cells = [cell for at, cell in enumerate(row.cells) if at in pattern.kinds]
     return sum(len(cell) > 1 and is_missing(cell) for cell in cells)
 
 
-def _continues(header: list[Row], row: Row, pattern: Pattern) -> bool:
+def _continues(header: list[Line], row: Line, beneath: list[Line], pattern: Pattern) -> bool:
     """Whether the row under the header is more of the header."""
     labels = pattern.labels(row)
-    if _is_units(row, pattern) or len({row.cells[at] for at in labels}) == len(pattern.kinds) > 1:
+    if could_be_data(header, row, pattern) and _has_words_for_values(row, beneath, pattern):
+        return False
+    if is_units(row, pattern) or len({row.cells[at] for at in labels}) == len(pattern.kinds) > 1:
         return True
-    named = {at for each in header for at, cell in enumerate(each.cells) if cell}
+    named = {at for each in header for at in each.places}
     above = header[-1].filled
     if pattern.used <= named and len(set(above)) == len(above):
         return False
-    fills = {at for at, cell in enumerate(row.cells) if cell} - named
-    return bool(labels or pattern.values(row)) or len(fills) > 1
-
-
-def _is_units(row: Row, pattern: Pattern) -> bool:
-    if not any(cell for at, cell in enumerate(row.cells) if at in pattern.kinds):
+    if row.is_lone and row.places[0] == min(pattern.used):  # the heading of a first section
         return False
-    cells = [cell for cell in row.filled if not is_missing(cell) or cell in ("$", "€", "£", "¥")]
-    return bool(cells) and all(
-        cell in MEASURES or is_currency(cell) or _UNIT.fullmatch(cell) for cell in cells
+    return bool(labels or pattern.values(row)) or len(set(row.places) - named) > 1
+
+
+def _has_words_for_values(row: Line, beneath: list[Line], pattern: Pattern) -> bool:
+    """Whether the row is like "Ann, absent, excused": an item whose values are words."""
+    places = pattern.labels(row)
+    words = [row.cells[at] for at in places]
+    label = next(row.cells[at] for at in pattern.used if at not in pattern.kinds)
+    return (
+        any(says(vocabulary.NO_VALUE, word) for word in words)
+        or any(each.cell(at) in words for each in beneath if each.has_value for at in places)
+        or (len(set(words)) == 1 < len(words))
+        or (label[0].isupper() and all(word.islower() and word not in MEASURES for word in words))
     )
 
 
-def _groups(row: Row, below: Row, pattern: Pattern) -> bool:
-    """Whether the row above the header names groups of its columns."""
-    places = [at for at, cell in enumerate(row.cells) if cell]
-    left = min(pattern.used)
-    return row.line + 1 == below.line and places != [left, left + 1]
-
-
-def _names(
-    header: list[Row], width: int, pattern: Pattern, account: Account, *, join_all: bool
-) -> list[str]:
-    levels = [[" ".join(c.split()) for c in row.cells] + [""] * width for row in header]
-    levels = [level[:width] for level in levels]
-    if (
-        len(levels) > 1
-        and all(cell.startswith('{"') for cell in header[-1].filled)
-        and not join_all
-    ):
-        account.note(
-            f"Left out the row of JSON under the names, at {account.places([header[-1].line])}"
-        )
-        header, levels = header[:-1], levels[:-1]
-    if len(levels) < 2:
-        return levels[0] if levels else [""] * width
-    if _is_units(header[-1], pattern) and not join_all and _names_all(levels[-2], pattern):
-        pairs = zip(levels[-2], levels.pop(), strict=True)
-        units = [f"{name} in {unit}" for name, unit in pairs if unit.strip("-–— ")]
-        account.note(f"A row of units is under the names: {listed(units, 8)}", matters=True)
-        if len(levels) == 1:
-            return levels[0]
-    first = 0
-    if not join_all:  # as few rows as tell the columns apart
-        depths = reversed(range(len(levels)))
-        first = next((at for at in depths if _names_all(_joined(levels[at:]), pattern)), 0)
-    names = _joined(levels[first:])
-    stub = min(pattern.kinds, default=0)  # labels on the left, over which a caption may stand
-    if not join_all and _names_all(plain := levels[-1][:stub] + names[stub:], pattern):
-        names = plain
-    above = [cell for level in levels for cell in level if not any(cell in name for name in names)]
-    if above:
-        account.note(
-            f"Headings above the names were left out of them: {listed(above, 8)}",
-            mend=f"To join them, give --header {header[0].line}-{header[-1].line}.",
-            matters=True,
-        )
-    if first < len(levels) - 1:
-        account.note(f"The names are joined from {len(levels) - first} rows")
-    return names
-
-
-def _joined(levels: list[list[str]]) -> list[str]:
-    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in _spanned(levels)]
-
-
-def _names_all(level: Sequence[str], pattern: Pattern) -> bool:
-    names = [name for name in level if name]
-    named = {at for at, name in enumerate(level) if name}
-    return pattern.used <= named and len(set(names)) == len(names)
-
-
-def _spanned(levels: list[list[str]]) -> list[list[str]]:
-    """Each column's headings, top down. One that is blank above a name repeats from the left."""
-    columns = [list(parts) for parts in zip(*levels, strict=True)]
-    for left, column in pairwise(columns):
-        for depth in range(len(column) - 1):
-            if column[depth] or not any(column[depth + 1 :]) or not any(left[depth + 1 :]):
-                break
-            column[depth] = left[depth]
-    return columns
-
-
-def _tell(titles: list[Row], header: list[Row], options: Options, account: Account) -> None:
-    account.detected["header"] = [header[0].line, header[-1].line] if header else 0
-    account.titles += [cell for row in titles for cell in row.filled]
-    if titles:
-        account.briefs.append(f"{count(len(titles), 'title row')} set aside")
-        account.note(
-            f"Set aside {account.places([row.line for row in titles])}, above the table",
-            cells=[" ".join(row.filled) for row in titles],
-            matters=True,  # titles often hold the units
-        )
-    if not header and not options.header:
-        account.briefs.append("no header")
-        account.note(
-            "The first row looks like data, so the columns were numbered",
-            mend="If it holds their names, give its number with --header.",
-            warns=True,
-        )
+def _groups(row: Line, header: list[Line], pattern: Pattern) -> bool:
+    """Whether the row above the header names groups of its columns, or columns that it doesn't."""
+    left, names = min(pattern.used), header[0].filled
+    is_wanted = len(header) > 1 or len(set(names)) < len(names)
+    if header[0].gap:
+        return len(set(names)) < len(names) and left not in row.places
+    if row.places != [left, left + 1]:
+        return True
+    is_detail = says(vocabulary.DETAIL, row.filled[0]) or kind_of(row.filled[1]) != "text"
+    is_wanted |= len(row.filled[1].split()) < 3
+    return is_wanted and not is_detail and not any(each.cell(left) for each in header)

@@ -14,7 +14,7 @@ import numpy as np
 
 from workings.core.errors import UsageError
 from workings.tables.cells import Row
-from workings.tables.layout.body import Body, Grid
+from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options
 from workings.tables.readers.dialect import (
     MAX_FIELD,
@@ -24,7 +24,7 @@ from workings.tables.readers.dialect import (
     split_rows,
 )
 from workings.tables.readers.encoding import detect_encoding, undecodable
-from workings.tables.readers.fast_csv import occurrences, read_quickly, storage
+from workings.tables.readers.fast_csv import occurrences, read_quickly, storage, usual_width
 from workings.tables.readers.source import Source
 from workings.tables.table import Account
 
@@ -33,7 +33,7 @@ BLOCK = 2**20
 _MIN_TOP_LINES = 60
 
 
-def read_delimited(source: Source, options: Options, account: Account) -> Grid:
+def read_delimited(source: Source, options: Options, account: Account) -> Sheet:
     account.briefs.append("CSV")
     encoding = detect_encoding(source, options, account)
     try:
@@ -102,7 +102,7 @@ class _Blocks:
         return text if text.endswith("\n") or not text else text + "\n"
 
 
-def _read(blocks: _Blocks, options: Options, account: Account) -> Grid:
+def _read(blocks: _Blocks, options: Options, account: Account) -> Sheet:
     separator = options.separator
     if declared := re.match(r'"?sep=(.)"?[,;]*\n', blocks.text, re.IGNORECASE):
         separator = separator or declared[1]
@@ -110,29 +110,28 @@ def _read(blocks: _Blocks, options: Options, account: Account) -> Grid:
     dialect = detect_dialect(blocks.text, separator)
     account.detected |= {"separator": dialect.separator, "escape": dialect.escape}
     rows = blocks.rows(dialect)
-    body = Body(rows, options, account)
-    account.detected["columns"] = body.width
-    if body.width > 1:
+    sheet = Sheet(options)
+    sheet.add_rows(rows)
+    account.detected["columns"] = width = usual_width(rows)
+    if width > 1:
         account.briefs.append(f"{dialect.name}-separated")
         if dialect.separator != ",":
             account.note(f"The separator is a {dialect.name} ({dialect.separator!r})")
     if _is_untidy(blocks.text, dialect):
         account.note("Spaces around values were removed")
-    body.add_rows(rows, last=blocks.is_last)
     lines = blocks.text.count("\n")
-    dtypes = [] if blocks.is_last else storage(rows, body)
+    dtypes = [] if blocks.is_last else storage(rows)
     while not blocks.is_last:
         blocks.advance(lines)
         lines = occurrences(blocks.text.encode(), "\n")
-        ends = blocks.is_last or blocks.line + lines > (options.last_row or np.inf)
-        if not ends and (read := read_quickly(blocks.text, lines, dialect, dtypes)):
-            body.add_columns(read[0], read[1] + blocks.line)
+        if not blocks.is_last and (read := read_quickly(blocks.text, lines, dialect, dtypes)):
+            sheet.add_columns(read[0], read[1] + blocks.line)
         else:
-            body.add_rows(blocks.rows(dialect), last=blocks.is_last)
+            sheet.add_rows(blocks.rows(dialect))
             lines = blocks.text.count("\n")
     if blocks.had_nuls:
         account.note("NUL characters were removed")
-    return body.finish()
+    return sheet
 
 
 def _is_untidy(text: str, dialect: Dialect) -> bool:

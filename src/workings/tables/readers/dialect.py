@@ -10,7 +10,7 @@ from typing import Any
 
 from workings.core.errors import UsageError
 from workings.tables.cells import Row, tidy
-from workings.tables.layout.header import kind_of
+from workings.tables.layout.patterns import kind_of
 from workings.tables.options import SEPARATORS
 
 MAX_FIELD = 2**24

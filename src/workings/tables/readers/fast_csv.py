@@ -4,6 +4,7 @@ import io
 import re
 import unicodedata
 from bisect import bisect_left
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from workings.tables.cells import PACKED_WIDTH, Column, Row, column_of, is_packed, tidy
-from workings.tables.layout.body import Body
 from workings.tables.readers.dialect import Dialect, is_well_quoted
 from workings.tables.readers.plain_csv import split_plain
 
 _STRAY = re.compile("[\xa0\u202f\u2009\u200b\ufeff\u3000]")
 
 
-def storage(rows: list[Row], body: Body) -> list[Any]:
+def usual_width(rows: list[Row]) -> int:
+    """How many fields most of these rows have, leaving out titles and blank lines."""
+    widths = Counter(len(row.cells) for row in rows[-200:] if len(row.filled) > 1)
+    return max(widths, key=widths.__getitem__, default=1)
+
+
+def storage(rows: list[Row]) -> list[Any]:
     """For each column, bytes with room to spare if its first cells are short, or else objects."""
-    whole = (r.cells for r in rows if r.line >= body.first_line and len(r.cells) == body.width)
+    width = usual_width(rows)
+    whole = (row.cells for row in rows[min(len(rows) // 4, 20) :] if len(row.cells) == width)
     longest = [len(max(cells, key=len).encode()) for cells in zip(*whole, strict=True)]
-    sizes = [size + 10 for size in longest] or [PACKED_WIDTH] * body.width
+    sizes = [size + 10 for size in longest] or [PACKED_WIDTH] * width
     return [f"S{size}" if size < PACKED_WIDTH else object for size in sizes]
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from workings.core.errors import UsageError
 from workings.tables.cells import Native, column_of
-from workings.tables.layout.body import Grid, column_names
+from workings.tables.layout.grid import Grid, column_names
 from workings.tables.names import sql_name, sql_path
 from workings.tables.options import Options
 from workings.tables.readers.source import MB, Source, check_shape, too_large

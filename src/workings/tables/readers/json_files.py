@@ -10,7 +10,8 @@ import numpy as np
 
 from workings.core.errors import UsageError
 from workings.tables.cells import Native, Row, column_of, tidy
-from workings.tables.layout.body import Grid, grid_of, named
+from workings.tables.layout.grid import Grid, named
+from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options
 from workings.tables.readers.encoding import detect_encoding, undecodable
 from workings.tables.readers.source import MB, NoDataError, Source, check_shape, too_large
@@ -46,7 +47,7 @@ class Document:
         self._found = dict(_tables(self._whole, "", 0)) or {"": ("object", [self._whole])}
         self.parts = list(self._found)
 
-    def grid(self, part: str, account: Account) -> Grid:
+    def cells(self, part: str, account: Account) -> Sheet | Grid:
         account.unit = "record"
         account.detected["json"], items = self._found[part]
         if part:
@@ -59,8 +60,7 @@ class Document:
         if not items:
             raise NoDataError
         if all(isinstance(item, list) for item in items):
-            rows = [Row(at, [_text(value) for value in item]) for at, item in enumerate(items, 1)]
-            return grid_of(rows, self._options, account)
+            return Sheet.of([list(map(_text, item)) for item in items], self._options)
         return _records(items, self._options, account)
 
     def _values(self, text: str) -> Iterator[Any]:

@@ -16,21 +16,26 @@ import pandas as pd
 
 from workings.core.errors import UsageError
 from workings.tables.cells import Row
-from workings.tables.layout.body import Body, Grid, column_names
-from workings.tables.layout.total_labels import is_totals_label
+from workings.tables.layout.blocks import Section, block_as_given
+from workings.tables.layout.body import gather
+from workings.tables.layout.grid import Grid, column_names
+from workings.tables.layout.headings import names_of
+from workings.tables.layout.sheet import Sheet
+from workings.tables.layout.vocabulary import is_bare_totals_label, is_totals_label
 from workings.tables.names import sql_name, sql_path, sql_text, table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.profiles import Profile, profile
 from workings.tables.readers import large_sql
 from workings.tables.readers.dialect import Dialect, detect_dialect, split_rows
 from workings.tables.readers.encoding import detect_encoding, undecodable
+from workings.tables.readers.fast_csv import usual_width
 from workings.tables.readers.frames import (
     parquet_connection,
     parquet_scan,
     parquet_size,
     read_parquet,
 )
-from workings.tables.readers.source import MB, Source, TooLargeError
+from workings.tables.readers.source import MB, NoDataError, Source, TooLargeError
 from workings.tables.reading import naming
 from workings.tables.sniffing import format_of
 from workings.tables.table import Account, count
@@ -116,9 +121,10 @@ def _open_delimited(
     encoding = detect_encoding(Source(source.path, b"".join(pieces)), options, account)
     if encoding == "cp1252" and not re.search(b"[\x80-\x9f]", b"".join(pieces)):
         encoding = "iso8859-1"  # the same but for those bytes, at which DuckDB stops
-    if encoding not in _ENCODINGS or options.last_row:
+    if encoding not in _ENCODINGS or options.last_row or options.block or options.skip_rows:
         raise UsageError(
-            "a file is queried in place only if it is UTF-8 or Latin-1, and without --last-row. "
+            "a file is queried in place only if it is UTF-8 or Latin-1, "
+            "and without --last-row, --block or --skip-rows. "
             "Save it so, or raise --max-file-mb to read it into memory."
         )
     try:
@@ -129,21 +135,25 @@ def _open_delimited(
     account.detected["separator"] = dialect.separator
     account.briefs.append(f"{dialect.name}-separated")
     top = _whole_rows(texts[0].lstrip("\ufeff"), dialect, 1)
-    body = Body(top, options, account)
-    account.unit = "sampled line"
-    rows = top
+    rows, width = top, usual_width(top)
     for text in texts[1:]:
-        rows = rows + _from_middle(text, dialect, rows[-1].line + 1, body.width)
-    rows, foot = _without_foot(rows, body, options, account)
-    body.add_rows(rows, last=False)
-    grid = body.finish()
-    places = _places(grid, body.head.names)
+        rows = rows + _from_middle(text, dialect, rows[-1].line + 1, width)
+    sheet = Sheet(options)
+    sheet.add_rows(rows)
+    if not sheet.outline:
+        raise NoDataError
+    block = block_as_given(sheet, None, replace(options, block=0), account.unit)
+    account.unit = "sampled line"
+    foot = _cut_totals(block.sections[0], options, account)
+    head, names = block.head, names_of(block.head, options, Account())[0]
+    grid = gather(block, block.batches(sheet), options, account, plain=True)
+    places = _places(grid, names)
     sample = typed_frame(grid, options, account)
     account.note("Types come from a sample; a cell that doesn't fit them fails the query")
-    skip = sum(row.line < body.first_line for row in top)
-    pad = any(len(row.cells) < body.width for row in (*rows, *foot))
+    skip = sum(row.line < head.first_line for row in top)
+    pad = any(len(row.cells) < head.width for row in rows[skip:] if row.filled)
     scan = large_sql.csv_scan(
-        sql_text(_FILE), dialect, _ENCODINGS[encoding], skip, body.width, pad=pad
+        sql_text(_FILE), dialect, _ENCODINGS[encoding], skip, head.width, pad=pad
     )
     return sample, large_sql.typed_query(scan, sample, places, foot, options, account)
 
@@ -180,19 +190,20 @@ def _from_middle(text: str, dialect: Dialect, line: int, width: int) -> list[Row
     return rows if rows and len(rows[0].cells) == width else []
 
 
-def _without_foot(
-    rows: list[Row], body: Body, options: Options, account: Account
-) -> tuple[list[Row], list[Row]]:
-    """Part the data from the notes and labelled totals at the file's end."""
-    filled = [row for row in rows if row.filled and row.line >= body.first_line]
-    kept = body.without_foot(filled, rows)
-    while kept and not options.keep_totals and is_totals_label(kept[-1].filled[0]):
-        if len(kept[-1].filled) >= body.head.pattern.typical:
-            account.note("Kept the last row, which may be totals", cells=kept[-1].cells, warns=True)
+def _cut_totals(section: Section, options: Options, account: Account) -> list[Row]:
+    """Take labelled totals off the end of the rows. Gives them, and the footnotes beneath."""
+    body, cut = section.body, list(section.foot)
+    while body and not options.keep_totals and is_totals_label(body[-1].filled[0]):
+        row, pattern = body[-1], section.head.pattern
+        has_gaps = len(row.filled) < pattern.typical
+        if not (has_gaps and (is_bare_totals_label(row.filled[0]) or pattern.labels(row))):
+            account.note("Kept the last row, which may be totals", cells=row.filled, warns=True)
             break
         account.briefs.append("totals set aside")
-        account.note("Set aside the totals at the end", cells=[" | ".join(kept.pop().filled)])
-    return kept, filled[len(kept) :]
+        account.note("Set aside the totals at the end", cells=[" | ".join(row.filled)])
+        cut.append(body.pop())
+        section.stop = row.number - 1
+    return [Row(row.number, row.cells) for row in cut]
 
 
 def _places(grid: Grid, header: list[str]) -> dict[str, int]:

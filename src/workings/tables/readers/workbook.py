@@ -14,7 +14,8 @@ import python_calamine as calamine
 
 from workings.core.errors import UsageError
 from workings.tables.cells import UNCALCULATED, Elapsed, Native, Row, equals, tidy
-from workings.tables.layout.body import Grid, grid_of
+from workings.tables.layout.grid import Grid
+from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options, flag
 from workings.tables.readers.source import Source, check_shape
 from workings.tables.readers.xlsx import Survey, check_unpacked_size, main_part, survey_sheet
@@ -60,11 +61,11 @@ class Workbook:
         self.parts = [sheet.name for sheet in sheets]
         self.hidden = {s.name for s in sheets if s.visible != calamine.SheetVisibleEnum.Visible}
 
-    def grid(self, part: str, account: Account) -> Grid:
+    def cells(self, part: str, account: Account) -> Sheet:
         account.unit = "row"
         table, merged = self._cells(part, account)
         _unmerge(table, merged, account)
-        return grid_of([Row(*each) for each in enumerate(table, 1)], self._options, account)
+        return Sheet.of(table, self._options)
 
     def _cells(self, part: str, account: Account) -> tuple[list[list[str]], Merged]:
         account.briefs.append(f"sheet {quoted(part)}")

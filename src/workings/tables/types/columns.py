@@ -9,7 +9,7 @@ import pandas as pd
 from workings.core.errors import UsageError
 from workings.core.text import did_you_mean
 from workings.tables import cells
-from workings.tables.layout.body import Grid
+from workings.tables.layout.grid import Grid
 from workings.tables.options import Options, flag
 from workings.tables.table import Account, quoted
 from workings.tables.types import codes, date_columns, number_columns

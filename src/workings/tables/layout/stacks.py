@@ -1,0 +1,187 @@
+"""Where one table ends and another begins beneath it."""
+
+from itertools import pairwise
+
+from workings.tables.layout.footer import is_remark
+from workings.tables.layout.patterns import YEAR, Line, Pattern, is_value, kind_of, pattern_of
+from workings.tables.layout.vocabulary import DETAIL, is_sentence, is_totals_label, says
+
+_ROWS_ABOVE = 40
+_ROWS_BELOW = 14
+_MOST_TITLES = 12
+
+
+def stacked(rows: list[Line]) -> list[list[Line]]:
+    """Cut the rows above each new header and its titles. A part may prove to be mere notes."""
+    parts, start = [], 0
+    for at in range(1, len(rows)):
+        if at <= start or not _may_be_header(rows[at], rows[at - 1]):
+            continue
+        top = rows[start : min(start + _ROWS_ABOVE, at)]
+        above = rows[max(start, at - _ROWS_ABOVE) : at]
+        cut = at - _count_titles(above, rows[at])
+        if cut > start and _starts_table(top, above[: len(above) - at + cut], rows, cut, at):
+            parts.append(rows[start:cut])
+            start = cut
+    return [each for part in (*parts, rows[start:]) for each in _apart_from_lists(part)]
+
+
+def is_detail(row: Line) -> bool:
+    """Whether the row is a key with its value, as in "Account:,12345"."""
+    return says(DETAIL, row.filled[0])
+
+
+def _may_be_header(row: Line, above: Line) -> bool:
+    """A quick test, as every row takes it."""
+    if row.is_lone or not (row.gap or above.is_lone or above.has_value or row.places != above.places):
+        return False
+    return all(YEAR.fullmatch(cell) or kind_of(cell) != "number" for cell in row.filled)
+
+
+def _data(rows: list[Line]) -> list[Line]:
+    wide = [row for row in rows if not row.is_lone]
+    return [row for row in wide[1:] if row.has_value] or wide[1:] or wide
+
+
+def _count_titles(above: list[Line], header: Line) -> int:
+    """How many of the rows above a header would go with it, and not with the table before."""
+    most = 0
+    for row in above[: -_MOST_TITLES - 1 : -1]:
+        is_narrow = len(row.filled) == 2 < len(header.filled) and not is_totals_label(row.filled[0])
+        if not (row.is_lone or (is_narrow and is_detail(row))):
+            break
+        most += 1
+    rows = [*above[len(above) - most :], header]
+    for at, row in enumerate(rows):
+        is_footnote = is_remark(row) and not row.filled[0].endswith(":") and row is not header
+        if row.gap and not is_footnote:
+            return most - at
+    first = header.places[0]
+    return next(n for n, row in enumerate([*rows[-2::-1], None]) if not _is_title(row, first))
+
+
+def _is_title(row: Line | None, first: int) -> bool:
+    return row is not None and row.is_lone and row.places[0] <= first and not is_remark(row)
+
+
+def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int, at: int) -> bool:
+    """Weigh whether the row `at` heads the rows beneath, and no longer belongs to those `above`."""
+    header, data = rows[at], _data(above)
+    if not data:
+        return False
+    before = pattern_of(data)
+    is_apart = cut < at or header.gap
+    if any(header.repeats(row) for row in _header_rows(top, before)):
+        return is_apart  # a header that is only repeated at each page is taken out later
+    if not before.kinds and not _is_regular([row for row in above if not row.is_lone], 3):
+        return False  # titles, or the upper rows of this very header
+    beneath = _beneath(rows[at + 1 : at + _ROWS_BELOW])
+    after = pattern_of([row for row in beneath if row.has_value] or beneath)
+    if not after.kinds:
+        return is_apart and _heads_words(header, beneath, before, at == len(rows) - 1)
+    if not (_names(header, after) or _names_years(header, data, after)):
+        return False
+    if any(header.cells[p] == row.cell(p) for p in after.labels(header) for row in data + beneath):
+        return False  # a word that the column has elsewhere, such as "pending"
+    is_changed = (before.kinds, before.used) != (after.kinds, after.used)
+    if is_apart:
+        return is_changed or len(header.filled) > len(after.used) / 2
+    if max(before.used) != max(after.used):
+        return len(header.filled) >= after.typical
+    follows_total = is_totals_label(above[-1].filled[0])
+    shares_name = any(row.filled[0] == header.filled[0] for row in _header_rows(top, before))
+    is_plain = len(data) > 1 and not any(before.labels(row) for row in data)
+    is_series = before.kinds.keys() | {min(after.used)} == after.kinds.keys()
+    return follows_total or shares_name or (is_plain and is_changed and not is_series)
+
+
+def _header_rows(top: list[Line], pattern: Pattern) -> list[Line]:
+    wide = [row for row in top if not row.is_lone]
+    if not pattern.kinds:
+        return [row for row in wide if len(row.filled) >= pattern.typical][:1]
+    first = next((at for at, row in enumerate(wide) if at and pattern.values(row)), 1)
+    return wide[:first]
+
+
+def _beneath(rows: list[Line]) -> list[Line]:
+    """The rows down to the next gap after data, without lone cells."""
+    found: list[Line] = []
+    for row in rows:
+        if row.gap and (len(found) > 2 or any(each.has_value for each in found)):
+            break
+        found += [] if row.is_lone else [row]
+    return found
+
+
+def _is_regular(rows: list[Line], least: int) -> bool:
+    """Whether there are some rows, and most fill the same columns as the last."""
+    same = sum(row.places == rows[-1].places for row in rows)
+    return same >= least and same >= len(rows) * 0.6
+
+
+def _names(row: Line, pattern: Pattern) -> bool:
+    labels = pattern.labels(row)
+    return not pattern.values(row) and len(labels) >= max(len(pattern.kinds) / 2, 1)
+
+
+def _names_years(row: Line, above: list[Line], after: Pattern) -> bool:
+    """Whether the row names its columns by year, where the rows above have no years."""
+    places = [at for at in row.places if YEAR.fullmatch(row.cells[at])]
+    years = [int(row.cells[at]) for at in places]
+    if not years or places != after.values(row) or len(places) < len(after.kinds) / 2:
+        return False
+    if any(1800 < _whole(each.cell(at)) < 2200 for each in above for at in places):
+        return False
+    if len(years) == 1:
+        return False
+    return all(0 < abs(a - b) <= 10 for a, b in pairwise(years))
+
+
+def _whole(cell: str) -> int:
+    return int(cell) if len(cell) == 4 and cell.isdecimal() else 0
+
+
+def _heads_words(header: Line, beneath: list[Line], before: Pattern, is_last: bool) -> bool:
+    """Whether a table with no numbers or dates starts here, or one with no rows."""
+    if is_remark(header) or any(map(is_sentence, header.filled)) or header.has_value:
+        return False
+    if is_last:
+        return len(header.filled) > max(len(before.used), 2) and before.typical < 3
+    if not beneath or not _is_regular([*beneath, header], 2):
+        return False
+    if before.kinds and before.labels(header):
+        return all(header.cells[at] != beneath[0].cell(at) for at in before.labels(header))
+    return len(beneath) > 1 and (
+        header.places[-1] > max(before.used)
+        or (bool(before.kinds) and not any(map(is_remark, beneath)) and len(beneath) > 2)
+    )
+
+
+def _apart_from_lists(rows: list[Line]) -> list[list[Line]]:
+    """Cut around each table of one column, which would pass for titles or footnotes."""
+    starts = [at for at, row in enumerate(rows) if row.gap or not at]
+    cuts = {0, len(rows)}
+    for start, stop in pairwise([*starts, len(rows)]):
+        if is_list(rows[start:stop], least=4 if start else 6) and not _continues(rows, start, stop):
+            cuts |= {start, stop}
+    return [rows[start:stop] for start, stop in pairwise(sorted(cuts))]
+
+
+def _continues(rows: list[Line], start: int, stop: int) -> bool:
+    """Whether a run of words after a gap is more of a list of words, or rows that lack values."""
+    if rows[stop - 1].has_value or not start:
+        return False
+    has_header = any(not row.is_lone for row in rows[:start])
+    return not has_header or any(not row.is_lone for row in rows[stop:])
+
+
+def is_list(rows: list[Line], *, least: int) -> bool:
+    """Whether the rows are one column: a name over values, or at least `least` short texts."""
+    if len(rows) < 3 or any(row.places != rows[0].places or not row.is_lone for row in rows):
+        return False
+    cells = [row.filled[0] for row in rows]
+    kinds = {kind_of(cell) for cell in cells[2:]} - {""}
+    if not is_value(cells[0]) and kinds in ({"number"}, {"date"}) and is_value(cells[-2]):
+        return True
+    is_short = sum(len(cell.split()) < 4 for cell in cells) >= len(cells) * 0.8
+    return len(rows) >= least and is_short and not any(map(is_remark, rows))

@@ -1,0 +1,131 @@
+"""Finding the rows that are worth weighing as totals, without reading every cell."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from workings.tables.cells import SLICE, Column, distinct, is_packed, text_at
+from workings.tables.layout import vocabulary
+from workings.tables.layout.totals.amounts import Amounts
+from workings.tables.layout.totals.evidence import Shape, proof_of
+from workings.tables.layout.grid import Grid
+from workings.tables.layout.vocabulary import is_totals_label, says
+
+_LABEL_COLUMNS = 4  # searched in a long table
+_LAST_ROWS = 12
+_MOST_IN_A_GROUP = 4
+
+
+def labelled_rows(grid: Grid) -> dict[int, str]:
+    """The rows that have a word for a total, with the cell that has it."""
+    size, found = len(grid), dict[int, str]()
+    for column in grid.columns[: None if size <= SLICE else _LABEL_COLUMNS]:
+        for start in range(0, size, SLICE):
+            for row in _labels_in(column[start : start + SLICE]):
+                found.setdefault(start + row, text_at(column, start + row))
+    for row in range(max(size - _LAST_ROWS, 1), size):
+        if said := list(filter(is_totals_label, grid.row(row).filled)):
+            found.setdefault(row, said[0])
+    return dict(sorted(found.items()))
+
+
+def statistic_rows(grid: Grid, labelled: dict[int, str]) -> dict[int, str]:
+    """The rows such as "Average" or "Year to date", at the end or under a total."""
+    size, found = len(grid), dict[int, str]()
+    under = {row + step for row in list(labelled)[:200] for step in (1, 2, 3)}
+    last = range(max(size - _LAST_ROWS, 1), size)
+    for row in sorted(row for row in under.union(last) if row < size and row not in labelled):
+        follows = row - 1 in labelled or row - 1 in found
+        for cell in grid.row(row).filled[:2]:
+            is_minor = says(vocabulary.MINOR_STATISTIC, cell)
+            if (follows and is_minor) or (says(vocabulary.STATISTIC, cell) and (follows or row in last)):
+                found.setdefault(row, cell)
+    return found
+
+
+def start_of_tail(grid: Grid, labelled: Iterable[int], statistics: Iterable[int], shape: Shape) -> int:
+    """The first of the last rows that are unlike items: by their label, or by a gap above."""
+    totals, size = set(labelled), len(grid)
+    known, start = totals.union(statistics), size
+    gaps = grid.rows_at(sorted(grid.gaps)) if len(grid.gaps) < _LAST_ROWS else []
+    if gaps and gaps[0] < max(size - _LAST_ROWS, size / 2):
+        gaps = []  # gaps part groups of items all the way down
+    while start > max(size - _LAST_ROWS, 1):
+        group = range(max((gap for gap in gaps if gap < start), default=0), start)
+        if start - 1 in known or (shape.is_misplaced(start - 1) and not shape.details(start - 1, "")):
+            start -= 1
+        elif (
+            group.start
+            and len(group) <= _MOST_IN_A_GROUP
+            and not any(row > group.start for row in totals)
+            and not any(shape.details(row, "") for row in group)
+        ):
+            start = group.start
+        else:
+            break
+    while start - 1 in totals:
+        start -= 1
+    return start
+
+
+def closers_of_groups(grid: Grid, shape: Shape, amounts: list[Amounts]) -> dict[int, str]:
+    """The last row of each group, if most groups end in their sum, under any label or none."""
+    words = [at for at, column in enumerate(grid.columns) if grid.names[at] not in {a.name for a in amounts}]
+    unnamed = grid.rows_with(dict.fromkeys(words, "")).tolist() if words else []
+    for starts in ([row + 1 for row in unnamed], grid.rows_at(sorted(grid.gaps))):
+        groups = [g for g in pairwise(sorted({0, *starts, len(grid)})) if g[1] - g[0] > 2]
+        proofs = {b - 1: proof_of(b - 1, (a, b - 1), amounts, lenient=False) for a, b in groups[:500]}
+        found = [row for row, proof in proofs.items() if proof > 1 and not shape.own(row, shape.details(row, ""))]
+        if len(found) >= max(len(groups) * 0.7, 2):
+            return dict.fromkeys(found, "")
+    return {}
+
+
+def nested_subtotals(row: int, parts: list[int], amounts: list[Amounts]) -> list[int] | None:
+    """If a last row is the sum of unlabelled subtotals and the items outside them, those subtotals.
+
+    `parts` has the rows that are part of another, as "of which" says.
+    """
+    for each in (each for each in amounts[:5] if np.nan_to_num(each.values[row]) > 9):
+        items = [at for at in range(row) if at not in parts and np.nan_to_num(each.values[at])]
+        for order in (items, items[::-1]):  # subtotals stand under their items, or over them
+            open_values: list[float] = []
+            found = []
+            for at in order:
+                sums = np.cumsum(open_values[::-1])
+                taken = next((n for n in range(1, len(sums)) if each.equals(at, sums[n], n)), 0)
+                if taken:
+                    del open_values[-taken - 1 :]
+                    found.append(at)
+                open_values.append(each.values[at])
+            if (found or parts) and each.equals(row, sum(open_values), len(open_values)):
+                return sorted(found)
+    return None
+
+
+def part_rows(grid: Grid) -> list[int]:
+    """The rows labelled "of which", whose numbers another row already has."""
+    found: set[int] = set()
+    for column in grid.columns[:2]:
+        codes, texts = distinct(column)
+        hits = np.array([bool(vocabulary.PART.match(text)) for text in texts])
+        found.update(np.flatnonzero(hits[codes]).tolist())
+    return sorted(found)
+
+
+def _labels_in(column: Column) -> list[int]:
+    stems = vocabulary.TOTAL_STEMS
+    if is_packed(column) and (data := column.tobytes()).isascii():
+        data = data.lower()
+        # Looking for one letter is many times quicker than looking for a word.
+        if not any(all(c in data for c in stem) and stem in data for stem in map(str.encode, stems)):
+            return []
+    codes, texts = distinct(column)
+    text = "\0".join(texts).lower()
+    if not (stems_seen := [stem for stem in stems if stem in text]):
+        return []
+    likely = re.compile("|".join(stems_seen), re.IGNORECASE).search
+    hits = [bool(likely(cell)) and is_totals_label(cell) for cell in texts]
+    return np.flatnonzero(np.array(hits)[codes]).tolist()

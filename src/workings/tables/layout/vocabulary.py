@@ -1,0 +1,101 @@
+"""Words that hint at what a row is. A word is evidence, and never enough alone to drop a row."""
+
+import re
+
+
+def _any_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_SUM = (
+    r"(?:(?:grand|sub|overall|sous)[- ]?)?tota(?:ls?|les?|ux|al|lt|is)|sum(?:me|ma)?|suma|somme"
+    r"|(?:zwischen|end)summe|gesamt(?:summe|ergebnis|betrag)?|insgesamt|zusammen|razem|celkem"
+    r"|toplam|yhteensä|összesen|итого|всего|[合总總小]\s*[计計]|総計|합계|총계|소계"
+    r"|ogółem|ukupno|σύνολο|jumlah|i alt|разом"
+)
+# Enough of those words to find them quickly in a long column, once that is in lower case.
+TOTAL_STEMS = (
+    "tota,sum,somme,gesamt,zusammen,razem,celkem,toplam,yhteensä,összesen,итого,всего,计,計,계,"
+    "ogółem,ukupno,σύνολο,jumlah,i alt,разом"
+).split(",")
+_TOTAL_ALONE = _any_of(rf"\W*(?:{_SUM})(?: général| general| geral)?\W*(?:\(.*\))?")
+_TOTAL_WITHIN = _any_of(rf"\W*(?:{_SUM})\b.{{0,60}}|.{{0,60}}\b(?:{_SUM})\W*")
+
+_MEAN = r"average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|gemiddelde?|média|平均"
+# These can be names too, so they count only under another summary.
+MINOR_STATISTIC = _any_of(r"(?:median|count|min(?:imum)?|max(?:imum)?|std\.? ?dev\w*)\W*")
+STATISTIC = _any_of(
+    rf"(?:(?:annual|monthly|overall|weighted|period) )?(?:{_MEAN})(?: per .+| \(.+\))?\W*"
+    r"|.{0,30}\b(?:(?:year|month|quarter)[- ]to[- ]date|ytd)\b.{0,30}"
+    r"|(?:latest|last|past|previous|rolling|trailing) (?:\w+ )?(?:months|quarters?|weeks|years)\b.*"
+    r"|(?:%|per ?cent\w*|annual|monthly|yoy) (?:change|growth|increase)\b.*"
+    r"|(?:change|growth|difference) (?:on|from|since|over|vs|in %|\(?%).*|year[- ]on[- ]year.*"
+    r"|(?:veränderung|variation|évolution|variación|variazione|variação|verandering)"
+    r" (?:in|en|gegen\w*|ggü|zum|sur|par|annuel\w*|\w*anual|\(?%).*|cumul\w*\b.*|kumuliert.*"
+    r"|acumulado.*"
+)
+PART = _any_of(
+    r"\W*(?:of which|o/w|thereof|davon|darunter|dont|de (?:los|las) cuales|del cual|di cui|waarvan"
+    r"|dos quais|w tym|z toho|varav|heraf|hvorav|josta|ebből|в том числе|из них)\b|\W*(?:うち|其中)"
+)
+BALANCE = _any_of(
+    r"\W*(?:(?:opening|closing|beginning|ending|starting|previous|new|final|initial|start|end)"
+    r" (?:\w+ )?balance\b.*|balance(?: (?:at|as|on|brought|carried|forward|[bc]/?[fd])\b.*)?"
+    r"|(?:brought|carried) forward|(?:anfangs|end|eröffnungs|schluss|begin|eind|start)saldo\b.*"
+    r"|(?:anfangs|end)bestand|(?:alter |neuer )?kontostand\b.*|(?:saldo)?vortrag|übertrag"
+    r"|(?:\w+ )?(?:saldo|solde)\b.{0,40}|(?:входящий|исходящий) остаток.*|остаток на.*"
+    r"|.{0,3}(?:残高|繰越|余额))\W*"
+)
+
+SOURCE = _any_of(
+    r"(?:notes?|sources?|quellen?|fuentes?|fonte|bron|nota|hinweis|stand|legend|key) ?:"
+)
+REMARK = _any_of(
+    rf"{SOURCE.pattern}"
+    r"|(?:generated|exported|printed|created|prepared|data extracted|last updated|copyright"
+    r"|end of|page \d)\b|[*†‡©¹²³※注]|[(\[]\w[)\]]|\d\) |\(\d+ rows?|# |//|[-_=]{3}"
+)
+# The keys of an export's details, as in "Account,12345".
+DETAIL = _any_of(
+    r".{1,40}:|(?:account|konto|compte|cuenta|statement|report|customer|kunde)(?: ?\w+\.?)?"
+    r"|iban|bic|bank|currency|währung|devise|period|zeitraum|from|to|von|bis|title|author|owner"
+    r"|(?:\w+ )?(?:balance|saldo|solde)|(?:printed|created|generated|exported|prepared)\b.*"
+)
+# The same for the details of a series, which stand between its name and its values.
+SERIES_DETAIL = _any_of(
+    r"(?:pre)?units?|frequency|series\b.*|source\b.*|(?:data )?type|description|code|scale"
+    r"|multiplier|einheit|unité|unidad|unità|eenheid|(?:next )?release\b.*|cdid|identifier"
+)
+LABEL_NAME = _any_of(r".*(?:name|id|no|nr|item|part|product|code|label|key|index)\.?|#")
+TIME_NAME = _any_of(
+    r".*\b(?:date|time|period|year|month|quarter|week|day|datum|jahr|monat|année|fecha|año|data)\b.*"
+)
+# What people write where a number is lacking.
+NO_VALUE = _any_of(
+    r"absent|excused|exempt|pending|tb[acd]|sick|ill|withdrawn|cancell?ed|closed|free|dn[fsq]|error"
+    r"|failed|void|incomplete|late|krank|fehlt|entschuldigt|abwesend|ausente|assente|excusée?"
+)
+NOTES_SHEET = _any_of(
+    r"\W*(?:(?:foot)?notes?|read ?me|about|info\w*|legend\w*|definitions?|glossary|meta ?data"
+    r"|(?:data )?dictionary|cover\w*|contents|instructions|methodology|hinweise|erläuterungen"
+    r"|anmerkungen|notas|remarques|lisez.moi|toelichting)\W*"
+)
+
+
+def is_totals_label(cell: str) -> bool:
+    """Whether a cell says "Total" or "North total". So does "Total Tools Ltd"."""
+    return len(cell) < 100 and bool(_TOTAL_WITHIN.fullmatch(cell))
+
+
+def is_bare_totals_label(cell: str) -> bool:
+    """Whether a cell says "Total" and no more."""
+    return len(cell) < 100 and bool(_TOTAL_ALONE.fullmatch(cell))
+
+
+def says(words: re.Pattern[str], cell: str) -> bool:
+    """Whether all of a short cell is among these words."""
+    return len(cell) < 100 and bool(words.fullmatch(cell))
+
+
+def is_sentence(cell: str) -> bool:
+    return len(cell.split()) > 6 or ": " in cell
