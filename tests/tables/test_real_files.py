@@ -53,5 +53,5 @@ def test_new_zealand_survey(real):
     assert table.frame.shape == (40, 5)
     assert table.frame.iloc[-2, :4].tolist()[:3] == ["Female", "65+", "Bachelor's degree"]
     sheets = list(read_tables(table.source).values())
-    assert len(sheets) == 12
+    assert len(sheets) == 13  # the last sheet has tables side by side
     assert table.frame[["0 - 6", "7 - 10"]].sum().sum() == sheets[1].frame["Value"].sum()

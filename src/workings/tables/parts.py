@@ -42,7 +42,9 @@ class Part:
             self._main = self._wanted(cells)
             self._block = self._as_given(cells)
             self._block.keep(options.keep_rows)
-            self.names = [name for block in (self._block, *self._blocks) for name in self._names(block)]
+            self.names = [
+                name for block in (self._block, *self._blocks) for name in self._names(block)
+            ]
             height, breadth = self._block.height(cells), self._block.breadth
             section = self._block.sections[-1]
             last = [row.filled[0] for row in section.body[-3:]]

@@ -14,7 +14,9 @@ from workings.formats import inert
 from workings.tables.readers.source import MAX_COLUMNS
 from workings.tables.table import Table, count
 
-Kind: TypeAlias = Literal["integer", "decimal", "date", "duration", "boolean", "text", "empty", "other"]
+Kind: TypeAlias = Literal[
+    "integer", "decimal", "date", "duration", "boolean", "text", "empty", "other"
+]
 VERSION = 1
 MAX_CATEGORIES = 50
 _MAX_CATEGORY_LENGTH = 100
@@ -133,7 +135,10 @@ def describe(
     room = max_chars - len(opening) - len("\n</data>")
     units, told = (table.units, table.sheet_notes) if isinstance(table, Table) else ({}, ())
     for most in (MAX_CATEGORIES, 12, 4, 0):  # give up detail before giving up a column
-        lines = [_line(c, most if values else 0, about.sampled, units.get(c.name, "") * values) for c in about.columns]
+        lines = [
+            _line(c, most if values else 0, about.sampled, units.get(c.name, "") * values)
+            for c in about.columns
+        ]
         if _length(lines) <= room * 0.7:
             break
     lines = _fitted(lines, room, "columns")

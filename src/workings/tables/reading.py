@@ -12,7 +12,7 @@ import pandas as pd
 from workings.core.errors import UsageError
 from workings.core.text import printable
 from workings.tables.archives import is_archive, read_member, read_members
-from workings.tables.names import distinct_names, table_name
+from workings.tables.names import table_name
 from workings.tables.options import Options, ReadOptions, check_options, inherit
 from workings.tables.readers.delimited import read_delimited
 from workings.tables.readers.frames import adopt_frame, frame_hash, read_parquet

@@ -2,8 +2,8 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from workings.tables.layout.footer import find_foot, is_remark
 from workings.tables.layout.gutters import find_gutter, within
@@ -204,7 +204,9 @@ def _section(rows: list[Line], head: Head, stop: int, *, has_foot: bool = True) 
     titles = [row for row in rows if row.number < head.first_line and row.number not in own]
     body = [row for row in rows if row.number >= head.first_line]
     end = find_foot(body, head) if has_foot else len(body)
-    return Section(titles, head, body[:end], body[end:], body[end].number - 1 if body[end:] else stop)
+    return Section(
+        titles, head, body[:end], body[end:], body[end].number - 1 if body[end:] else stop
+    )
 
 
 def _single_spaced(rows: list[Line]) -> list[Line]:
@@ -221,7 +223,9 @@ def _pieces(whole: _Piece, depth: int) -> Iterator[_Piece]:
         yield whole
     elif gutter := find_gutter(rows):
         yield from _pieces(_Piece(within(rows, 0, gutter), left, left + gutter, stop), depth + 1)
-        yield from _pieces(_Piece(within(rows, gutter, None), left + gutter, right, stop), depth + 1)
+        yield from _pieces(
+            _Piece(within(rows, gutter, None), left + gutter, right, stop), depth + 1
+        )
     else:
         parts = stacked(rows)
         for part, end in zip(parts, [*(p[0].number - 1 for p in parts[1:]), stop], strict=True):

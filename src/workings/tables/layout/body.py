@@ -80,7 +80,8 @@ def _lacks_first_name(head: Head, batches: list[Batch], account: Account) -> boo
         return not vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0])
     may_be_decimals = account.detected.get("separator") == "," and any(
         all(cells[at].lstrip("-").isdigit() and cells[at + 1].isdigit() for cells in rows)
-        and vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0]) | (at > 1 or len(rows) < 3)
+        and vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0])
+        | (at > 1 or len(rows) < 3)
         for at in range(head.width)
     )
     return (
@@ -128,7 +129,9 @@ def _without_repeated_headers(grid: Grid, head: Head, account: Account) -> Grid:
     for row in head.rows if len(grid.names) > 1 or head.pattern.kinds else ():
         again = grid.rows_with({at: row.cell(at) for at in range(len(grid.names))})
         if len(again):
-            _assume_joined(account.set_aside([grid.row(at) for at in again]), grid, again[0], account)
+            _assume_joined(
+                account.set_aside([grid.row(at) for at in again]), grid, again[0], account
+            )
             starts = grid.lines[again[again + 1 < len(grid)] + 1].tolist()
             grid = replace(grid, gaps=grid.gaps.union(starts)).without(again)
     return grid

@@ -63,7 +63,7 @@ def given_head(rows: list[Line], lines: tuple[int, int], noun: str, *, join_all:
         rows = [row for row in rows if row.number >= find_head(rows).first_line] or rows
     body = [row for row in rows if row.number > lines[1]][:_SAMPLE_ROWS]
     first_line = header[-1].number + 1 if header else body[0].number if body else 1
-    width = _width(header or body[:1])
+    width = _width(header or (body if join_all else body[:1]))
     return Head(header, first_line, width, pattern_of(body), join_all=join_all)
 
 

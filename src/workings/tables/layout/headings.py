@@ -133,5 +133,3 @@ def _spanned(levels: list[list[str]]) -> list[list[str]]:
                 break
             column[depth] = left[depth]
     return columns
-
-

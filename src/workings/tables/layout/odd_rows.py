@@ -112,7 +112,8 @@ def _doubt_lone_rows(
     grid: Grid, labels: dict[int, str], pattern: Pattern, account: Account
 ) -> None:
     lines = grid.lines[list(labels)].tolist()
-    may_run_on = _is_ledger(pattern) and len(labels) >= max(len(grid) / 5, 2)
+    runs = sum(at > 0 and at - 1 not in labels for at in labels)
+    may_run_on = _is_ledger(pattern) and runs >= max(len(grid) / 6, 2)
     may_be_headings = (pattern.typical > 2 and 0 in labels and len(labels) > 1) or any(
         text.endswith(":") or is_sentence(text) or line in grid.gaps
         for line, text in zip(lines, labels.values(), strict=True)
@@ -191,6 +192,13 @@ def _has_free_text(grid: Grid, rows: NDArray[np.intp], pattern: Pattern) -> bool
     words = [(at, cell) for at, cell in found if at not in pattern.kinds]
     recurring = sum(bool(equals(items.columns[at], cell).any()) for at, cell in words)
     is_narrow = len({at for at, _ in words}) <= 3
-    return bool(words) and is_narrow and recurring < len(words) / 2 and not any(
-        is_totals_label(cell) for row in rows[-2:] for cell in grid.row(row).filled[:1] * (len(grid.row(row).filled) > 1)
+    return (
+        bool(words)
+        and is_narrow
+        and recurring < len(words) / 2
+        and not any(
+            is_totals_label(cell)
+            for row in rows[-2:]
+            for cell in grid.row(row).filled[:1] * (len(grid.row(row).filled) > 1)
+        )
     )

@@ -33,7 +33,9 @@ def is_detail(row: Line) -> bool:
 
 def _may_be_header(row: Line, above: Line) -> bool:
     """A quick test, as every row takes it."""
-    if row.is_lone or not (row.gap or above.is_lone or above.has_value or row.places != above.places):
+    if row.is_lone or not (
+        row.gap or above.is_lone or above.has_value or row.places != above.places
+    ):
         return False
     return all(YEAR.fullmatch(cell) or kind_of(cell) != "number" for cell in row.filled)
 

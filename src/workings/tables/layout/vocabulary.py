@@ -14,10 +14,29 @@ _SUM = (
     r"|ogółem|ukupno|σύνολο|jumlah|i alt|разом"
 )
 # Enough of those words to find them quickly in a long column, once that is in lower case.
-TOTAL_STEMS = (
-    "tota,sum,somme,gesamt,zusammen,razem,celkem,toplam,yhteensä,összesen,итого,всего,计,計,계,"
-    "ogółem,ukupno,σύνολο,jumlah,i alt,разом"
-).split(",")
+TOTAL_STEMS = [
+    "tota",
+    "sum",
+    "somme",
+    "gesamt",
+    "zusammen",
+    "razem",
+    "celkem",
+    "toplam",
+    "yhteensä",
+    "összesen",
+    "итого",
+    "всего",
+    "计",
+    "計",
+    "계",
+    "ogółem",
+    "ukupno",
+    "σύνολο",
+    "jumlah",
+    "i alt",
+    "разом",
+]
 _TOTAL_ALONE = _any_of(rf"\W*(?:{_SUM})(?: général| general| geral)?\W*(?:\(.*\))?")
 _TOTAL_WITHIN = _any_of(rf"\W*(?:{_SUM})\b.{{0,60}}|.{{0,60}}\b(?:{_SUM})\W*")
 
@@ -43,7 +62,9 @@ BALANCE = _any_of(
     r" (?:\w+ )?balance\b.*|balance(?: (?:at|as|on|brought|carried|forward|[bc]/?[fd])\b.*)?"
     r"|(?:brought|carried) forward|(?:anfangs|end|eröffnungs|schluss|begin|eind|start)saldo\b.*"
     r"|(?:anfangs|end)bestand|(?:alter |neuer )?kontostand\b.*|(?:saldo)?vortrag|übertrag"
-    r"|(?:\w+ )?(?:saldo|solde)\b.{0,40}|(?:входящий|исходящий) остаток.*|остаток на.*"
+    r"|(?:\w+ )?(?:saldo|solde)(?: (?:ini\w+|fina\w+|ant\w+|précédent|pocz\w+|koń\w+|au|al|am|per|em"
+    r"|do dia|d'ouverture|de clôture|créditeur|débiteur|a\w?tual|\d+)\b.*)?"
+    r"|(?:входящий|исходящий) остаток.*|остаток на.*"
     r"|.{0,3}(?:残高|繰越|余额))\W*"
 )
 

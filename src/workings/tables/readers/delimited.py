@@ -10,8 +10,6 @@ import re
 from collections.abc import Iterator
 from typing import TextIO
 
-import numpy as np
-
 from workings.core.errors import UsageError
 from workings.tables.cells import Row
 from workings.tables.layout.sheet import Sheet

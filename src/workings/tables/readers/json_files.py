@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from workings.core.errors import UsageError
-from workings.tables.cells import Native, Row, column_of, tidy
+from workings.tables.cells import Native, column_of, tidy
 from workings.tables.layout.grid import Grid, named
 from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options

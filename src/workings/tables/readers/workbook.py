@@ -13,7 +13,7 @@ from xml.etree.ElementTree import ParseError
 import python_calamine as calamine
 
 from workings.core.errors import UsageError
-from workings.tables.cells import UNCALCULATED, Elapsed, Native, Row, equals, tidy
+from workings.tables.cells import UNCALCULATED, Elapsed, Native, equals, tidy
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options, flag

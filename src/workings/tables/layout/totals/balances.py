@@ -2,9 +2,9 @@
 
 from itertools import pairwise, permutations
 
+from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.amounts import Amounts, amounts_of
 from workings.tables.layout.totals.evidence import Shape
-from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.verdicts import assume_kept, set_aside
 from workings.tables.layout.vocabulary import BALANCE, says
 from workings.tables.options import Options
@@ -18,7 +18,9 @@ def without_balances(grid: Grid, options: Options, account: Account) -> Grid:
     """Set balances aside where the transactions lead from one to the next, or else warn."""
     size = len(grid)
     starts = [0, *grid.rows_at(sorted(grid.gaps)[:200]), size]
-    edges = {at for start in starts for at in range(start - _EDGE_ROWS, start + 1) if 0 <= at < size}
+    edges = {
+        at for start in starts for at in range(start - _EDGE_ROWS, start + 1) if 0 <= at < size
+    }
     searched = range(size) if size * len(grid.names) <= _SEARCHED_CELLS else sorted(edges)
     kept = set(grid.rows_at(options.keep_rows))
     rows = [at for at in searched if any(says(BALANCE, c) for c in grid.row(at).filled[:5])]
@@ -40,7 +42,9 @@ def without_balances(grid: Grid, options: Options, account: Account) -> Grid:
         set_aside(grid, sure, fact, account, settled=True)
     if others := [at for at in rows if at not in sure]:
         fact = "Kept what may be balances, at {}; they would be counted as transactions"
-        warns = bool(set(others) & set(counted)) and (shape.has_dates or len(others) > 1 or 0 in others)
+        warns = bool(set(others) & set(counted)) and (
+            shape.has_dates or len(others) > 1 or 0 in others
+        )
         assume_kept(grid, others, fact, account, warns=warns)
     return grid.without(sure)
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from workings.tables.cells import SLICE, Column, distinct, is_packed, text_at
 from workings.tables.layout import vocabulary
+from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.amounts import Amounts
 from workings.tables.layout.totals.evidence import Shape, proof_of
-from workings.tables.layout.grid import Grid
 from workings.tables.layout.vocabulary import is_totals_label, says
 
 _LABEL_COLUMNS = 4  # searched in a long table
@@ -40,12 +40,18 @@ def statistic_rows(grid: Grid, labelled: dict[int, str]) -> dict[int, str]:
         follows = row - 1 in labelled or row - 1 in found
         for cell in grid.row(row).filled[:2]:
             is_minor = says(vocabulary.MINOR_STATISTIC, cell)
-            if (follows and is_minor) or (says(vocabulary.STATISTIC, cell) and (follows or row in last)):
+            if (follows and is_minor) or (
+                says(vocabulary.STATISTIC, cell) and (follows or row in last)
+            ):
                 found.setdefault(row, cell)
-    return found
+    # Formulas that were filled down too far leave zeros among such rows.
+    strays = [row - 1 for row in found if row in last and grid.row(row - 1).filled == ["0"]]
+    return dict.fromkeys(strays, "") | found
 
 
-def start_of_tail(grid: Grid, labelled: Iterable[int], statistics: Iterable[int], shape: Shape) -> int:
+def start_of_tail(
+    grid: Grid, labelled: Iterable[int], statistics: Iterable[int], shape: Shape
+) -> int:
     """The first of the last rows that are unlike items: by their label, or by a gap above."""
     totals, size = set(labelled), len(grid)
     known, start = totals.union(statistics), size
@@ -54,7 +60,9 @@ def start_of_tail(grid: Grid, labelled: Iterable[int], statistics: Iterable[int]
         gaps = []  # gaps part groups of items all the way down
     while start > max(size - _LAST_ROWS, 1):
         group = range(max((gap for gap in gaps if gap < start), default=0), start)
-        if start - 1 in known or (shape.is_misplaced(start - 1) and not shape.details(start - 1, "")):
+        if start - 1 in known or (
+            shape.is_misplaced(start - 1) and not shape.details(start - 1, "")
+        ):
             start -= 1
         elif (
             group.start
@@ -72,12 +80,22 @@ def start_of_tail(grid: Grid, labelled: Iterable[int], statistics: Iterable[int]
 
 def closers_of_groups(grid: Grid, shape: Shape, amounts: list[Amounts]) -> dict[int, str]:
     """The last row of each group, if most groups end in their sum, under any label or none."""
-    words = [at for at, column in enumerate(grid.columns) if grid.names[at] not in {a.name for a in amounts}]
+    words = [
+        at
+        for at, column in enumerate(grid.columns)
+        if grid.names[at] not in {a.name for a in amounts}
+    ]
     unnamed = grid.rows_with(dict.fromkeys(words, "")).tolist() if words else []
     for starts in ([row + 1 for row in unnamed], grid.rows_at(sorted(grid.gaps))):
         groups = [g for g in pairwise(sorted({0, *starts, len(grid)})) if g[1] - g[0] > 2]
-        proofs = {b - 1: proof_of(b - 1, (a, b - 1), amounts, lenient=False) for a, b in groups[:500]}
-        found = [row for row, proof in proofs.items() if proof > 1 and not shape.own(row, shape.details(row, ""))]
+        proofs = {
+            b - 1: proof_of(b - 1, (a, b - 1), amounts, lenient=False) for a, b in groups[:500]
+        }
+        found = [
+            row
+            for row, proof in proofs.items()
+            if proof > 1 and not shape.own(row, shape.details(row, ""))
+        ]
         if len(found) >= max(len(groups) * 0.7, 2):
             return dict.fromkeys(found, "")
     return {}
@@ -120,7 +138,9 @@ def _labels_in(column: Column) -> list[int]:
     if is_packed(column) and (data := column.tobytes()).isascii():
         data = data.lower()
         # Looking for one letter is many times quicker than looking for a word.
-        if not any(all(c in data for c in stem) and stem in data for stem in map(str.encode, stems)):
+        if not any(
+            all(c in data for c in stem) and stem in data for stem in map(str.encode, stems)
+        ):
             return []
     codes, texts = distinct(column)
     text = "\0".join(texts).lower()

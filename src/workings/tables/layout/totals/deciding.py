@@ -1,9 +1,9 @@
 """Rows that sum other rows, which a program would count twice: set aside, or kept with a warning."""
 
+from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.amounts import Amounts, amounts_of
 from workings.tables.layout.totals.balances import without_balances
 from workings.tables.layout.totals.evidence import DOUBTFUL, SURE, Evidence
-from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.verdicts import assume_kept, set_aside
 from workings.tables.layout.totals.weighing import SMALL, Weighing
 from workings.tables.options import Options
@@ -29,7 +29,9 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
         [row for row in rows if row not in kept] for rows in (sure, doubtful, charges)
     )
     if doubtful:
-        assume_kept(grid, doubtful, f"Kept what may be totals of other rows, at {{}}; {_TWICE}", account)
+        assume_kept(
+            grid, doubtful, f"Kept what may be totals of other rows, at {{}}; {_TWICE}", account
+        )
     if charges:
         fact = "Set aside what is added between the subtotal and the total, at {}"
         set_aside(grid, charges, fact, account, warns=True)
@@ -115,7 +117,11 @@ def _how_sure(each: Evidence) -> tuple[str, bool, bool]:
     may_be_name = each.word == "phrase" and each.proof < 3 and not each.has_peers
     if may_be_name and not (each.is_sparse or each.is_misplaced):
         return "Set aside {} as a total, though it may add up by chance", False, True
-    return "Set aside the totals at {}", each.word != "none" or each.proof > 2 or each.is_wordless, False
+    return (
+        "Set aside the totals at {}",
+        each.word != "none" or each.proof > 2 or each.is_wordless,
+        False,
+    )
 
 
 def _tell_names(grid: Grid, weighing: Weighing, decided: set[int], account: Account) -> None:

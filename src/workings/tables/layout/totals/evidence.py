@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from workings.tables.cells import spread, text_at
-from workings.tables.layout.totals.amounts import Amounts
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.patterns import is_value, kind_of
+from workings.tables.layout.totals.amounts import Amounts
 
 Word: TypeAlias = Literal["total", "phrase", "statistic", "none"]
 SURE, DOUBTFUL = 3, 2
@@ -158,7 +158,11 @@ def is_plausible(row: int, start: int, amounts: list[Amounts], *, any_size: bool
     verdicts = []
     for each in (each for each in amounts if each.has(row)):
         items, value = np.abs(np.diff(each.running[start : row + 1])), each.values[row]
+        if value - each.values[row - 1] in (0, 1):  # a year or a count of rows
+            continue
         is_near = abs(value - each.total(start, row)) <= abs(value) / 10
-        is_large = items.max(initial=0) < abs(value) and (any_size or abs(value) < items.sum() * 1.5)
+        is_large = items.max(initial=0) < abs(value) and (
+            any_size or abs(value) < items.sum() * 1.5
+        )
         verdicts.append(len(items) > 1 and (is_near or is_large))
     return sum(verdicts) >= max(len(verdicts) / 2, 1)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from workings.tables.layout.grid import Grid
+from workings.tables.layout.patterns import kind_of
 from workings.tables.layout.totals import candidates
 from workings.tables.layout.totals.amounts import Amounts, amounts_of
 from workings.tables.layout.totals.evidence import (
@@ -14,8 +16,6 @@ from workings.tables.layout.totals.evidence import (
     proof_of,
     spans_of,
 )
-from workings.tables.layout.grid import Grid
-from workings.tables.layout.patterns import kind_of
 from workings.tables.layout.vocabulary import is_bare_totals_label
 from workings.tables.options import Options
 
@@ -71,7 +71,9 @@ class Weighing:
         inner = [row for row, text in self.labels.items() if row < self.end and text not in bare]
         shape = self.shape
         details = (shape.own(row, shape.details(row, self.labels[row])) for row in inner[:50])
-        if sum(map(bool, details)) > len(inner[:50]) / 2 or not any(map(shape.is_sparse, inner[:50])) and len(inner) > SMALL:
+        if sum(map(bool, details)) > len(inner[:50]) / 2 or (
+            not any(map(shape.is_sparse, inner[:50])) and len(inner) > SMALL
+        ):
             for row in inner:
                 del self.labels[row]
 
@@ -133,7 +135,10 @@ class Weighing:
             has_numbers=any(each.has(row) for each in amounts),
             is_plausible=row in self.labels
             and not proof
-            and any(is_plausible(row, at, amounts, any_size=word == "total") for at in {start, 0 if is_last else start}),
+            and any(
+                is_plausible(row, at, amounts, any_size=word == "total")
+                for at in {start, 0 if is_last else start}
+            ),
             is_sparse=is_sparse,
             is_misplaced=shape.is_misplaced(row) and (row > 0 or word != "none"),
             is_wordless=not shape.words(row),
