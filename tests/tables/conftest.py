@@ -1,3 +1,7 @@
+import re
+from datetime import date
+
+import openpyxl
 import pytest
 
 import workings
@@ -30,3 +34,44 @@ def values():
         return frame.where(frame.notna(), None).to_dict("list")
 
     return of
+
+
+def _cells(text):
+    return [line.split("|") for line in text.splitlines()]
+
+
+def _typed(cell):
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", cell):
+        return date.fromisoformat(cell)
+    return float(cell) if re.fullmatch(r"-?\d+(\.\d+)?", cell) else cell or None
+
+
+@pytest.fixture
+def book(tmp_path):
+    """Saves a workbook, given each sheet as lines of cells between bars."""
+
+    def save(**sheets):
+        workbook = openpyxl.Workbook()
+        workbook.remove(workbook.active)
+        for name, text in sheets.items():
+            sheet = workbook.create_sheet(name)
+            for row in _cells(text):
+                sheet.append([_typed(cell) for cell in row])
+        workbook.save(tmp_path / "data.xlsx")
+        return tmp_path / "data.xlsx"
+
+    return save
+
+
+@pytest.fixture(params=["ragged", "padded", "xlsx"])
+def laid_out(request, saved, book):
+    """Saves lines of cells between bars as a program would, as Excel exports CSV, and as xlsx."""
+
+    def save(text):
+        if request.param == "xlsx":
+            return book(Sheet1=text)
+        rows = _cells(text)
+        width = max(map(len, rows)) if request.param == "padded" or "||" in text else 0
+        return saved("".join(",".join(row + [""] * (width - len(row))) + "\n" for row in rows))
+
+    return save

@@ -12,6 +12,7 @@ from workings.tables.layout.blocks import Block, block_as_given, find_blocks, ma
 from workings.tables.layout.body import gather
 from workings.tables.layout.grid import Grid, column_names
 from workings.tables.layout.headings import names_of
+from workings.tables.layout.odd_rows import with_sections
 from workings.tables.layout.sheet import Batch, Sheet
 from workings.tables.layout.stacks import is_list
 from workings.tables.layout.totals import without_totals
@@ -135,14 +136,14 @@ class Part:
             account.place["block"] = account.detected["block"] = self._number(found)
         account.detected["names"] = self._names(block)[:200]
         grid = without_totals(gather(block, batches, options, account), options, account)
-        return self._typed(grid, known, account)
+        return self._typed(with_sections(grid, account), known, account)
 
     def _released(self, sheet: Sheet, known: list[str]) -> pd.DataFrame:
         today = replace(self._options, earlier=None)
         try:
             part = Part(sheet, today, Account(unit=self.account.unit))
             grid = gather(part._block, part._block.batches(sheet), today, part.account)
-            corrected = without_totals(grid, today, part.account)
+            corrected = with_sections(without_totals(grid, today, part.account), part.account)
         except UsageError:
             corrected = None
         grid = grid_as_released(sheet, self._block, corrected, self._options, self.account)

@@ -11,7 +11,7 @@ from workings.tables.layout.blocks import Block, Section
 from workings.tables.layout.grid import Grid, named
 from workings.tables.layout.header import Head
 from workings.tables.layout.headings import assume_header, names_of
-from workings.tables.layout.odd_rows import with_sections, without_odd_rows
+from workings.tables.layout.odd_rows import without_odd_rows
 from workings.tables.layout.patterns import Line, is_value, kind_of
 from workings.tables.layout.sheet import Batch, joined
 from workings.tables.options import Options, flag
@@ -71,25 +71,25 @@ def _lacks_first_name(head: Head, batches: list[Batch], account: Account) -> boo
     """Whether each row starts with a name of its own that the header skips, as R writes them."""
     if len(head.rows) != 1 or not batches or not head.rows[0].cells[-1]:
         return False
+    if vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0]):
+        return False
     first = batches[0]
     rows = [first.row(at).cells for at in range(min(len(first.lines), 50))]
     if any(len(cells) != head.width + 1 for cells in rows) or not any(r[-1] for r in rows):
         return False
     labels = [cells[0] for cells in rows]
     if labels == [str(n + 1) for n in range(len(rows))] and len(rows) > 1:
-        return not vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0])
-    may_be_decimals = account.detected.get("separator") == "," and any(
+        return True
+    # In "part,kg" over "bolt,1,25", the extra field comes from a decimal comma.
+    may_be_decimal = account.detected.get("separator") == "," and any(
         all(cells[at].lstrip("-").isdigit() and cells[at + 1].isdigit() for cells in rows)
-        and vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0])
-        | (at > 1 or len(rows) < 3)
         for at in range(head.width)
     )
     return (
         len(set(labels)) == len(labels)
         and not any(map(is_value, labels))
         and all(kind_of(cells[at]) != "text" for cells in rows for at in (1, -1))
-        and not may_be_decimals
-        and not vocabulary.says(vocabulary.LABEL_NAME, head.rows[0].cells[0])
+        and not may_be_decimal
     )
 
 
@@ -166,7 +166,7 @@ def _tell_sections(grid: Grid, block: Block, account: Account) -> Grid:
     if not depth or all(vocabulary.REMARK.match(title) for title in titles[1:]):
         return grid
     starts = {each.first: title for each, title in zip(block.sections, titles, strict=True)}
-    return with_sections(grid, starts, account) if len(set(titles)) > 1 else grid
+    return replace(grid, sections=starts | grid.sections) if len(set(titles)) > 1 else grid
 
 
 def _tell_surroundings(block: Block, options: Options, account: Account) -> None:

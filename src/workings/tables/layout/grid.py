@@ -1,7 +1,7 @@
 """A table's cells in named columns, before they have types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,14 @@ class Grid:
 
     Attributes:
         gaps: The lines that come after a blank line, a heading or a repeated header.
+        sections: The title of each section, by the line at which it starts.
     """
 
     names: list[str]
     columns: list[Column]
     lines: NDArray[np.int32]
     gaps: frozenset[int] = frozenset()
+    sections: dict[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -43,7 +45,7 @@ class Grid:
 
     def start(self, size: int) -> "Grid":
         columns = [column[:size] for column in self.columns]
-        return Grid(self.names, columns, self.lines[:size], self.gaps)
+        return replace(self, columns=columns, lines=self.lines[:size])
 
     def without(self, rows: NDArray[np.intp] | list[int]) -> "Grid":
         if not len(rows):
@@ -52,7 +54,7 @@ class Grid:
         if min(rows) < len(self) - len(rows):
             keep = np.isin(np.arange(len(self)), rows, invert=True)
         columns = [column[keep] for column in self.columns]
-        return Grid(self.names, columns, self.lines[keep], self.gaps)
+        return replace(self, columns=columns, lines=self.lines[keep])
 
 
 def named(grid: Grid, account: Account, *, had_header: bool = True) -> Grid:
@@ -62,7 +64,7 @@ def named(grid: Grid, account: Account, *, had_header: bool = True) -> Grid:
     if dropped := len(grid.names) - len(kept):
         account.note(f"Left out {count(dropped, 'column')} with no name and no values")
     names = column_names([name for name, _ in kept], account if had_header else Account())
-    return Grid(names, [column for _, column in kept], grid.lines, grid.gaps)
+    return replace(grid, names=names, columns=[column for _, column in kept])
 
 
 def column_names(wanted: list[str], account: Account) -> list[str]:

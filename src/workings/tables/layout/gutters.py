@@ -52,6 +52,8 @@ def _are_separate(left: list[Line], right: list[Line]) -> bool:
     starts = [row for row in (*ours, *theirs) if row.number == first]
     if min(lines) != min(others) and sorted(map(_is_header, starts)) == [False, True]:
         return True
+    if others - lines and any(row.gap and _is_header(row) for row in ours[2:]):
+        return True  # beside two tables
     has_values = any(row.has_value for row in theirs)
     if beyond and (has_values or len(theirs) > 2):
         return not _has_holes(theirs) or bool(others - lines)
@@ -59,7 +61,9 @@ def _are_separate(left: list[Line], right: list[Line]) -> bool:
     are_whole = has_header and _is_header(ours[0]) and _has_labels(ours) and not ours[0].is_lone
     have_numbers = all(kind_of(side[-1].filled[-1]) == "number" for side in (ours, theirs))
     is_short = len(ours) <= _SHORT and lines == others
-    return are_whole and (are_titled or (is_short and have_numbers))
+    # A statement's dates belong with all that stands to their right.
+    is_ledger = kind_of(ours[-1].filled[0]) == "date" != kind_of(theirs[-1].filled[0])
+    return are_whole and (are_titled or (is_short and have_numbers and not is_ledger))
 
 
 def _body(rows: list[Line]) -> list[Line]:

@@ -111,17 +111,19 @@ def _series_head(rows: list[Line]) -> Head | None:
     details = [row for row in rows if names.number < row.number < data[0].number]
     if not columns or not details or not all(row.cell(stub) for row in details):
         return None
-    last = [row for row in details if not row.is_lone][-1:]
     known = sum(says(vocabulary.SERIES_DETAIL, row.cell(stub).rstrip(":")) for row in details)
     worded = [row for row in details if columns <= set(pattern.labels(row))]
     is_even = any(len({row.cell(at) for at in columns}) == 1 < len(columns) for row in worded)
     if not columns <= set(pattern.labels(names)) or not worded:
         return None
-    if not known and any(says(vocabulary.TIME_NAME, row.cell(stub)) for row in worded[-1:]):
+    key = worded[-1].cell(stub)
+    if (
+        says(vocabulary.TIME_NAME, key)
+        and not says(vocabulary.SERIES_DETAIL, key)
+        and (not known or len(set(worded[-1].filled)) > len(columns) > 1 or len(key.split()) < 2)
+    ):
         return None  # that is the header, and the rest stands above it
     if known + (len(details) > 1) + is_even + (not names.cell(stub)) < 2:
-        return None
-    if says(vocabulary.TIME_NAME, last[0].cell(stub)) and len(set(last[0].filled)) > len(columns):
         return None
     return Head([names], details[-1].number + 1, _width([names]), pattern, details)
 

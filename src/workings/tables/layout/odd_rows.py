@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workings.tables.cells import column_of, equals, text_at, unpacked
-from workings.tables.layout.grid import Grid
+from workings.tables.layout.grid import Grid, column_names
 from workings.tables.layout.patterns import Pattern, kind_of
 from workings.tables.layout.vocabulary import is_sentence, is_totals_label
 from workings.tables.options import Options
 from workings.tables.table import Account, count, quoted
 
-_SECTION = "section"
 _MOST_HEADINGS = 5_000
 
 
@@ -38,12 +37,15 @@ def without_odd_rows(
     return grid if plain else _with_text_joined(grid, pattern, options, account)
 
 
-def with_sections(grid: Grid, starts: dict[int, str], account: Account) -> Grid:
+def with_sections(grid: Grid, account: Account) -> Grid:
     """Add a column that has, for each row, the title of the last section to start above it."""
-    name = next(n for n in (_SECTION, "section title") if n not in grid.names or n != _SECTION)
-    titles = column_of(["", *starts.values()])[np.searchsorted(list(starts), grid.lines, "right")]
+    if not grid.sections:
+        return grid
+    name = column_names([*grid.names, "section"], Account())[-1]
+    starts, texts = zip(*sorted(grid.sections.items()), strict=True)
+    titles = column_of(["", *texts])[np.searchsorted(starts, grid.lines, "right")]
     account.note(f"The column {quoted(name)} was added, with each section's title", matters=True)
-    return replace(grid, names=[*grid.names, name], columns=[*grid.columns, titles])
+    return Grid([*grid.names, name], [*grid.columns, titles], grid.lines)
 
 
 def _are_headings(grid: Grid, labels: dict[int, str], pattern: Pattern, stub: int) -> bool:
@@ -77,7 +79,7 @@ def _headings_as_column(grid: Grid, labels: dict[int, str], account: Account) ->
     )
     starts = {row.line: row.filled[0].removesuffix(":") for row in rows}
     gaps = grid.gaps.union(int(grid.lines[at + 1]) for at in list(labels)[1:])
-    return with_sections(replace(grid, gaps=gaps).without(list(labels)), starts, account)
+    return replace(grid, gaps=gaps, sections=starts).without(list(labels))
 
 
 def _without_remarks(
@@ -164,7 +166,7 @@ def _with_text_joined(grid: Grid, pattern: Pattern, options: Options, account: A
 
 
 def _run_on(grid: Grid, pattern: Pattern) -> NDArray[np.intp]:
-    """The rows that lack a first cell and dates, and add no number to one that the row above has."""
+    """Rows with no first cell or date, and with numbers only if the row above has none."""
     stub, none = min(pattern.used, default=0), np.empty(0, np.intp)
     kinds = {at: kind for at, kind in pattern.kinds.items() if at < len(grid.names)}
     numbers = [grid.columns[at] for at, kind in kinds.items() if kind == "number" and at != stub]
@@ -191,14 +193,7 @@ def _has_free_text(grid: Grid, rows: NDArray[np.intp], pattern: Pattern) -> bool
     found = [(at, cell) for row in rows[:30] for at, cell in enumerate(grid.row(row).cells) if cell]
     words = [(at, cell) for at, cell in found if at not in pattern.kinds]
     recurring = sum(bool(equals(items.columns[at], cell).any()) for at, cell in words)
-    is_narrow = len({at for at, _ in words}) <= 3
-    return (
-        bool(words)
-        and is_narrow
-        and recurring < len(words) / 2
-        and not any(
-            is_totals_label(cell)
-            for row in rows[-2:]
-            for cell in grid.row(row).filled[:1] * (len(grid.row(row).filled) > 1)
-        )
-    )
+    is_narrow = 0 < len({at for at, _ in words}) <= 3
+    last = grid.row(rows[-1]).filled
+    is_total = len(last) > 1 and is_totals_label(last[0])
+    return is_narrow and recurring < len(words) / 2 and not is_total

@@ -67,33 +67,41 @@ def _is_title(row: Line | None, first: int) -> bool:
 
 
 def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int, at: int) -> bool:
-    """Weigh whether the row `at` heads the rows beneath, and no longer belongs to those `above`."""
+    """Weigh whether the row `at` heads the rows beneath, and no longer belongs to those `above`.
+
+    `top` has the first rows of the table above, and the titles before `at` start at `cut`.
+    """
     header, data = rows[at], _data(above)
     if not data:
         return False
     before = pattern_of(data)
+    earlier = _header_rows(top, before)
     is_apart = cut < at or header.gap
-    if any(header.repeats(row) for row in _header_rows(top, before)):
+    if any(map(header.repeats, earlier)):
         return is_apart  # a header that is only repeated at each page is taken out later
     if not before.kinds and not _is_regular([row for row in above if not row.is_lone], 3):
         return False  # titles, or the upper rows of this very header
     beneath = _beneath(rows[at + 1 : at + _ROWS_BELOW])
     after = pattern_of([row for row in beneath if row.has_value] or beneath)
+    if at == len(rows) - 1:  # a header with no rows, under an export's details
+        return is_apart and _is_words(header) and len(header.filled) > 2 >= len(before.used)
     if not after.kinds:
-        return is_apart and _heads_words(header, beneath, before, at == len(rows) - 1)
-    if not (_names(header, after) or _names_years(header, data, after)):
+        is_titled = cut < at and rows[cut].gap and (top[0].is_lone or before.used != after.used)
+        return is_apart and _heads_words(header, beneath, before, is_titled=is_titled)
+    shares_name = any(row.filled[0] == header.filled[0] for row in earlier)
+    if not (_names(header, after) or _names_years(header, data, after, lone_too=shares_name)):
         return False
-    if any(header.cells[p] == row.cell(p) for p in after.labels(header) for row in data + beneath):
+    others = [row for row in (*above, *beneath) if row not in earlier]
+    if any(header.cells[p] == row.cell(p) for p in after.labels(header) for row in others):
         return False  # a word that the column has elsewhere, such as "pending"
     is_changed = (before.kinds, before.used) != (after.kinds, after.used)
     if is_apart:
         return is_changed or len(header.filled) > len(after.used) / 2
     if max(before.used) != max(after.used):
         return len(header.filled) >= after.typical
-    follows_total = is_totals_label(above[-1].filled[0])
-    shares_name = any(row.filled[0] == header.filled[0] for row in _header_rows(top, before))
     is_plain = len(data) > 1 and not any(before.labels(row) for row in data)
     is_series = before.kinds.keys() | {min(after.used)} == after.kinds.keys()
+    follows_total = is_totals_label(above[-1].filled[0])
     return follows_total or shares_name or (is_plain and is_changed and not is_series)
 
 
@@ -126,37 +134,34 @@ def _names(row: Line, pattern: Pattern) -> bool:
     return not pattern.values(row) and len(labels) >= max(len(pattern.kinds) / 2, 1)
 
 
-def _names_years(row: Line, above: list[Line], after: Pattern) -> bool:
+def _names_years(row: Line, above: list[Line], after: Pattern, *, lone_too: bool) -> bool:
     """Whether the row names its columns by year, where the rows above have no years."""
     places = [at for at in row.places if YEAR.fullmatch(row.cells[at])]
     years = [int(row.cells[at]) for at in places]
     if not years or places != after.values(row) or len(places) < len(after.kinds) / 2:
         return False
-    if any(1800 < _whole(each.cell(at)) < 2200 for each in above for at in places):
-        return False
-    if len(years) == 1:
-        return False
-    return all(0 < abs(a - b) <= 10 for a, b in pairwise(years))
-
-
-def _whole(cell: str) -> int:
-    return int(cell) if len(cell) == 4 and cell.isdecimal() else 0
-
-
-def _heads_words(header: Line, beneath: list[Line], before: Pattern, is_last: bool) -> bool:
-    """Whether a table with no numbers or dates starts here, or one with no rows."""
-    if is_remark(header) or any(map(is_sentence, header.filled)) or header.has_value:
-        return False
-    if is_last:
-        return len(header.filled) > max(len(before.used), 2) and before.typical < 3
-    if not beneath or not _is_regular([*beneath, header], 2):
-        return False
-    if before.kinds and before.labels(header):
-        return all(header.cells[at] != beneath[0].cell(at) for at in before.labels(header))
-    return len(beneath) > 1 and (
-        header.places[-1] > max(before.used)
-        or (bool(before.kinds) and not any(map(is_remark, beneath)) and len(beneath) > 2)
+    if lone_too:
+        return True
+    has_years = any(YEAR.fullmatch(each.cell(at)) for each in above[-3:] for at in places)
+    return (
+        len(years) > 1 and not has_years and all(0 < abs(a - b) <= 10 for a, b in pairwise(years))
     )
+
+
+def _is_words(row: Line) -> bool:
+    return not (is_remark(row) or row.has_value or any(map(is_sentence, row.filled)))
+
+
+def _heads_words(header: Line, beneath: list[Line], before: Pattern, *, is_titled: bool) -> bool:
+    """Whether a table with no numbers or dates starts here."""
+    if not (beneath and _is_words(header) and _is_regular([*beneath, header], 2)):
+        return False
+    if labels := before.labels(header):
+        return all(header.cells[at] != beneath[0].cell(at) for at in labels)
+    if len(beneath) < 2 or any(map(is_remark, beneath)):
+        return False
+    is_wider = header.places[-1] > max(before.used)
+    return is_wider or is_titled or (bool(before.kinds) and len(beneath) > 2)
 
 
 def _apart_from_lists(rows: list[Line]) -> list[list[Line]]:

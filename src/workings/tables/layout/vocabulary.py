@@ -87,7 +87,7 @@ SERIES_DETAIL = _any_of(
     r"(?:pre)?units?|frequency|series\b.*|source\b.*|(?:data )?type|description|code|scale"
     r"|multiplier|einheit|unité|unidad|unità|eenheid|(?:next )?release\b.*|cdid|identifier"
 )
-LABEL_NAME = _any_of(r".*(?:name|id|no|nr|item|part|product|code|label|key|index)\.?|#")
+LABEL_NAME = _any_of(r".*name|(?:.*[\W_])?(?:id|no|nr|item|part|product|code|label|key)\.?|#")
 TIME_NAME = _any_of(
     r".*\b(?:date|time|period|year|month|quarter|week|day|datum|jahr|monat|année|fecha|año|data)\b.*"
 )

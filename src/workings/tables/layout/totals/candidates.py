@@ -15,6 +15,7 @@ from workings.tables.layout.vocabulary import is_totals_label, says
 
 _LABEL_COLUMNS = 4  # searched in a long table
 _LAST_ROWS = 12
+_MOST_GROUPS = 500
 _MOST_IN_A_GROUP = 4
 
 
@@ -78,27 +79,28 @@ def start_of_tail(
     return start
 
 
-def closers_of_groups(grid: Grid, shape: Shape, amounts: list[Amounts]) -> dict[int, str]:
-    """The last row of each group, if most groups end in their sum, under any label or none."""
-    words = [
-        at
-        for at, column in enumerate(grid.columns)
-        if grid.names[at] not in {a.name for a in amounts}
-    ]
+def closers_of_groups(
+    grid: Grid, labelled: dict[int, str], shape: Shape, amounts: list[Amounts]
+) -> list[int]:
+    """The rows that end a group with its sum, under any label or none.
+
+    Small numbers count only if most groups end so.
+    """
+    numeric = {each.name for each in amounts}
+    words = [at for at, name in enumerate(grid.names) if name not in numeric]
     unnamed = grid.rows_with(dict.fromkeys(words, "")).tolist() if words else []
-    for starts in ([row + 1 for row in unnamed], grid.rows_at(sorted(grid.gaps))):
-        groups = [g for g in pairwise(sorted({0, *starts, len(grid)})) if g[1] - g[0] > 2]
-        proofs = {
-            b - 1: proof_of(b - 1, (a, b - 1), amounts, lenient=False) for a, b in groups[:500]
-        }
-        found = [
-            row
-            for row, proof in proofs.items()
-            if proof > 1 and not shape.own(row, shape.details(row, ""))
-        ]
-        if len(found) >= max(len(groups) * 0.7, 2):
-            return dict.fromkeys(found, "")
-    return {}
+    amounts = [each.leaving_out(list(labelled)) for each in amounts]
+    gaps = grid.rows_at(sorted(grid.gaps))
+    starts = sorted({0, *gaps, *(row + 1 for row in unnamed), len(grid)})
+    groups = [(a, b - 1) for a, b in pairwise(starts) if b - a > 2 and b - 1 not in labelled]
+    if len(starts) < 3 or len(groups) > _MOST_GROUPS:
+        return []
+    proofs = {last: proof_of(last, (first, last), amounts, lenient=False) for first, last in groups}
+    found = [
+        r for r, proof in proofs.items() if proof > 1 and not shape.own(r, shape.details(r, ""))
+    ]
+    are_most = len(found) >= max(len(groups) * 0.7, 2)
+    return [row for row in found if are_most or (proofs[row] > 2 and len(groups) < _LAST_ROWS)]
 
 
 def nested_subtotals(row: int, parts: list[int], amounts: list[Amounts]) -> list[int] | None:

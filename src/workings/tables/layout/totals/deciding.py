@@ -1,4 +1,4 @@
-"""Rows that sum other rows, which a program would count twice: set aside, or kept with a warning."""
+"""Setting aside the rows that a sum would count twice, or keeping them with a warning."""
 
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.amounts import Amounts, amounts_of
@@ -127,12 +127,19 @@ def _how_sure(each: Evidence) -> tuple[str, bool, bool]:
 def _tell_names(grid: Grid, weighing: Weighing, decided: set[int], account: Account) -> None:
     """Record the close calls among the rows that were kept without a warning."""
     left = {row: each for row, each in weighing.evidence.items() if row not in decided}
+    # A last total that adds up with these rows among its items shows that they are items.
+    are_counted = any(
+        each.proof > 1
+        for row, each in weighing.evidence.items()
+        if row >= weighing.end and row in decided
+    )
     for settled in (True, False):
         rows = [
             row
             for row, each in left.items()
             if (row in weighing.labels or each.is_after_gap) and each.has_numbers
-            if settled == (each.has_details or (each.weight < 1 and not each.is_after_gap))
+            if settled
+            == (are_counted or each.has_details or (each.weight < 1 and not each.is_after_gap))
         ]
         if rows:
             fact = "Kept {} as data, as too little marks them as totals"

@@ -51,8 +51,9 @@ class Weighing:
         self.amounts = amounts_of(grid.start(SMALL) if is_skipped else grid, options)
         if is_skipped or not self.end or not self.amounts:
             return
-        if size <= SMALL and all(row >= self.end for row in self.labels):
-            self.labels = candidates.closers_of_groups(grid, self.shape, self.amounts) | self.labels
+        if size <= SMALL:
+            closers = candidates.closers_of_groups(grid, self.labels, self.shape, self.amounts)
+            self.labels = dict(sorted((dict.fromkeys(closers, "") | self.labels).items()))
         self._starts = grid.rows_at(sorted(grid.gaps))
         # A name such as "Total Tools" spoils the sums while it is left out of them.
         self._weigh(set(self.labels))
@@ -71,9 +72,8 @@ class Weighing:
         inner = [row for row, text in self.labels.items() if row < self.end and text not in bare]
         shape = self.shape
         details = (shape.own(row, shape.details(row, self.labels[row])) for row in inner[:50])
-        if sum(map(bool, details)) > len(inner[:50]) / 2 or (
-            not any(map(shape.is_sparse, inner[:50])) and len(inner) > SMALL
-        ):
+        are_full = len(inner) > SMALL and not any(map(shape.is_sparse, inner[:50]))
+        if are_full or sum(map(bool, details)) > len(inner[:50]) / 2:
             for row in inner:
                 del self.labels[row]
 
@@ -95,9 +95,9 @@ class Weighing:
         found = {}
         for row in sorted({*self.labels, *left_out, 0, size - 1}):
             found[row] = self._evidence(row, edges, amounts)
-        proven = [row for row in self.labels if found[row].proof and not found[row].has_own_date]
+        proven = [row for row in totals if found[row].proof and not found[row].has_own_date]
         for row, each in found.items():
-            if row in self.labels:
+            if row in totals:
                 inner = sum(at < end for at in totals)
                 peers = sum(at != row for at in proven[:2])
                 has_peers = peers > 0 and (row >= end or len(proven) > inner / 2)
