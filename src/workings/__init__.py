@@ -24,8 +24,7 @@ if TYPE_CHECKING:
     from workings.records.replay import Replay, as_function, replay, replay_async
     from workings.sandbox import Sandbox
     from workings.solver import Solver, ask, ask_async
-    from workings.tables import Table, read_table
-    from workings.tables.reading import read_tables
+    from workings.tables import Table, read_table, read_tables
 
 __version__ = "0.1.0"
 
@@ -71,8 +70,7 @@ _HOMES = {
         "records.replay": ["Replay", "as_function", "replay", "replay_async"],
         "sandbox": ["Sandbox"],
         "solver": ["Solver", "ask", "ask_async"],
-        "tables": ["Table", "read_table"],
-        "tables.reading": ["read_tables"],
+        "tables": ["Table", "read_table", "read_tables"],
     }.items()
     for name in names
 }

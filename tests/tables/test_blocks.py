@@ -1,5 +1,8 @@
 """Several tables on one sheet, and sheets of notes."""
 
+# Each case stands on one line.
+# ruff: noqa: E501
+
 import pytest
 
 from workings import UsageError, read_table, read_tables

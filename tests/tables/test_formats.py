@@ -65,8 +65,8 @@ def test_the_sheet_with_data_is_picked_and_told(saved, values):
     assert (
         values(read_table(path, sheet="stock")) == values(read_table(path, sheet=3)) == {"n": [9]}
     )
-    assert [each.name for each in read_tables(path)] == ["b_Sales", "b_Stock"]
-    assert values(read_table(path, like=read_tables(path)[1].options)) == {"n": [9]}
+    assert list(read_tables(path)) == ["b_Sales", "b_Stock"]
+    assert values(read_table(path, like=read_tables(path)["b_Stock"].options)) == {"n": [9]}
     with pytest.raises(UsageError, match="Did you mean 'Sales'"):
         read_table(path, sheet="Sale")
 

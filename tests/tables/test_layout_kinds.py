@@ -1,5 +1,8 @@
 """Each kind of layout that people use, in several forms, as CSV and as a workbook."""
 
+# Each case stands on one line.
+# ruff: noqa: E501
+
 import re
 
 import pytest
@@ -75,7 +78,9 @@ def test_a_column_has_its_right_sum(laid_out, text, column, total):
 def test_a_close_call_is_a_warning_with_another_reading(laid_out, text, words):
     table = read_table(path := laid_out(text))
     assert any(re.search(words, warning) for warning in table.warnings)
-    doubted = next(each for each in table.assumptions if re.search(words, each.message) and not each.settled)
+    doubted = next(
+        each for each in table.assumptions if re.search(words, each.message) and not each.settled
+    )
     assert not read_table(path, **doubted.options).frame.equals(table.frame)
 
 
@@ -129,7 +134,8 @@ def test_notes_strewn_under_a_table(laid_out, notes):
 
 
 @pytest.mark.parametrize(
-    "text", ["height\tweight\nann\t160\t55\nbo\t170\t65\n", '"kind","weight"\n"1","a",55\n"2","b",65\n']
+    "text",
+    ["height\tweight\nann\t160\t55\nbo\t170\t65\n", '"kind","weight"\n"1","a",55\n"2","b",65\n'],
 )
 def test_a_header_that_leaves_out_the_row_names(read, text):
     assert read(text).frame["weight"].tolist() == [55, 65]

@@ -11,8 +11,7 @@ from workings.tables.pickling import pickled
 from workings.tables.profiles import ColumnProfile, Profile, cell_text, describe, profile
 from workings.tables.readers.large import LargeTable, open_large
 from workings.tables.readers.source import TooLargeError
-from workings.tables.reading import list_tables, read_table
-from workings.tables.reading import list_tables as read_tables
+from workings.tables.reading import list_tables, read_table, read_tables
 from workings.tables.sniffing import is_plain_table, is_table_file
 from workings.tables.table import Table
 from workings.tables.types.columns import UnknownColumnError

@@ -62,8 +62,8 @@ BALANCE = _any_of(
     r" (?:\w+ )?balance\b.*|balance(?: (?:at|as|on|brought|carried|forward|[bc]/?[fd])\b.*)?"
     r"|(?:brought|carried) forward|(?:anfangs|end|eröffnungs|schluss|begin|eind|start)saldo\b.*"
     r"|(?:anfangs|end)bestand|(?:alter |neuer )?kontostand\b.*|(?:saldo)?vortrag|übertrag"
-    r"|(?:\w+ )?(?:saldo|solde)(?: (?:ini\w+|fina\w+|ant\w+|précédent|pocz\w+|koń\w+|au|al|am|per|em"
-    r"|do dia|d'ouverture|de clôture|créditeur|débiteur|a\w?tual|\d+)\b.*)?"
+    r"|(?:\w+ )?(?:saldo|solde)(?: (?:ini\w+|fina\w+|ant\w+|précédent|pocz\w+|koń\w+|au|al|am"
+    r"|per|em|do dia|d'ouverture|de clôture|créditeur|débiteur|a\w?tual|\d+)\b.*)?"
     r"|(?:входящий|исходящий) остаток.*|остаток на.*"
     r"|.{0,3}(?:残高|繰越|余额))\W*"
 )
