@@ -24,6 +24,7 @@ REPLIES = {
     "What is 2 to the 100th?": fenced("answer = 2 ** 100"),
     "What is the total amount?": fenced("answer = sales['amount'].sum()"),
     "How many parts are there?": fenced("SELECT count(*) FROM parts", "sql"),
+    "What is the rate?": "needs_clarification: Which rate?",
     "What is 1 over 0?": fenced("answer = 1 / 0"),
 }
 
@@ -169,6 +170,13 @@ async def test_ask_gives_the_value_with_its_evidence(client):
     failed = await call(client, "ask", question="What is 1 over 0?")
     assert failed["status"] == "failed" and "text" not in failed
     assert "empty" in await refusal(client, "ask", question=" ")
+
+
+async def test_ask_passes_on_a_question_back(client):
+    result = await client.call_tool("ask", {"question": "What is the rate?"})
+    answer = result.structured_content
+    assert (answer["failure"], answer["error"]) == ("needs_clarification", "Which rate?")
+    assert not result.is_error
 
 
 async def test_allowed_files_are_tables_files_and_databases(client, home):

@@ -255,3 +255,23 @@ def test_an_answer_that_is_never_sent_is_rolled_back(serve, monkeypatch, stream)
         assert next(data for name, data in events if name == "answer")["value"] == 900
     assert server.post(path, question="And 100 more.")["value"] == 800
     assert sum("Take off" in each.content for each in server.model.requests[-1].messages) == 1
+
+
+def test_an_edit_builds_on_what_the_chat_delivered(serve):
+    change = "total += 100\nanswer = "
+    codes = ("total = 1000\nanswer = total", f"{change}'no'", f"{change}total")
+    server = serve(*map(fenced, codes))
+    path = f"/v1/chats/{server.post('/v1/chats')['id']}/ask"
+    server.post(path, question="The total is 1000.")
+    added = server.post(path, question="Add 100.", schema={"type": "integer"})
+    edit = f"/v1/records/{added['record']}/edit"
+    assert server.post(edit, code="total += 200\nanswer = total")["value"] == 1200
+    assert server.post(path, question="Add 100.")["value"] == 1200
+
+
+@pytest.mark.parametrize("audit", [True, False])
+def test_the_audit_follows_the_servers_setting(serve, audit):
+    server = serve(fenced("SELECT sum(amount) FROM sales", "sql"), audit=audit)
+    uploads = [server.upload("sales.csv", SALES)["id"]]
+    answer = server.post("/v1/ask", question="The total?", uploads=uploads, language="sql")
+    assert bool(answer["lineage"] or answer["source_rows_unknown"]) is audit

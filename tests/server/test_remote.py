@@ -110,7 +110,7 @@ class Pretender(http.server.BaseHTTPRequestHandler):
 
 
 def test_a_servers_replies_are_untrusted(server, monkeypatch):
-    monkeypatch.setattr("workings.sandbox.backends.remote.line.MAX_REPLY_MB", 0.01)
+    monkeypatch.setattr("workings.sandbox.backends.remote.client.MAX_REPLY_MB", 0.01)
     real = server.post("/v1/run", code="1")
 
     def event(name, data):

@@ -17,12 +17,14 @@ from workings.strategies import builtin_prompt
 
 LOG_VERSION = 1
 
-# Whose prompts are used by the strategies that have none of their own, and by verifying.
+# The prompt folders that are used by strategies with none of their own, and by verifying.
 _BORROWED = {
     "calculator": ("cot",),
     "chain": ("plan", "pal"),
     "verify": ("pal", "cot", "check", "review"),
 }
+# A problem has no data, so a change in these must not keep a run from resuming.
+_FOR_DATA = {"tables", "tables_sql", "query", "files", "documents"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,7 +109,7 @@ def prompt_marks(
         folder = resources.files("workings.strategies") / "prompts" / owner
         if not folder.is_dir():
             continue
-        every = {file.name.removesuffix(".txt") for file in folder.iterdir()}
+        every = {file.name.removesuffix(".txt") for file in folder.iterdir()} - _FOR_DATA
         for family in sorted(every if None in families else filter(None, families)):
             prompt = builtin_prompt(owner, family)
             marks[prompt.name] = f"v{prompt.version} {_digest(dataclasses.astuple(prompt)[2:])}"

@@ -38,7 +38,7 @@ async def work_through(
             except UnavailableError as error:
                 postponed.append(item)
                 outages[:] = [error]
-                # One blip can fail all that is under way. It is an outage if later ones fail too.
+                # One fault can fail every running trial. It is an outage if later ones fail too.
                 if (in_a_row := in_a_row + 1) > concurrency + 1:
                     fatal.append(error)
             except Exception as error:

@@ -52,7 +52,9 @@ class WorkingsTool(BaseTool):
         asking = {name: options.pop(name) for name in options.keys() & AskOptions.__annotations__}
         own = {name: options.pop(name) for name in options.keys() & BaseTool.model_fields}
         super().__init__(**own)
-        self._solver = Solver(_Borrowed(model) if isinstance(model, Runnable) else model, **options)
+        self._solver = Solver(
+            _LangChainModel(model) if isinstance(model, Runnable) else model, **options
+        )
         self._asking = asking
 
     def close(self) -> None:
@@ -77,7 +79,7 @@ def _message(answer: Answer) -> tuple[str, dict[str, Any]]:
     return excerpt(text, _MOST_CHARACTERS), summary(answer)
 
 
-class _Borrowed:
+class _LangChainModel:
     """A LangChain model as one of ours. It keeps its own temperature and limits."""
 
     def __init__(self, model: Runnable[Any, Any]) -> None:

@@ -121,7 +121,7 @@ def _misuses_of_data(work: Work, derivation: tuple[Execution, ...]) -> list[Find
 def _free_checks(work: Work, outcome: Outcome, value: object) -> list[Finding]:
     task, last = work.task, outcome.derivation[-1].program
     given = {*task.sources.names, *(tool.name for tool in task.tools), last.input_name or ""}
-    # Cells are read as one program. A stage of a chain, or a follow-up, stands alone.
+    # A question's cells are checked as one program. A stage or a follow-up is checked alone.
     alone = not last.in_session or work.runner.conversing
     if work.runner.conversing:
         given |= bound_names("\n".join(cell.program.code for cell in work.runner.cells[:-1]))

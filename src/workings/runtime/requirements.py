@@ -124,7 +124,12 @@ def _by_schema(schema: Mapping[str, Any]) -> tuple[Mapping[str, Any], Callable[[
             raise UsageError(f"The schema refers to {error.ref}. Put that inside it.") from None
         except RecursionError:
             raise UsageError("The schema refers to itself without end. Mend its $ref.") from None
-        except (AttributeError, TypeError, ValueError, re.error) as error:  # its own check misses
+        except (
+            AttributeError,
+            TypeError,
+            ValueError,
+            re.error,
+        ) as error:  # check_schema misses some
             raise UsageError(
                 f"The schema can't be applied: {error}. Check each $ref and pattern in it."
             ) from None
@@ -161,7 +166,7 @@ def _validator(schema: Mapping[str, Any]) -> Any:
             '{"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}.'
         )
     formats = jsonschema.FormatChecker()
-    formats.checks("date-time", ValueError)(_is_moment)  # which it skips, short of another package
+    formats.checks("date-time", ValueError)(_is_moment)  # jsonschema skips it without an extra
     kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
     # An empty registry, because the default one fetches the addresses that a schema names.
     return kind(rules, registry=referencing.Registry(), format_checker=formats)

@@ -13,7 +13,7 @@ from workings.sandbox.toolcalls import announcing
 
 
 class Engine:
-    """Used only on the background loop. A fork of the host makes another."""
+    """The backend and its queue. Use it only on the background loop; each process has its own."""
 
     def __init__(self, choice: str | Backend, settings: Settings, require: str | None) -> None:
         self.process = os.getpid()

@@ -213,7 +213,7 @@ def _abandon(engines: dict[int, Engine]) -> None:
     engine = engines.get(os.getpid())
     if engine is not None and not engine.closed:
         closing = asyncio.run_coroutine_threadsafe(engine.close(), background_loop())
-        if not threading.main_thread().is_alive():  # at exit; the collector must never wait
+        if not threading.main_thread().is_alive():  # wait only at exit, never in the collector
             with contextlib.suppress(Exception):
                 closing.result(timeout=10)
 

@@ -36,7 +36,7 @@ class Session(Closing):
         pinned: datetime | date | None,
         idle_timeout: float | None,
     ) -> None:
-        self._owner = owner  # a sandbox that nobody holds is closed
+        self._owner = owner  # keeps the sandbox from being collected, which closes it
         self._template, self._pinned = template, pinned
         self._state = _State(engine, template.seed, idle_timeout)
         weakref.finalize(self, self._state.abandon).atexit = False

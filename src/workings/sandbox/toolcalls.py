@@ -21,7 +21,7 @@ class ToolLimitError(Exception):
 
 
 class ToolDesk:
-    """For any backend: call `call` for each request, and put `calls` in the `Run`."""
+    """Dispatches tool calls. A backend passes each to `call`, and puts `calls` in the `Run`."""
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.calls: list[ToolCall] = []

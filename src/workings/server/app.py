@@ -1,4 +1,4 @@
-"""The routes put together, behind the gate."""
+"""The routes put together, behind the middleware."""
 
 import functools
 from typing import Any, NoReturn
@@ -14,7 +14,7 @@ from workings import __version__
 from workings.core.text import excerpt
 from workings.server.http.errors import RequestError
 from workings.server.http.schemas import ErrorReply
-from workings.server.middleware import Gate
+from workings.server.middleware import Middleware
 from workings.server.routes import (
     about,
     asking,
@@ -38,7 +38,7 @@ _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configur
 
 class _App(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
-        """Without the layer that answers for errors, which is the gate's job."""
+        """Without the layer that answers for errors, which is our middleware's job."""
         stack = super().build_middleware_stack()
         return stack.app if isinstance(stack, ServerErrorMiddleware) else stack
 
@@ -66,7 +66,7 @@ def make_app(service: Service) -> ASGIApp:
     ):
         app.include_router(topic.router)
     app.openapi = functools.cache(lambda: _description(app))  # type: ignore[method-assign]
-    return Gate(app, service)
+    return Middleware(app, service)
 
 
 def _description(app: FastAPI) -> dict[str, Any]:

@@ -15,14 +15,14 @@ from workings.server.options import MB
 from workings.server.routes import sandbox_fusion
 from workings.server.state.service import Service
 
-_BODIES_HELD = 4  # of the largest size, or as many bytes in smaller ones
-_LONG_QUEUE, _BATCH_SECONDS = 4, 0.002  # requests for each worker, and what a reply then waits
+_BODIES_HELD = 4  # memory for request bodies, as a multiple of the largest one allowed
+_LONG_QUEUE, _BATCH_SECONDS = 4, 0.002  # past so many requests a worker, replies wait this long
 _LEFT = 499  # logged, as nginx does, for a client that left before its reply
 _METHODS = ("GET", "HEAD", "POST", "DELETE")
 _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
 
 
-class Gate:
+class Middleware:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app, self._service = app, service
         self._access = Access(service.options)
@@ -45,7 +45,7 @@ class Gate:
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             elif not message.get("more_body"):
-                working.discard(task)  # leaving with the whole reply cancels nothing
+                working.discard(task)  # a disconnect after the whole reply is no cancellation
             await send(message)
 
         working.add(task)
@@ -72,12 +72,12 @@ class Gate:
         method, path, headers = scope["method"], scope["path"], dict(scope["headers"])
         self._access.check(method, path, headers)
         # A tool's result finishes work that is already in hand, and so is never turned away.
-        seats = method == "POST" and not path.startswith("/v1/calls/")
-        if seats and self._in_hand >= self._service.options.max_requests:
+        is_counted = method == "POST" and not path.startswith("/v1/calls/")
+        if is_counted and self._in_hand >= self._service.options.max_requests:
             raise RequestError(
                 "busy", f"The server has {self._in_hand:,} requests in hand. Try again soon."
             )
-        self._in_hand += seats
+        self._in_hand += is_counted
         pieces: list[bytes] = []
         held = 0
         try:
@@ -96,7 +96,7 @@ class Gate:
             if not await self._served_directly(scope, headers, body, send):
                 await self._app(scope, _replaying(body), send)
         finally:
-            self._in_hand -= seats
+            self._in_hand -= is_counted
             self._bytes_in_hand -= held
 
     def _check_size(self, size: int) -> None:

@@ -85,7 +85,8 @@ class _Notebook:
     async def _undo(self) -> str:
         """Steps that only added variables stay, as a repair may use them and can't double them."""
         names = self._work.task.sources.names
-        if self._steps and await off_loop(harmless_steps, self._steps, self._start, names):
+        are_harmless = await off_loop(harmless_steps, self._steps, self._start, names)
+        if self._steps and are_harmless:
             self._next_after = (*self._start, *self._steps)
             is_undone = len(self._steps) < len(self._cells)
             return "The last cell was undone. Earlier variables are still there. " * is_undone
@@ -137,7 +138,8 @@ class _Notebook:
         self._steps = cells
         stated = await off_loop(stated_outcome, reply)
         valued = [n for n, cell in enumerate(cells) if cell.run.has_value][::-1]
-        if valued and await off_loop(_settles_it, work, last := cells[valued[0]], reply, stated):
+        last = cells[valued[0]] if valued else None
+        if last is not None and await off_loop(_settles_it, work, last, reply, stated):
             if (failed := _ended_on_a_failure(work)) and not _is_named(last, stated):
                 return await review(work, (failed,))  # the last value was only a step on the way
             self._steps = cells[: valued[0]]

@@ -101,7 +101,7 @@ async def _fetch(
             site = next((site for site in sites if site.serves(url)), None)
             if site is None or url.userinfo or len(str(url)) > _LONGEST_URL:
                 raise ToolError(f"{url.scheme}://{url.netloc.decode()[:200]} is not allowed.")
-            # A client for each hop, so that no cookie travels.
+            # A client for each hop, so that no cookie follows a redirect.
             proxied = not is_loopback(url.host)
             async with (
                 http_client(httpx2.AsyncClient, proxied=proxied, timeout=None) as client,

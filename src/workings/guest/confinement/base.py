@@ -11,7 +11,7 @@ from . import identity, landlock, linux, policy, view
 from .seccomp import ALLOW, Filter, fail
 
 THREADS = 32  # the kernel counts them together with processes
-_SESSION_PROCESSES = 3  # its keeper, its backup and the backup before
+_SESSION_PROCESSES = 3  # its first process, and the last two backups (see checkpoints.py)
 _OPEN_FILES = 256
 NO_CAPABILITIES = linux.keep_only(0)
 

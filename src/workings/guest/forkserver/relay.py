@@ -18,7 +18,7 @@ _HEADER = struct.Struct("<BII")  # a kind, a run, and the size of the body
 _STDOUT, _STDERR, _SOCKET, _CONTROL, _TAKEN, _CLOSED = range(6)
 _COUNT = struct.Struct("<I")
 _READ_BYTES = 65536  # all that a pipe holds
-_WINDOW_BYTES = 2**19  # what a run may have on its way, so that a flood waits at its source
+_WINDOW_BYTES = 2**19  # bytes in flight for one run; more output blocks the program
 
 
 class _Run:
@@ -183,7 +183,7 @@ class ServerEnd(_End):
 
     def _read_control(self) -> None:
         data = self._control.recv(_READ_BYTES)
-        if not data:  # its last words may say why
+        if not data:  # its standard error may say why
             os.set_blocking(self._outgoing, True)
             os.write(self._outgoing, self._outbox)
         self._send(_CONTROL, 0, data or _gone())

@@ -26,7 +26,7 @@ from workings.solver import Solver, setup_of
 
 _MOST_CALLS = 8  # at once. Others wait.
 _MOST_SESSIONS = 8
-_SECONDS_BETWEEN_SIGNS = 5
+_PROGRESS_SECONDS = 5
 
 Code = Annotated[str, Field(max_length=1_000_000, description="The source, with no fence.")]
 Language = Literal["python", "sql", "javascript", "bash"]
@@ -123,7 +123,7 @@ class _Tools:
         files: Files = (),
         context: Annotated[str, Field(description="Definitions or text that it rests on.")] = "",
     ) -> CallToolResult:
-        async with _showing_life(call), self._turns:
+        async with _reporting_progress(call), self._turns:
             with contextlib.closing(await asyncio.to_thread(Data, self._folders, files)) as data:
                 given = data.for_question()
                 answer = await self._solver.ask_async(question, context=context, **given)
@@ -180,13 +180,13 @@ class _Tools:
 
 
 @contextlib.asynccontextmanager
-async def _showing_life(call: Context) -> AsyncIterator[None]:
+async def _reporting_progress(call: Context) -> AsyncIterator[None]:
     """Report progress while a slow model writes, since clients give up on a silent call."""
 
     async def report() -> None:
-        for seconds in itertools.count(0, _SECONDS_BETWEEN_SIGNS):
+        for seconds in itertools.count(0, _PROGRESS_SECONDS):
             await call.report_progress(seconds, message="Working")
-            await asyncio.sleep(_SECONDS_BETWEEN_SIGNS)
+            await asyncio.sleep(_PROGRESS_SECONDS)
 
     reporting = asyncio.create_task(report())
     try:

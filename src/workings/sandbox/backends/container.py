@@ -89,7 +89,9 @@ class ContainerBackend(ForkBackend):
                 f"No program can be confined in {image} ({error}). Check that the engine can "
                 "start a container, and that the image has Python 3.11 or later."
             ) from error
-        gaps = tuple(gap for gap in isolation.gaps if "host file" not in gap)  # none is in there
+        gaps = tuple(
+            gap for gap in isolation.gaps if "host file" not in gap
+        )  # the container has none
         self.isolation = dataclasses.replace(isolation, gaps=gaps)
         return self.isolation
 

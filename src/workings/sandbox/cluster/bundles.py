@@ -14,7 +14,7 @@ _LANES_PER_THREAD = 2  # so that a worker never waits for its next bundle
 
 
 @dataclass(frozen=True, slots=True)
-class _Wanted:
+class _QueuedItem:
     item: Any
     parcel: Parcel | None
     result: "asyncio.Future[Any]"
@@ -29,13 +29,13 @@ class Bundler:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._queue: deque[_Wanted] = deque()
+        self._queue: deque[_QueuedItem] = deque()
         self._lanes: set[asyncio.Task[None]] = set()
 
     async def do(self, item: Any, parcel: Parcel | None) -> Any:
         """The item's result. It raises what `Cluster.do` does."""
         result = asyncio.get_running_loop().create_future()
-        self._queue.append(_Wanted(item, parcel, result))
+        self._queue.append(_QueuedItem(item, parcel, result))
         self._fill_lanes()
         return await result
 
@@ -66,8 +66,8 @@ class Bundler:
             size = len(bundle) - len(left) if left else min(2 * size, _LARGEST_SIZE)
             self._fill_lanes()
 
-    def _take(self, most: int) -> list[_Wanted]:
-        bundle: list[_Wanted] = []
+    def _take(self, most: int) -> list[_QueuedItem]:
+        bundle: list[_QueuedItem] = []
         while self._queue and len(bundle) < max(most, 1):
             if bundle and self._queue[0].parcel is not bundle[0].parcel:
                 break
@@ -75,7 +75,7 @@ class Bundler:
                 bundle.append(wanted)
         return bundle
 
-    async def _send(self, bundle: list[_Wanted]) -> None:
+    async def _send(self, bundle: list[_QueuedItem]) -> None:
         """Settle the first items of a bundle, unless a caller gives up on one of them."""
         items, results = [each.item for each in bundle], [each.result for each in bundle]
         sending = asyncio.create_task(self._cluster.do(items, bundle[0].parcel))

@@ -94,7 +94,7 @@ class Cluster:
         for address, reply in (await self._watched(greeting)).items():
             if isinstance(reply, str):
                 descriptions.append(_value_of(json.loads(reply)))
-            elif not isinstance(reply, OSError):  # which only says that it has just gone
+            elif not isinstance(reply, OSError):  # the worker has just left
                 raise self._outage(reply, f"The worker {address} can't run Workings")
         if not descriptions:
             raise SandboxUnavailableError(f"No worker of {self._address} answers. Check them.")

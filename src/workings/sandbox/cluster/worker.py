@@ -55,7 +55,7 @@ async def serve(
             try:
                 opening = _resident(version, client, service, state.nthreads)
                 resident = await stack.enter_async_context(opening)
-            except WorkingsError as error:  # it joined late, and the others may do better
+            except WorkingsError as error:  # this worker joined late, so let another try
                 raise UnavailableError(str(error)) from error
             return await resident.service.do(pickle.loads(item), parcel)
 
@@ -92,7 +92,7 @@ def _failure(address: str, error: WorkingsError) -> str:
     return json.dumps({"worker": address, "error": str(error), "kinds": kinds})
 
 
-class _Resident:
+class _OpenService:
     """One client's service on this worker."""
 
     def __init__(self, client: str, service: Service, threads: int) -> None:
@@ -103,7 +103,7 @@ class _Resident:
         self._expiry: asyncio.Task[None] | None = None
 
     @contextlib.asynccontextmanager
-    async def in_use(self) -> AsyncIterator["_Resident"]:
+    async def in_use(self) -> AsyncIterator["_OpenService"]:
         self._users += 1
         if self._expiry:
             self._expiry.cancel()
@@ -140,16 +140,16 @@ class _Resident:
             del _residents[self._client]
 
 
-_residents: dict[str, _Resident] = {}
+_residents: dict[str, _OpenService] = {}
 
 
 def _resident(
     version: str, client: str, service: bytes, threads: int
-) -> contextlib.AbstractAsyncContextManager[_Resident]:
+) -> contextlib.AbstractAsyncContextManager[_OpenService]:
     if version != __version__:
         raise UnavailableError(
             f"It has Workings {__version__}, and the client has {version}. Install the same one."
         )
     if client not in _residents:
-        _residents[client] = _Resident(client, pickle.loads(service), threads)
+        _residents[client] = _OpenService(client, pickle.loads(service), threads)
     return _residents[client].in_use()

@@ -20,7 +20,7 @@ from workings.sandbox.protocols import BackendSession, Job, Settings
 _ATTEMPTS = 4
 _MOST_SPARES = 16
 _ARITHMETIC_CHARACTERS = 20_000
-# A process is replaced before its heap can grow enough to eat into the next program's memory.
+# A reused process is replaced before its heap grows enough to count against a program's limit.
 _MOST_USES, _REUSE_SECONDS = 1000, 0.02
 _Tier = tuple[Language, tuple[str, ...]]
 
@@ -178,7 +178,7 @@ class ForkBackend:
                     self._retiring.add(retiring)
                     retiring.add_done_callback(self._retiring.discard)
             failures += 1
-            # One that was killed as it started is worth another try; one that refused is not.
+            # Retry a server that was killed as it started, but not one that reported an error.
             if failures >= _ATTEMPTS or not isinstance(start.exception(), ServerLostError | None):
                 raise start.exception() or ServerLostError
         raise SandboxUnavailableError("The sandbox was closed while a program was running.")

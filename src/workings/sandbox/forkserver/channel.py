@@ -10,7 +10,7 @@ from workings.guest import wire
 
 _READ_BYTES = 65536
 _NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
-_QUICK_SECONDS = 0.01  # a run that ends sooner is spared the watching of its pipes
+_QUICK_SECONDS = 0.01  # output pipes are polled only after this, so quick runs skip that cost
 _MAX_UNREAD_BYTES = wire.MAX_FRAME_BYTES + wire.MAX_ARTIFACT_BYTES + 2**20
 
 
@@ -112,7 +112,7 @@ class Channel:
         self.allow(seconds)
         self._reason = None
         while self.takeover is None and self._reason in (None, "output_limit", "junk"):
-            del self._inbox[:-64]  # what is kept may be the start of the mark
+            del self._inbox[:-64]  # the tail may be the start of the mark, so it is kept
             self._reason = None
             await self._wait()
         self.pause()

@@ -26,7 +26,7 @@ class Connection(HttpToolsProtocol):
     """
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._writer = _Joining(transport)
+        self._writer = _CoalescingTransport(transport)
         super().connection_made(cast(asyncio.Transport, self._writer))
         self.app_state = {"connection": self}
         self.working: set[asyncio.Task[Any]] = set()
@@ -49,7 +49,7 @@ class Connection(HttpToolsProtocol):
         if not self._is_in_body:
             self._is_in_head = True
             self._head_bytes += len(data)
-            # Java's client and `curl --http2` offer HTTP/2 so, and uvicorn would drop their body.
+            # Java and `curl --http2` ask to upgrade to HTTP/2, and uvicorn would drop their body.
             if offer := _UPGRADE.match(data):
                 data = data[: offer.start(1)] + data[offer.end(1) :]
         super().data_received(data)
@@ -69,7 +69,7 @@ class Connection(HttpToolsProtocol):
         self._is_in_body = False
         self._stop_timer()
         if not self.pipeline:
-            self.flow.resume_reading()  # a large body pauses it, and then no hang-up is seen
+            self.flow.resume_reading()  # paused after a large body, it misses a disconnect
 
     def pause_writing(self) -> None:
         super().pause_writing()
@@ -95,7 +95,7 @@ class Connection(HttpToolsProtocol):
             self._timer = None
 
 
-class _Joining:
+class _CoalescingTransport:
     """A transport that, when told to, holds one write back until the next."""
 
     def __init__(self, transport: asyncio.Transport) -> None:

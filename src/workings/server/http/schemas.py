@@ -110,8 +110,8 @@ class OtherOutcome(Reply):
 class SourceRows(Reply):
     table: str
     count: int
-    lines: Any
-    """Their line numbers in the file."""
+    lines: str
+    """Their line numbers in the file, such as `2-5, 9`."""
 
 
 class Doubt(Reply):

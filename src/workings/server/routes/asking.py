@@ -17,7 +17,7 @@ from workings.solver import MAX_QUESTION_CHARACTERS, Chat, QuestionOptions, Save
 
 router = APIRouter(tags=["Questions"])
 
-MOST_QUESTIONS = 200  # in one chat, which keeps every cell's result
+MOST_QUESTIONS = 200  # for one chat, since it keeps every cell's result in memory
 
 
 def _without_patterns(schema: Any) -> Any:

@@ -117,9 +117,9 @@ async def complete_a_chat(body: ChatRequest, service: TheService) -> Response:
         def send(delta: dict[str, Any], finish: str | None = None, **more: Any) -> None:
             choice = {"delta": role | delta, "finish_reason": finish}
             events.emit(None, chunk | _choices(choice) | more)
-            role.clear()  # clients join what is repeated
+            role.clear()  # sent once, as clients concatenate repeated fields
 
-        working = _Working(lambda text: send({"reasoning_content": text}))
+        working = _ReasoningStream(lambda text: send({"reasoning_content": text}))
         watching: AskOptions = {"on_text": working.on_text, "on_step": working.on_step}
         answer, report = await _answer(body, service, watching)
         send({key: said for key, said in _message(answer, body).items() if said and key != "role"})
@@ -131,7 +131,7 @@ async def complete_a_chat(body: ChatRequest, service: TheService) -> Response:
     return EventStream(work)
 
 
-class _Working:
+class _ReasoningStream:
     """The model's words, and what each program came to, as running text."""
 
     def __init__(self, say: Callable[[str], None]) -> None:

@@ -22,7 +22,7 @@ from workings.server.http.responses import Events, json_reply, reply
 from workings.server.http.schemas import STREAMS, Created, RunReply
 from workings.server.http.serializers import run_json
 from workings.server.state.conversations import OpenSession
-from workings.server.state.sandboxes import Wanted
+from workings.server.state.sandboxes import RequestedLimits
 from workings.server.state.service import Service, TheService
 from workings.server.state.tool_relay import Relay
 from workings.tools import ToolError
@@ -57,8 +57,8 @@ class Setup(Body):
     allowed_imports: list[Name] | None = Field(default=None, max_length=1000)
     """The only modules that a Python program may import."""
 
-    def wanted(self) -> Wanted:
-        return Wanted(**{name: getattr(self, name) for name in Wanted.__slots__})
+    def wanted(self) -> RequestedLimits:
+        return RequestedLimits(**{name: getattr(self, name) for name in RequestedLimits.__slots__})
 
 
 class Cell(Body):

@@ -14,7 +14,7 @@ from workings.sandbox import RunOptions
 from workings.server.http.bodies import bytes_in
 from workings.server.http.responses import json_reply
 from workings.server.http.schemas import Reply
-from workings.server.state.sandboxes import Wanted
+from workings.server.state.sandboxes import RequestedLimits
 from workings.server.state.service import Service, TheService
 
 PATH = "/run_code"
@@ -89,7 +89,7 @@ async def reply_to(request: RunCode, service: Service) -> dict[str, Any]:
         if request.memory_limit_MB <= 0:
             run = await sandboxes.main.run_async(request.code, **options)
         else:
-            wanted = Wanted(memory_mb=max(request.memory_limit_MB, _LEAST_MEMORY_MB))
+            wanted = RequestedLimits(memory_mb=max(request.memory_limit_MB, _LEAST_MEMORY_MB))
             with sandboxes.using(wanted) as sandbox:
                 async with sandboxes.turn(sandbox):
                     run = await sandbox.run_async(request.code, **options)

@@ -18,7 +18,7 @@ _NO_TURN = contextlib.nullcontext()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Wanted:
+class RequestedLimits:
     """Limits that a request asks for. They hold for a whole sandbox, unlike its time limit."""
 
     memory_mb: int | None = None
@@ -48,7 +48,7 @@ class Sandboxes:
         return min(wanted or self.limits.timeout, self.limits.timeout)
 
     @contextlib.contextmanager
-    def using(self, wanted: Wanted) -> Iterator[Sandbox]:
+    def using(self, wanted: RequestedLimits) -> Iterator[Sandbox]:
         lower = {
             name: asked
             for name in ("memory_mb", "output_mb", "disk_mb", "processes")

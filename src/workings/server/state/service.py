@@ -51,7 +51,7 @@ class KeptRecord:
 
 
 class Service:
-    """Used only on the background loop, where the sandbox's sockets are.
+    """The solver, sandboxes and stores. Use it only on the background loop, which has the sockets.
 
     Args:
         solving: The arguments of `Solver`.
@@ -86,7 +86,7 @@ class Service:
         self.calls: Pending = {}
         self.runs_with_tools = 0
         self.reading = asyncio.Semaphore(2)  # a file takes several times its size to read
-        # In the order of closing: the first two hold uploads.
+        # Closed in this order, since chats and sessions use uploads.
         self._stores: dict[str, ExpiringStore[Any]] = {
             "chats": self.chats,
             "sessions": self.sessions,
@@ -149,7 +149,7 @@ class Service:
             text = await asyncio.to_thread(record_text, answer)
             size = kept.path.write_bytes(text.encode()) + len(editable.context if editable else "")
             body["record"] = self.records.add(kept, size)
-        except (UsageError, RequestError, OSError) as error:  # the answer is worth more
+        except (UsageError, RequestError, OSError) as error:  # the answer is still sent
             await kept.close_async()
             log.warning("An answer has no record. %s", error)
             body["record"] = None

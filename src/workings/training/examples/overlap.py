@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 
-_RUN = 4  # words in a row
+_RUN = 4  # the length of an n-gram, in words
 _FEWEST_WORDS = 8  # in a shorter question, such as "What is 6 times 7?", the numbers are the point
-_ALIKE = 0.6  # of the runs of two questions together
-_WITHIN = 0.9  # of a test question's runs
+_ALIKE = 0.6  # share of the two questions' n-grams together
+_WITHIN = 0.9  # share of a test question's n-grams
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[-+*/^=<>]")
 
 

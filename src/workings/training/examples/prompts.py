@@ -18,7 +18,7 @@ def template_for(system: str) -> str:
     return f"version: 1\n{opening}--- user\n{{question}}\n"
 
 
-# Training teaches the style, and every word here is paid for in every example.
+# Training teaches the style, so this is short: it is part of every example.
 TEMPLATE = template_for("Answer with a Python program.")
 PROMPT = parse_prompt(TEMPLATE, "training")
 

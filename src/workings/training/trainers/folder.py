@@ -87,7 +87,7 @@ class RunFolder:
             settings = json.loads(json.dumps({"version": VERSION, **settings}))
             if self.is_finished or self.last_checkpoint():
                 self._check_is_same(settings)
-            else:  # a run that has got nowhere binds nobody to its settings
+            else:  # a run with no progress may restart with other settings
                 write_atomically(self.path / _SETTINGS, json.dumps(settings, indent=2) + "\n")
             yield
 

@@ -23,7 +23,7 @@ _TRIAL_TOKENS = 256
 _TRIAL_BATCH = 16
 
 
-class Watching(transformers.TrainerCallback):  # type: ignore[misc]
+class ProgressCallback(transformers.TrainerCallback):  # type: ignore[misc]
     """Keeps the figures in the trainer's own history, which a checkpoint holds."""
 
     def __init__(

@@ -44,11 +44,11 @@ def train(
         import torch
         import transformers
 
-        from workings.training.trainers.monitoring import Watching
+        from workings.training.trainers.monitoring import ProgressCallback
 
         trainer = make_trainer()
         trainer.remove_callback(transformers.PrinterCallback)
-        trainer.add_callback(Watching(folder, plan.dev, template, reward, watcher, trainer))
+        trainer.add_callback(ProgressCallback(folder, plan.dev, template, reward, watcher, trainer))
         try:
             checkpoint = folder.last_checkpoint()
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))

@@ -14,7 +14,7 @@ from workings.core.runs import Isolation, Limits, Run
 from workings.core.stored import STEPS_VERSION, from_json
 from workings.core.values import decode
 from workings.sandbox.backends.remote import messages
-from workings.sandbox.backends.remote.line import Line
+from workings.sandbox.backends.remote.client import Client
 from workings.sandbox.protocols import LEVELS, BackendSession, Job, Settings
 from workings.sandbox.toolcalls import ToolDesk, ToolLimitError
 
@@ -47,15 +47,15 @@ class RemoteBackend:
                 "The remote backend needs a server. Set WORKINGS_REMOTE_URL to the address of "
                 "`workings serve`."
             )
-        self.settings, self.line = settings, Line(self._url, (self._token or "").strip())
+        self.settings, self.client = settings, Client(self._url, (self._token or "").strip())
         self.sessions: set[RemoteSession] = set()
         try:
-            about = await self.line.call("GET", "v1/server")
+            about = await self.client.call("GET", "v1/server")
             with self.reading():
                 self._isolation = self._as_ours(from_json(Isolation, about["isolation"]))
                 most: Limits = from_json(Limits, about["limits"])
         except BaseException:
-            await self.line.close()
+            await self.client.close()
             raise
         limits = ((each.name, getattr(most, each.name)) for each in dataclasses.fields(Limits))
         if lower := [f"{n}={x:g}" for n, x in limits if x < getattr(settings.limits, n)]:
@@ -71,13 +71,13 @@ class RemoteBackend:
 
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in list(self.sessions)))
-        await self.line.close()
+        await self.client.close()
 
     async def follow(self, path: str, body: bytes, job: Job) -> Run:
         """Start a run, serve its calls of tools, and return it."""
         desk, run = ToolDesk(job.tools), None
         try:
-            async with self.line.events(path, body) as events:
+            async with self.client.events(path, body) as events:
                 async for name, data in events:
                     if name == "call":
                         await self._serve(data, desk)
@@ -92,7 +92,7 @@ class RemoteBackend:
                 isolation=self._isolation,
             )
         if run is None:
-            raise self.line.nonsense()
+            raise self.client.bad_reply()
         return dataclasses.replace(run, tool_calls=tuple(desk.calls), seed=job.seed, now=job.now)
 
     async def _serve(self, call: Any, desk: ToolDesk) -> None:
@@ -102,7 +102,7 @@ class RemoteBackend:
             kwargs = {key: decode(each) for key, each in call["kwargs"].items()}
         result, error = await desk.call(name, args, kwargs, size=len(json.dumps(call)))
         reply = json.dumps({"result": result, "error": error}).encode()
-        await self.line.call("POST", f"v1/calls/{id}", reply)
+        await self.client.call("POST", f"v1/calls/{id}", reply)
 
     async def _run_in(self, data: Any) -> Run:
         with self.reading():
@@ -115,14 +115,14 @@ class RemoteBackend:
                 else await asyncio.to_thread(messages.run_in, data)
             )
         if _rank(run.isolation.level) < _rank(self._isolation.level):
-            raise self.line.fault(
+            raise self.client.fault(
                 f"isolates less than the level '{self._isolation.level}' that it began with. "
                 "Mend it, or make a new sandbox."
             )
         return dataclasses.replace(run, isolation=self._as_ours(run.isolation))
 
     def _as_ours(self, theirs: Isolation) -> Isolation:
-        where = f"the {theirs.backend} sandbox of {self.line.url}"
+        where = f"the {theirs.backend} sandbox of {self.client.url}"
         return dataclasses.replace(theirs, backend="remote", guards=(where, *theirs.guards))
 
     @contextlib.contextmanager
@@ -130,7 +130,7 @@ class RemoteBackend:
         try:
             yield
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            raise self.line.nonsense() from None
+            raise self.client.bad_reply() from None
 
 
 class RemoteSession:
@@ -145,7 +145,7 @@ class RemoteSession:
         backend = self._backend
         if self._path is None:
             body = await messages.encoded(job, lambda: messages.setup(job, backend.settings))
-            created = await backend.line.call("POST", "v1/sessions", body)
+            created = await backend.client.call("POST", "v1/sessions", body)
             with backend.reading():
                 self._path = f"v1/sessions/{messages.id_in(created)}"
             backend.sessions.add(self)
@@ -160,7 +160,7 @@ class RemoteSession:
             self._backend.sessions.discard(self)
             with contextlib.suppress(WorkingsError, TimeoutError):
                 async with asyncio.timeout(_GOODBYE_SECONDS):
-                    await self._backend.line.call("DELETE", str(self._path))
+                    await self._backend.client.call("DELETE", str(self._path))
 
 
 def _rank(level: str) -> int:

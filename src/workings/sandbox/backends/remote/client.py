@@ -17,12 +17,12 @@ from workings.core.web import http_client, is_loopback
 
 MAX_REPLY_MB = 400  # a run at every default limit, with its output escaped, takes less
 BUSY_SECONDS = 60
-_SILENT_SECONDS = 60  # a server at work says so every few seconds
+_SILENT_SECONDS = 60  # a busy server sends a keep-alive every few seconds
 _INLINE_BYTES = 100_000  # more than this is parsed off the loop
 
 
-class Line:
-    """Raises a UsageError if the address or the token can't be right."""
+class Client:
+    """The HTTP client of a server. It raises a UsageError for a malformed address or token."""
 
     def __init__(self, url: str, token: str | None) -> None:
         try:
@@ -38,7 +38,7 @@ class Line:
         if token and not re.fullmatch("[!-~]+", token):
             raise UsageError("The server's token has a space or an odd letter. Set it again.")
         self.url, self._token = url.rstrip("/"), token
-        # A redirect could take the token elsewhere, and a proxy a program that is meant to stay.
+        # No redirects, which could leak the token, and no proxy, which would see the programs.
         self._http = http_client(
             httpx2.AsyncClient,
             base_url=self.url,
@@ -74,7 +74,7 @@ class Line:
     def fault(self, what: str) -> SandboxUnavailableError:
         return SandboxUnavailableError(f"The Workings server at {self.url} {what}")
 
-    def nonsense(self) -> SandboxUnavailableError:
+    def bad_reply(self) -> SandboxUnavailableError:
         return self.fault("sent a reply that can't be read. Check its address and its version.")
 
     @contextlib.asynccontextmanager
@@ -113,7 +113,7 @@ class Line:
                 return UsageError(self._quoted(message))
             case {"error": {"message": str(message)}}:
                 return self.fault(f"says: {self._quoted(message)}")
-        raise self.nonsense()
+        raise self.bad_reply()
 
     async def _events(self, reply: httpx2.Response) -> AsyncGenerator[tuple[str, Any], None]:
         name, pending = "", bytearray()
@@ -147,7 +147,7 @@ class Line:
                 return json.loads(content)
             return await asyncio.to_thread(json.loads, content)
         except (ValueError, RecursionError):
-            raise self.nonsense() from None
+            raise self.bad_reply() from None
 
     def _quoted(self, text: str) -> str:
         return printable(excerpt(text.replace(self._token, "***") if self._token else text, 2000))
