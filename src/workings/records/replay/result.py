@@ -12,7 +12,6 @@ from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Execution, Finding, Note
-from workings.core.values import identical
 from workings.formats import answer_text, brief, fill_template, with_cents
 from workings.records.record import Record
 from workings.records.replay import differences
@@ -147,7 +146,7 @@ def _differences(attempt: Attempt, value: Any) -> list[str]:
     recorded = _picked(attempt, old)
     if attempt.failure:
         return [f"The value was {brief(recorded)}, and now there is none."]
-    if not identical(recorded, value):
+    if not differences.same_result(recorded, value):
         return [differences.between_values(recorded, value)]
     if answer.status != "failed" and not differences.could_become(value, answer.candidate):
         return [
