@@ -123,3 +123,13 @@ def shop(request):
     """The same small database in each engine."""
     made = request.getfixturevalue(request.param)
     return made("clerk") if callable(made) else made
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def write(name, content):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write

@@ -38,11 +38,12 @@ def test_every_file_and_sheet_gets_a_usable_name(tmp_path, csv):
 
 
 def test_a_file_is_taken_for_what_it_is(csv, sqlite_shop):
-    notes = str(csv("a|b\n1|2\n", "notes.txt"))
-    assert data_arguments([notes, notes, str(sqlite_shop)], None, {}) == {
-        "files": {"notes.txt": notes, "notes_2.txt": notes},
+    log = str(csv("a|b\n1|2\n", "door.log"))
+    assert data_arguments([log, log, str(sqlite_shop)], None, {}) == {
+        "files": {"door.log": log, "door_2.log": log},
         "db": str(sqlite_shop),
     }
+    notes = str(csv("a\n1\n", "notes.txt"))
     assert list(data_arguments([notes], None, {"separator": "|"})["tables"]) == ["notes"]
 
 

@@ -79,8 +79,7 @@ def test_odd_names_and_schemas_are_written_as_sql_needs_them(sandbox, tmp_path):
 def test_changes_that_are_still_in_a_log_are_never_missed(ask, tmp_path):
     connection = sqlite3.connect(tmp_path / "live.db", isolation_level=None)
     connection.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT 1 AS n")
-    with pytest.raises(workings.UsageError, match="wal_checkpoint"):
-        ask("SELECT n FROM t", db=tmp_path / "live.db", **ONCE)
+    assert ask("SELECT n FROM t", db=tmp_path / "live.db", **ONCE)[0].value == 1
     connection.close()
     assert ask("SELECT n FROM t", db=tmp_path / "live.db", **ONCE)[0].value == 1
 

@@ -13,6 +13,8 @@ from workings.inputs.documents.passages import Line, table_row
 
 MAX_PAGES = 2000
 MAX_SECONDS = 60
+_STRETCH = 1.3  # room for pieces whose letters are narrower than most
+_WIDEST = 300
 _BULLET = re.compile(r"\W|\(?\w{1,3}[.)]")
 
 
@@ -73,16 +75,9 @@ def _rows(lines: list[list[_Piece]]) -> Iterator[str]:
     if sum(len(line) > 1 for line in lines) < 2:
         yield from ("  ".join(piece.text for piece in line) for line in lines)
         return
-    columns: list[_Piece] = []
-    for line in sorted(lines, key=len, reverse=True):
-        for piece in line:
-            touched = [n for n, column in enumerate(columns) if _overlap(piece, column) > 0]
-            if not touched:
-                columns.append(piece)
-            elif len(touched) == 1 and len(line) > 1:
-                left, right, _ = columns[touched[0]]
-                columns[touched[0]] = _Piece(min(left, piece.left), max(right, piece.right), "")
-    columns.sort()
+    if not (columns := _columns(lines)):
+        yield from _as_laid_out(lines)
+        return
     rows: list[dict[int, str]] = []
     for line in lines:
         places = [max(range(len(columns)), key=lambda n: _overlap(p, columns[n])) for p in line]
@@ -90,14 +85,38 @@ def _rows(lines: list[list[_Piece]]) -> Iterator[str]:
         goes_on = rows and places[0] >= max(1, *rows[-1]) and re.search(r"[^\W\d]", line[0].text)
         if not goes_on:
             rows.append({})
-        for before, place, piece in zip([None, *places], places, line, strict=False):
-            joint = "; " if place == before else " "
-            rows[-1][place] = joint.join(filter(None, (rows[-1].get(place), piece.text)))
+        for place, piece in zip(places, line, strict=True):
+            rows[-1][place] = f"{rows[-1].get(place, '')} {piece.text}".lstrip()
     for row in rows:
         if row.keys() == {0}:
             yield row[0]
         else:
             yield table_row(row.get(n, "") for n in range(len(columns)))
+
+
+def _columns(lines: list[list[_Piece]]) -> list[_Piece] | None:
+    """The bands that the pieces fall into, or None if two pieces of a line would share one."""
+    columns: list[_Piece] = []
+    for piece in sorted(piece for line in lines if line[1:] for piece in line):
+        if columns and piece.left < columns[-1].right:
+            columns[-1] = columns[-1]._replace(right=max(piece.right, columns[-1].right))
+        else:
+            columns.append(piece)
+    is_shared = (sum(_overlap(p, c) > 0 for p in line) > 1 for line in lines for c in columns)
+    return None if any(is_shared) else columns
+
+
+def _as_laid_out(lines: list[list[_Piece]]) -> Iterator[str]:
+    """With spaces that keep each piece where it stands, as under a heading of several columns."""
+    pieces = [piece for line in lines for piece in line]
+    margin = min(piece.left for piece in pieces)
+    width = max(sum(p.right - p.left for p in pieces) / sum(len(p.text) for p in pieces), 1)
+    for line in lines:
+        text = ""
+        for piece in line:
+            indent = min(round(_STRETCH * (piece.left - margin) / width), _WIDEST)
+            text = (f"{text}  " if text else "").ljust(indent) + piece.text
+        yield text
 
 
 def _overlap(one: _Piece, other: _Piece) -> float:

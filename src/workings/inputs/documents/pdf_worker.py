@@ -10,7 +10,9 @@ import sys
 from typing import Any
 
 _MEMORY = 2 * 2**30
-_GAP = 0.7  # of a line's height. A space is about a quarter of it.
+# As shares of a line's height, the gaps that part two cells. A space is about a quarter.
+_GAP, _GAP_WITH_NO_SPACE_TYPED = 0.7, 0.35
+_SMALL = 0.87
 
 
 def main(path: str, most_pages: int) -> dict[str, Any]:
@@ -31,27 +33,41 @@ def main(path: str, most_pages: int) -> dict[str, Any]:
 
 def _lines(page: Any) -> list[list[list[Any]]]:
     """Each line as its pieces, and each of those as its left edge, right edge and text."""
-    from pypdfium2.raw import FPDFText_GetCharIndexFromTextIndex as char_index
+    from pypdfium2 import raw
 
     is_upright = page.get_rotation() in (0, 180)
     with contextlib.closing(page), contextlib.closing(page.get_textpage()) as layer:
         text, lines = layer.get_text_range(), list[list[list[Any]]]([[]])
-        # PDFium counts in UTF-16 units.
         is_wide = max(text, default="") > "\uffff"
 
+        def index(at: int) -> int:
+            units = len(text[:at].encode("utf-16-le")) // 2 if is_wide else at  # as PDFium counts
+            return max(int(raw.FPDFText_GetCharIndexFromTextIndex(layer, units)), 0)
+
         def box(at: int) -> tuple[float, float, float]:
-            at = len(text[:at].encode("utf-16-le")) // 2 if is_wide else at
-            left, low, right, high = layer.get_charbox(max(char_index(layer, at), 0), loose=True)
+            left, low, right, high = layer.get_charbox(index(at), loose=True)
             is_across = is_upright or high - low > right - left
             return (left, right, high - low) if is_across else (low, high, right - left)
 
+        # PDFium adds a space at each gap. Some programs, such as TeX, type none of their own.
+        spaces = [space.start() for space in re.finditer(" ", text)]
+        added = {at for at in spaces if raw.FPDFText_IsGenerated(layer, index(at)) == 1}
+        types_spaces = len(added) < 0.9 * len(spaces)
+        tallest = 0.0
         for word in re.finditer(r"\n|\S+", text):
             if word[0] == "\n":
                 lines.append([])
                 continue
             (left, _, height), (_, right, _) = box(word.start()), box(word.end() - 1)
             line, said = lines[-1], re.sub("[\x02\ufffe]", "-", word[0])  # hyphens at lines' ends
-            if line and left - line[-1][1] < _GAP * height:
+            # A small digit is a power or a footnote's mark, which would make 25 into 251.
+            for n in (digit.start() for digit in re.finditer(r"(?<=[\d.,])\d", said)):
+                if box(word.start() + n)[2] < _SMALL * box(word.start() + n - 1)[2]:
+                    said = f"{said[:n]}^{said[n:]}"
+                    break
+            tallest = max(height, tallest) if line else height  # a ligature has a low box
+            gap = _GAP_WITH_NO_SPACE_TYPED if types_spaces and word.start() - 1 in added else _GAP
+            if line and left - line[-1][1] < gap * tallest:
                 line[-1][1:] = max(right, line[-1][1]), f"{line[-1][2]} {said}"
             else:
                 line.append([left, right, said])

@@ -40,10 +40,10 @@ def inputs_source(sources: Sources) -> str:
     hashes = {each.name: each.sha256 for each in sources.inputs}
     for part in (*sources.tables, sources.database):
         hashes |= dict.fromkeys(part.files, part.input.sha256) if part else {}
-    lines = [
-        f"    {name!r}: {repr(f) if isinstance(f, bytes) else _found_at(f, hashes[name], sources)},\n"
-        for name, f in sources.working_files.items()
-    ]
+    lines = []
+    for name, file in sources.working_files.items():
+        found = repr(file) if isinstance(file, bytes) else _found_at(file, hashes[name], sources)
+        lines.append(f"    {name!r}: {found},\n")
     return "\n\n".join([*pieces, *[f"_work_on_copies({{\n{''.join(lines)}}})"] * bool(lines)])
 
 
