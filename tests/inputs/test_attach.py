@@ -119,7 +119,7 @@ def test_a_file_in_a_zip_that_cannot_be_read_is_never_left_out_in_silence(saved)
     (table,) = attach(path).tables
     assert "left out. Can't read june.xlsx" in table.warnings[0]
     assert workings.read_table(path, sheet="may.csv").frame.equals(table.frame)
-    with pytest.raises(workings.UsageError, match="just one table.*may.csv"):
+    with pytest.raises(workings.UsageError, match=r"just one table.*may.csv"):
         workings.read_table(path)
 
 
@@ -169,7 +169,7 @@ def test_a_table_is_read_again_only_while_its_file_is_unchanged(saved, passed):
 def test_a_table_that_its_caller_changed_is_not_read_again(saved):
     table = workings.read_table(saved("a.csv", SALES))
     for mine in (dataclasses.replace(table, frame=table.frame.head(1)), table.frame):
-        with pytest.raises(workings.UsageError, match="changed after it was read|no file"):
+        with pytest.raises(workings.UsageError, match=r"changed after it was read|no file"):
             open_sources(tables={"t": mine}).reread("t", {"keep_totals": True})
 
 

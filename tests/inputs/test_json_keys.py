@@ -50,7 +50,10 @@ def test_keys_that_are_data_are_withheld(saved, content):
     ("content", "names"),
     [
         (ORDERS, ["item", "amount"]),
-        ({"orders": ORDERS, "staff": [{"name": "a"}, {"name": "b"}]}, ["data_orders", "name"]),
+        (
+            {"orders": ORDERS, "staff": [{"name": "a", "age": 1}, {"name": "b", "age": 2}]},
+            ["data_orders", "name"],
+        ),
         ([{"Net Pay": 1, "Tax": 2}, {"Net Pay": 3, "Tax": 4}], ["Net Pay", "Tax"]),
         (
             [{"id": 1, "at": {"city": "a", "zip": 1}}, {"id": 2, "at": {"city": "b", "zip": 2}}],

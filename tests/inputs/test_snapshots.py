@@ -72,8 +72,8 @@ def test_the_record_has_the_hash_of_what_was_read(ask, app, tmp_path):
 
 def test_a_snapshot_is_consistent_under_a_busy_writer(app):
     app(
-        "CREATE TABLE a AS WITH RECURSIVE c(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM c LIMIT 600)"
-        " SELECT k, 0 AS n, zeroblob(3000) AS pad FROM c; PRAGMA wal_autocheckpoint = 20"
+        "CREATE TABLE a AS WITH RECURSIVE c(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM c LIMIT "
+        "600) SELECT k, 0 AS n, zeroblob(3000) AS pad FROM c; PRAGMA wal_autocheckpoint = 20"
     )
     app("for ever UPDATE a SET n = n + 1 WHERE k % 50 = 0")
     for _ in range(15):

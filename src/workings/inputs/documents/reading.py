@@ -127,7 +127,7 @@ def _read_text(path: Path, encoding: str | None) -> list[Line]:
         encoding or chardet.detect(data, encoding_era=era, max_bytes=MAX_CHARACTERS)["encoding"]
     )
     try:
-        text = data.decode(encoding, errors="replace") if encoding else "\0"
+        text = data.decode(encoding or "utf-8", errors="replace")
     except LookupError:
         raise UsageError(f"there is no encoding '{encoding}'. Give one such as cp1252.") from None
     if "\0" in text:
