@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 from helpers import fenced
 from samples import RULE, pdf, zipped
-from test_mcp import call, connected, refusal
+from integrations.test_mcp import call, connected, refusal
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio]
 

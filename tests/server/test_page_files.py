@@ -1,7 +1,7 @@
 import pytest
 from helpers import fenced
 from samples import RULE, pdf, zipped
-from test_page import add_file, ask, browser, button, expect, visit  # noqa: F401
+from server.test_page import add_file, ask, browser, button, expect, visit  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -19,5 +19,4 @@ def test_two_files_of_one_name_a_document_and_a_zip(serve, visit):  # noqa: F811
     expect(archive.locator(".start")).to_have_text("<b>Hi")
     expect(page.locator(".file")).to_have_count(4)
     expect(ask(page, "How many more?").locator(".figure")).to_have_text("127")
-    page.screenshot(path="/tmp/inputs-try/page.png", full_page=True)
     assert RULE in server.model.requests[0].messages[-1].content

@@ -3,7 +3,7 @@ import json
 import pytest
 from helpers import fenced
 from samples import RULE, pdf, zipped
-from test_command import serving
+from server.test_command import serving
 
 MAY, JUNE = b"item,n\npen,1\nink,2\n", b"item,n\npen,10\nink,20\n"
 
