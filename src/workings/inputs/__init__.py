@@ -1,10 +1,17 @@
 """Private: a question's tables, files, documents and databases, as a program and a model see them.
 
-Read `attach.py`, which says what a path is, and then `sources.py`.
+Read `attachments.py`, which says what a path is, and then `sources.py`.
 """
 
 from workings.checks import Uses, uses_of
-from workings.inputs.attach import Attachment, Named, as_arguments, attach, named_apart, tables_in
+from workings.inputs.attachments import (
+    Attachment,
+    Named,
+    as_arguments,
+    attach,
+    named_apart,
+    tables_in,
+)
 from workings.inputs.databases.database import file_engine
 from workings.inputs.databases.schema import Relation
 from workings.inputs.documents.reading import Document

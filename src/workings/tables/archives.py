@@ -19,7 +19,7 @@ from workings.core.text import did_you_mean, printable
 from workings.tables.assumptions import Doubt
 from workings.tables.names import distinct_names
 from workings.tables.options import MAX_MB, check_options, flag
-from workings.tables.readers.source import MB, Source
+from workings.tables.readers.source import CELLS_PER_MB, MB, Source, too_large
 from workings.tables.sniffing import is_plain_table, is_table_file
 from workings.tables.table import Table, quoted
 from workings.tables.types.columns import UnknownColumnError
@@ -34,6 +34,11 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueE
 
 class NoTablesError(UsageError):
     """An archive is sound, but none of its files is a table that can be read."""
+
+    def __init__(self, path: str | os.PathLike[str], failures: list[str]) -> None:
+        why = " ".join(failures[:3]) or "Tables are CSV, Excel, Parquet and JSON files."
+        super().__init__(f"{path} holds no table that can be read. {why}")
+        self.failures = failures
 
 
 class Archive:
@@ -100,16 +105,19 @@ def read_members(
     """Every table in an archive, named after its own file. `read` gives those of one file."""
     found: list[tuple[str, Table]] = []
     failures: list[str] = []
-    with open_archive(path, check_options(options).max_file_mb) as archive:
+    most_mb = check_options(options).max_file_mb
+    with open_archive(path, most_mb) as archive:
         chosen, options = _chosen(archive, options)
         for name in [chosen] if chosen else archive.names:
             try:
                 found += [(name, table) for table in _tables_in(archive, name, options, read)]
             except UsageError as error:
                 failures.append(str(error))
+            # Workbooks are packed themselves, so the archive's size says little of theirs.
+            if sum(table.frame.size for _, table in found) > (most := most_mb * CELLS_PER_MB):
+                raise too_large(f"The tables in {path} have over {most:,.0f} cells")
     if not found:
-        why = " ".join(failures[:3]) or "Tables are CSV, Excel, Parquet and JSON files."
-        raise NoTablesError(f"{path} holds no table that can be read. {why}")
+        raise NoTablesError(path, failures)
     prefix = options.get("name")
     names = distinct_names(
         f"{prefix} {table.name}" if prefix and found[1:] else prefix or table.name

@@ -112,21 +112,35 @@ def _standard_input(named: str | None, code: str) -> str:
     return _read(named, "the input") if named else ""
 
 
-def _inputs(given: tuple[str, ...], code: str) -> tuple[dict[str, str], dict[str, str]]:
-    """Each file as it is, and as a table too if the program uses that table's name."""
+def _inputs(given: tuple[str, ...], code: str) -> tuple[dict[str, str], dict[str, Any]]:
+    """Each file as it is, and its tables too if the program uses their names."""
     if not given:
         return {}, {}
-    from workings.tables import is_table_file, table_name
+    from workings.cli.render.terminal import say
+    from workings.inputs import attach
+    from workings.tables import is_archive, is_table_file, table_name
 
-    files, tables = {}, {}
+    def is_used(name: str, ending: str = "") -> bool:
+        return bool(re.search(rf"(?<![\w'\"/]){re.escape(name)}{ending}\b", code))
+
+    files, tables = {}, dict[str, Any]()
     for chosen, path in map(split_name, given):
         name = chosen or Path(path).name
         if name in files:
             raise UsageError(f"Two files are named {name}. Name them apart: --file NAME=PATH.")
-        table = table_name(Path(name).stem)
-        if is_table_file(path) and re.search(rf"(?<![\w'\"/]){re.escape(table)}\b", code):
-            tables[table] = path
-        files[name] = path
+        files[name], stem = path, table_name(Path(name).stem)
+        # Reading takes time, and may fail on a file that the program means to open itself.
+        if is_used(stem, r"(_\w+)?") or (code and is_archive(path)):
+            try:
+                found = attach(path, name=chosen and stem).tables
+            except UsageError as error:
+                if is_table_file(path) and is_used(stem):
+                    raise
+                say(f"Warning: {error}", style="yellow")
+                continue
+            tables |= {table.name: table for table in found if is_used(table.name)}
+            if found and is_used(stem) and not is_archive(path):
+                tables.setdefault(stem, path)  # a workbook's main sheet
     return files, tables
 
 

@@ -1,5 +1,6 @@
 """A Word file as lines of text, with its tracked changes taken as accepted."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
@@ -10,7 +11,6 @@ from workings.core.errors import UsageError
 from workings.inputs.documents.passages import Line, table_row
 
 MAX_XML_MB = 50
-MAX_UNPACKED_MB = 500
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _MARKS = {f"{_W}tab": " ", f"{_W}br": " ", f"{_W}cr": " ", f"{_W}noBreakHyphen": "-"}
 _NOTES = ("footnote", "endnote")
@@ -23,8 +23,7 @@ def read_word(path: Path) -> tuple[list[Line], int]:
     from docx.oxml import parse_xml
 
     try:
-        _check_size(path)
-        document = docx.Document(str(path))
+        document = docx.Document(_text_parts(path))
         styles = {style.style_id: style.name or "" for style in document.styles}
         blocks = list(_blocks(document.element.body, styles))
         for part in document.part.package.iter_parts():
@@ -40,15 +39,23 @@ def read_word(path: Path) -> tuple[list[Line], int]:
     return lines, len(blocks)
 
 
-def _check_size(path: Path) -> None:
-    with zipfile.ZipFile(path) as file:
-        entries = file.infolist()
-    text = sum(entry.file_size for entry in entries if entry.filename.endswith((".xml", ".rels")))
-    if text > MAX_XML_MB * 2**20 or sum(e.file_size for e in entries) > MAX_UNPACKED_MB * 2**20:
-        raise UsageError(
-            f"it unpacks to over {MAX_XML_MB} MB of text, or {MAX_UNPACKED_MB} MB in all. "
-            "Save the part that matters."
-        )
+def _text_parts(path: Path) -> io.BytesIO:
+    """The file with its pictures emptied. python-docx would unpack all of it, with no limit."""
+    parts, room = io.BytesIO(), MAX_XML_MB * 2**20
+    with zipfile.ZipFile(path) as file, zipfile.ZipFile(parts, "w") as copy:
+        for entry in file.infolist():
+            data = b""
+            if entry.filename.endswith((".xml", ".rels")):
+                if (room := room - entry.file_size) < 0:
+                    raise UsageError(
+                        f"it unpacks to over {MAX_XML_MB} MB of text. Save the part that matters."
+                    )
+                if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise zipfile.BadZipFile("Word uses no other method")
+                with file.open(entry) as part:
+                    data = part.read(entry.file_size)
+            copy.writestr(entry.filename, data)
+    return parts
 
 
 def _blocks(parent: Any, styles: dict[str, str]) -> Iterator[list[str]]:

@@ -22,6 +22,9 @@ class Data:
             self._paths = folders.copy(names, self._folder.path) if self._folder else []
             attached = [each for path in self._paths if as_tables and (each := self._attach(path))]
             self._arguments = as_arguments(named_apart(attached))
+            self._warnings = [
+                w.replace(str(a.path), a.path.name) for a in attached for w in a.warnings
+            ]
         except BaseException:
             self.close()
             raise
@@ -46,6 +49,7 @@ class Data:
             described = [describe(table) for table in tables[:_MOST_TABLES_DESCRIBED]]
         if rest := [table.name for table in tables[_MOST_TABLES_DESCRIBED:]]:
             described.append(f"More tables: {', '.join(rest)}.")
+        described += self._warnings
         return described + [f"{reason} It is there as a file only." for reason in self._unread]
 
     def close(self) -> None:

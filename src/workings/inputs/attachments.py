@@ -83,7 +83,8 @@ def attach(
             raise UsageError(f"{path} is a folder. Pass each file in it, or a zip of them.")
         if is_table_file(path) or (file.exists() and not file.is_file()):  # a pipe
             read = tables()
-            is_markup = ending == ".xls" and bool(_MARKUP.match(start_of(file, 100)))
+            start = start_of(file, 100) if ending == ".xls" and file.is_file() else b""
+            is_markup = bool(_MARKUP.match(start))  # a web page saved under Excel's ending
             return dataclasses.replace(plain, kind="table", tables=read, is_file=is_markup)
         if file_engine(file):
             return dataclasses.replace(plain, kind="database")
@@ -195,7 +196,7 @@ def _archive(plain: Attachment, reading: dict[str, Any]) -> Attachment:
     try:
         tables = tables_in(plain.path, reading, is_alone=True, in_place=False)
     except NoTablesError as error:
-        tables, warnings = (), [*warnings, str(error)]
+        tables, warnings = (), [*warnings, *error.failures[:_MOST_DOCUMENTS]]
     return dataclasses.replace(
         plain, kind="archive", tables=tables, documents=(*documents,), warnings=(*warnings,)
     )
