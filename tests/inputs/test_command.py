@@ -4,6 +4,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from helpers import fenced, workings_command
+from samples import zipped
 
 import workings
 from workings.cli.options.data import data_arguments
@@ -76,3 +77,15 @@ def test_a_table_is_asked_about_and_written_out(tmp_path, csv):
     assert "semicolon" in done.stderr and "decimal comma" in done.stderr
     cell = openpyxl.load_workbook(tmp_path / "all.xlsx").active["A3"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+@pytest.mark.slow
+def test_table_and_run_find_every_table_of_a_zip(tmp_path, saved):
+    saved("a.zip", zipped({"may.csv": "k,n\na,1\nb,2\nc,4\n", "june.csv": "k,n\na,8\nb,16\n"}))
+    shown = workings_command("table", "a.zip", cwd=tmp_path).stdout
+    assert "may: 3 rows" in shown and "june: 2 rows" in shown
+    options = ["--sheet", "may.csv", "--skip-rows", "2-3", "--json"]
+    read = json.loads(workings_command("table", "a.zip", *options, cwd=tmp_path).stdout)
+    assert read["first_rows"] == [["c", 4]]
+    done = workings_command("run", "-", "--file=a.zip", stdin="june.n.sum()", cwd=tmp_path)
+    assert done.stdout == "24\n"

@@ -15,6 +15,7 @@ from workings.inputs.attachments import (
 from workings.inputs.databases.database import file_engine
 from workings.inputs.databases.schema import Relation
 from workings.inputs.documents.reading import Document
+from workings.inputs.line_numbers import line_numbers
 from workings.inputs.opening import open_sources
 from workings.inputs.prelude.builder import (
     POSTGRES_TOOL,
@@ -44,6 +45,7 @@ __all__ = [
     "engine_of",
     "file_engine",
     "frames_for_sql",
+    "line_numbers",
     "named_apart",
     "needs_prelude",
     "open_sources",

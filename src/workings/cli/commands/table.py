@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +13,8 @@ from rich.text import Text
 from workings.cli.options.common import paths
 from workings.cli.options.reading import or_standard_input, reading_options
 from workings.cli.render.grids import empty_table
-from workings.cli.render.terminal import out, print_json, safe
+from workings.cli.render.terminal import out, print_json, safe, say
+from workings.core.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,36 +47,43 @@ def command(file: str, rows: int, as_json: bool, reading: dict[str, Any]) -> Non
     """
     from workings.tables import Table, profile
 
-    tables = _read(or_standard_input(file), reading)
-    for table in tables[:1] if as_json else tables[:_MOST_TABLES]:
-        is_loaded = isinstance(table, Table)
-        frame = table.frame if is_loaded else table.sample
-        about = profile(frame) if is_loaded else table.profile
-        if as_json:
-            source = {"source": file, "sha256": table.sha256 if is_loaded else None}
-            others = [{"name": each.name, "summary": each.summary} for each in tables[1:]]
-            print_json(source | _as_json(table, frame.head(rows), about) | {"others": others})
-            return
+    main, tables = _read(or_standard_input(file), reading)
+    if as_json:
+        is_loaded = isinstance(main, Table)
+        frame = main.frame if is_loaded else main.sample
+        found = _as_json(main, frame.head(rows), profile(frame) if is_loaded else main.profile)
+        source = {"source": file, "sha256": main.sha256 if is_loaded else None}
+        print_json(source | found | {"tables": {each.name: each.summary for each in tables}})
+        return
+    for table in tables[:_MOST_TABLES]:
         if table is not tables[0]:
             out.print()
-        _show(table, frame, about, rows)
+        _show(table, rows)
     for table in tables[_MOST_TABLES:]:
         out.print(Text.assemble(safe(table.name, "bold"), ": ", safe(table.summary)))
 
 
-def _read(path: str, reading: dict[str, Any]) -> list[Any]:
-    """Every table as `--file` names it, and first the one that `read_table` picks."""
+def _read(path: str, reading: dict[str, Any]) -> tuple[Any, Sequence[Any]]:
+    """The table that `read_table` picks, and every table as `--file` names it."""
     from workings.inputs import tables_in
     from workings.tables import is_archive, read_table
 
-    tables = list(tables_in(path, reading, is_alone=True, in_place=True))
-    if tables[1:] and os.path.isfile(path) and not is_archive(path):
-        main = read_table(path, **reading)
-        tables.sort(key=lambda table: not table.frame.equals(main.frame))
-    return tables
+    can_pick = os.path.isfile(path) and not is_archive(path)
+    try:
+        tables = tables_in(path, reading, is_alone=True, in_place=True)
+    except UsageError as error:
+        if not can_pick:
+            raise
+        tables = (read_table(path, **reading),)  # the fault may be in another sheet
+        say(f"Warning: {error}", style="yellow")
+    return read_table(path, **reading) if tables[1:] and can_pick else tables[0], tables
 
 
-def _show(table: "Table | LargeTable", frame: "pd.DataFrame", about: "Profile", rows: int) -> None:
+def _show(table: "Table | LargeTable", rows: int) -> None:
+    from workings.tables import Table, profile
+
+    frame = table.frame if isinstance(table, Table) else table.sample
+    about = profile(frame) if isinstance(table, Table) else table.profile
     out.print(Text.assemble(safe(table.name, "bold"), ": ", safe(table.summary)))
     out.print()
     out.print(_columns(about))

@@ -9,7 +9,6 @@ import click
 
 from workings.cli.options.common import (
     FORMAT,
-    STRATEGIES,
     Command,
     Flags,
     db_flag,
@@ -23,6 +22,7 @@ from workings.cli.options.reading import reading_options
 from workings.cli.options.solving import solver_options
 from workings.core.errors import UsageError
 from workings.core.files import read_text
+from workings.core.settings import STRATEGIES
 
 _CONTEXT_ENDINGS = (".md", ".txt", ".rst", ".py", ".pdf", ".docx")
 _FLAGS: Flags = {

@@ -7,8 +7,6 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from workings.core.settings import STRATEGIES as STRATEGIES
-
 Command = Callable[..., Any]
 Flags = Mapping[str, Mapping[str, Any]]
 

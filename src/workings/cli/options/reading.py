@@ -14,7 +14,6 @@ from workings.core.answers import Input
 from workings.core.errors import UsageError
 
 STANDARD_INPUT = "/dev/stdin"
-_MOST_ROWS_NAMED = 100_000
 
 
 def split_name(argument: str) -> tuple[str | None, str]:
@@ -65,11 +64,9 @@ def _lines(_context: click.Context, _option: click.Parameter, text: str | None) 
 def _rows(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
     if text is None:
         return None
-    spans = [re.fullmatch(r" *([0-9]{1,9})(?:-([0-9]{1,9}))? *", part) for part in text.split(",")]
-    runs = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
-    if len(runs) < len(spans) or not all(runs) or sum(map(len, runs)) > _MOST_ROWS_NAMED:
-        raise click.BadParameter(f"give up to {_MOST_ROWS_NAMED:,} lines, such as 5,9-11.")
-    return [line for run in runs for line in run]
+    from workings.inputs import line_numbers
+
+    return line_numbers(text)
 
 
 def _types(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> Any:

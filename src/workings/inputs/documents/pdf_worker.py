@@ -12,6 +12,7 @@ from typing import Any
 _MEMORY = 2 * 2**30
 # As shares of a line's height, the gaps that part two cells. A space is about a quarter.
 _GAP, _GAP_WITH_NO_SPACE_TYPED = 0.7, 0.35
+_LATER_DIGIT = re.compile(r"(?<=[\d.,])\d")
 _SMALL = 0.87
 
 
@@ -38,20 +39,26 @@ def _lines(page: Any) -> list[list[list[Any]]]:
     is_upright = page.get_rotation() in (0, 180)
     with contextlib.closing(page), contextlib.closing(page.get_textpage()) as layer:
         text, lines = layer.get_text_range(), list[list[list[Any]]]([[]])
+        text = re.sub("[\x02\ufffe]", "-", text)  # hyphens at the ends of lines
         is_wide = max(text, default="") > "\uffff"
+        is_mapped = is_wide or len(text) != layer.count_chars()
+        handle, edges = layer.raw, raw.FS_RECTF()  # this runs for every word, so it skips wrappers
 
         def index(at: int) -> int:
+            if not is_mapped:
+                return at
             units = len(text[:at].encode("utf-16-le")) // 2 if is_wide else at  # as PDFium counts
-            return max(int(raw.FPDFText_GetCharIndexFromTextIndex(layer, units)), 0)
+            return max(int(raw.FPDFText_GetCharIndexFromTextIndex(handle, units)), 0)
 
         def box(at: int) -> tuple[float, float, float]:
-            left, low, right, high = layer.get_charbox(index(at), loose=True)
+            raw.FPDFText_GetLooseCharBox(handle, index(at), edges)
+            left, low, right, high = edges.left, edges.bottom, edges.right, edges.top
             is_across = is_upright or high - low > right - left
             return (left, right, high - low) if is_across else (low, high, right - left)
 
         # PDFium adds a space at each gap. Some programs, such as TeX, type none of their own.
         spaces = [space.start() for space in re.finditer(" ", text)]
-        added = {at for at in spaces if raw.FPDFText_IsGenerated(layer, index(at)) == 1}
+        added = {at for at in spaces if raw.FPDFText_IsGenerated(handle, index(at)) == 1}
         types_spaces = len(added) < 0.9 * len(spaces)
         tallest = 0.0
         for word in re.finditer(r"\n|\S+", text):
@@ -59,9 +66,9 @@ def _lines(page: Any) -> list[list[list[Any]]]:
                 lines.append([])
                 continue
             (left, _, height), (_, right, _) = box(word.start()), box(word.end() - 1)
-            line, said = lines[-1], re.sub("[\x02\ufffe]", "-", word[0])  # hyphens at lines' ends
+            line, said = lines[-1], word[0]
             # A small digit is a power or a footnote's mark, which would make 25 into 251.
-            for n in (digit.start() for digit in re.finditer(r"(?<=[\d.,])\d", said)):
+            for n in (digit.start() for digit in _LATER_DIGIT.finditer(said)):
                 if box(word.start() + n)[2] < _SMALL * box(word.start() + n - 1)[2]:
                     said = f"{said[:n]}^{said[n:]}"
                     break

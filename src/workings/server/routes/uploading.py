@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import Field, field_validator
 
 from workings.core.errors import UsageError
+from workings.inputs import line_numbers
 from workings.server.http.bodies import Body
 from workings.server.http.responses import json_reply
 from workings.server.http.schemas import UploadReply
@@ -35,9 +36,9 @@ class UploadForm(Body):
     sheet: str | None = None
     block: int | None = None
     """Which table of a sheet, from 1."""
-    keep_rows: list[int] = Field(default=[])
-    """Lines that are data."""
-    skip_rows: list[int] = Field(default=[])
+    keep_rows: str | None = None
+    """Lines that are data, such as 5,9-11."""
+    skip_rows: str | None = None
     """Lines that are not."""
     missing: list[str] = Field(default=[], max_length=100)
     """More spellings of no value."""
@@ -58,6 +59,8 @@ class UploadForm(Body):
             raise UsageError("Give each of the types as COLUMN=TYPE, such as zip=text.")
         options = self.model_dump(exclude={"file"}) | {
             "header": self.header and [int(line) for line in self.header.split("-")],
+            "keep_rows": self.keep_rows and line_numbers(self.keep_rows),
+            "skip_rows": self.skip_rows and line_numbers(self.skip_rows),
             "types": dict(pair.rsplit("=", 1) for pair in self.types),
         }
         return {name: value for name, value in options.items() if value}
