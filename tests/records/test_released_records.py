@@ -10,8 +10,11 @@ from workings.records import opened
 RECORDS = Path(__file__).with_name("released")
 
 
-@pytest.mark.parametrize("name", ["total-row", "stacked", "side-by-side", "sheets-and-files"])
-def test_the_same_rows_are_read_as_then(name, sandbox):
+@pytest.mark.parametrize(
+    "name",
+    ["total-row", "stacked", "side-by-side", "sheets-and-files", "code-as-date", "debit-credit"],
+)
+def test_the_same_cells_are_read_as_then(name, sandbox):
     replay = workings.replay(RECORDS / f"{name}.json", sandbox=sandbox)
     assert replay.identical and replay.text == opened(RECORDS / f"{name}.json")[0].answer.text
 
@@ -21,10 +24,7 @@ def test_a_row_that_today_would_be_kept_is_mentioned(sandbox):
     assert replay.text == "142.40" and "Read as the earlier version" in " ".join(replay.notes)
 
 
-@pytest.mark.parametrize(
-    ("name", "column"), [("code-as-date", "sort code"), ("debit-credit", "Amount")]
-)
-def test_another_value_comes_with_how_the_reading_was_corrected(name, column, sandbox):
-    replay = workings.replay(RECORDS / f"{name}.json", sandbox=sandbox)
-    said = " ".join(replay.differences)
-    assert not replay.identical and "was corrected" in said and f"'{column}' held" in said
+def test_another_value_comes_with_how_the_reading_was_corrected(sandbox):
+    replay = workings.replay(RECORDS / "no-rows.json", sandbox=sandbox)
+    said = "was corrected since the record was made. It had 1 row, and now has 0."
+    assert replay.value == 0 and not replay.identical and said in " ".join(replay.differences)
