@@ -10,12 +10,13 @@ from workings.checks.data.columns_used import Uses, uses_of
 from workings.checks.data.misuse import ColumnValues, GivenData, find_misuse
 from workings.checks.question.parser import read_question
 from workings.checks.rules.apis import invented_api
-from workings.checks.weighing import check, is_typed_in, run_checks
+from workings.checks.weighing import Report, check, is_typed_in, run_checks
 
 __all__ = [
     "ColumnValues",
     "Flow",
     "GivenData",
+    "Report",
     "Uses",
     "as_number",
     "check",
