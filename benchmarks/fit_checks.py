@@ -29,7 +29,7 @@ ENOUGH = """
     ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.related
     implausible_result.above_whole implausible_result.fraction implausible_result.inexact
     implausible_result.negative implausible_result.probability implausible_result.type
-    implausible_result.negative_count implausible_result.uneven ignored_quantity.rate
+    implausible_result.uneven ignored_quantity.rate
     implausible_step.fraction implausible_step.negative typed_in.amount unexplained_constant.unknown
     unit_clash.money unit_clash.period unit_clash.rate unit_clash.sum unit_clash.unconverted
     unknown_api.missing unused_value.dead wrong_target.no_difference wrong_target.no_division

@@ -35,7 +35,6 @@ class Question:
         text: The question's own prose. Of a long one, only the end.
         context: What came with it, such as a table. Its numbers may be used, but need not be.
         asked: The clause that asks, in lower case, such as `how many apples are left?`.
-        quantities: Those of `text`.
         people: The stems of its capitalised words, most of which are names.
         is_formal: Whether it is written in mathematical notation, not told in words.
         is_technical: Whether it is worded for a specialist.
@@ -46,12 +45,16 @@ class Question:
     text: str
     context: str
     asked: str
-    quantities: tuple[Quantity, ...]
     people: frozenset[str]
     is_formal: bool
     is_technical: bool
     is_personal: bool
     is_truncated: bool
+
+    @cached_property
+    def quantities(self) -> tuple[Quantity, ...]:
+        """Those of the text."""
+        return tuple(find_quantities(self.text))
 
     @cached_property
     def given(self) -> list[float]:
@@ -96,7 +99,6 @@ def read_question(text: str, context: str = "") -> Question:
         text=prose,
         context=f"{start}\n{data}\n{context[:MAX_TEXT_CHARACTERS]}".strip(),
         asked=_asked(prose),
-        quantities=tuple(find_quantities(prose)),
         people=stems(" ".join(re.findall(r"\b[A-Z][a-z]+", prose))),
         is_formal=bool(_MATHEMATICS.search(prose)),
         is_technical=jargon.is_technical(prose),

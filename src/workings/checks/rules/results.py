@@ -11,40 +11,30 @@ from workings.checks.case import Case, Sign
 from workings.checks.question import expected
 from workings.checks.question.parser import Question
 from workings.checks.question.words import figure
-from workings.checks.scope import ANY, EVERYDAY, Kind
+from workings.checks.scope import EVERYDAY, Kind
 from workings.core.values import Opaque, Symbolic
 
 _NEVER_RUN = ("function", "method", "builtin_function_or_method", "generator", "map", "filter")
 # Here infinity, a formula or a complex number may be the right answer.
 _SYMBOLIC = Kind.MATHEMATICS | Kind.TECHNICAL
 _CHANGE = r"more|fewer|less|chang\w+|net|differen\w+|increase\w*|decrease\w*|gain\w*|los[est]+"
-# The kinds of case in which each variety of sign means something.
-_SCOPES = {
-    "type": ANY,
-    "inexact": ANY,
-    "probability": ANY,
-    "negative_count": ANY & ~Kind.DOCUMENT,
-    "fraction": EVERYDAY | Kind.MATHEMATICS | Kind.DATA,
-    "negative": EVERYDAY,
-    "above_whole": EVERYDAY,
-    "uneven": Kind.STORY,
-    "not_whole": Kind.STORY,
-    "zero": Kind.STORY,
-}
 
 
 def find(case: Case) -> Iterator[Sign]:
     if case.number is None:
         doubts = _not_a_number(case)
     elif math.isfinite(case.number):
-        doubts = chain(_out_of_range(case.number, case), _inexact(case.value, case.question))
+        doubts = chain(
+            _impossible(case.number, case),
+            _unlikely(case.number, case),
+            _inexact(case.value, case.question),
+        )
     elif math.isnan(case.number) or case.kind not in _SYMBOLIC:
         doubts = iter([("type", f"is {case.number}, which is not a finite number")])
     else:
         return
     for variety, words in doubts:
-        if case.kind in _SCOPES[variety]:
-            yield Sign(f"implausible_result.{variety}", f"The result {words}.", case.result_line)
+        yield Sign(f"implausible_result.{variety}", f"The result {words}.", case.result_line)
 
 
 def _not_a_number(case: Case) -> Iterator[tuple[str, str]]:
@@ -67,27 +57,38 @@ def _not_a_number(case: Case) -> Iterator[tuple[str, str]]:
         yield "type", f"is {value}, but a number is asked for"
 
 
-def _out_of_range(number: float, case: Case) -> Iterator[tuple[str, str]]:
+def _impossible(number: float, case: Case) -> Iterator[tuple[str, str]]:
     question, flow, said = case.question, case.flow, f"is {figure(number)}"
-    thing = expected.counted_thing(question)
-    if not is_whole(number) and thing:
+    # A document may count in millions, or give a decrease as a negative count.
+    thing = None if case.kind is Kind.DOCUMENT else expected.counted_thing(question)
+    # A formula's count, as of the bacteria after an hour, is rightly left unrounded.
+    if thing and not is_whole(number) and case.kind is not Kind.TECHNICAL:
         yield "fraction", f"{said}, but a count of {thing} should be a whole number"
-    elif not is_whole(1000 * number) and _should_end(question, flow):
-        yield "uneven", f"{said}, which doesn't come out even, though the question's numbers do"
-    elif not is_whole(number) and expected.is_puzzle(question) and _all_whole(question):
-        yield "not_whole", f"{said}, though the question's amounts are all whole"
-    if number < 0 and expected.cannot_be_negative(question):
-        variety = "negative_count" if thing and not question.asks(_CHANGE) else "negative"
-        yield variety, f"{said}, but what is asked for can't be below zero"
-    if number == 0 and expected.cannot_be_negative(question):
-        yield "zero", f"{said}, though the question supposes that there is some"
+    is_unsigned = case.kind in EVERYDAY or (thing and not question.asks(_CHANGE))
+    if number < 0 and is_unsigned and expected.cannot_be_negative(question):
+        yield "negative", f"{said}, but what is asked for can't be below zero"
     certainty = expected.certainty(question)
     if certainty and flow and 100 in flow.numbers and not question.gives(100):
         certainty = 100  # the program chose to give a percentage
     if certainty and not -1e-9 <= number <= certainty + 1e-9:
         yield "probability", f"{said}, but a probability lies between 0 and {certainty}"
-    if (whole := expected.whole(question)) and number > whole + 1e-9:
+    if case.kind in EVERYDAY and (whole := expected.whole(question)) and number > whole + 1e-9:
         yield "above_whole", f"{said}, more than the {figure(whole)} that it is a part of"
+
+
+def _unlikely(number: float, case: Case) -> Iterator[tuple[str, str]]:
+    """The author of a word problem picks numbers that give a neat result."""
+    if case.kind is not Kind.STORY:
+        return
+    question, said = case.question, f"is {figure(number)}"
+    if number == 0 and expected.cannot_be_negative(question):
+        yield "zero", f"{said}, though the question supposes that there is some"
+    if is_whole(number) or expected.counted_thing(question):
+        return
+    if not is_whole(1000 * number) and _should_end(question, case.flow):
+        yield "uneven", f"{said}, which doesn't come out even, though the question's numbers do"
+    elif expected.is_puzzle(question) and _all_whole(question):
+        yield "not_whole", f"{said}, though the question's amounts are all whole"
 
 
 def _inexact(value: Any, question: Question) -> Iterator[tuple[str, str]]:

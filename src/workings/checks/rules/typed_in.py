@@ -102,22 +102,24 @@ def _passes_through(flow: Flow, question: Question) -> bool:
     result = flow.result.number or 0
     # Zeros and ones stay as they are, since they are what such a disguise is made of.
     literals = [term for term in flow.reaching if term.op == "number" and term.number not in (0, 1)]
-    is_choice = len(literals) > 1 and any(term.op in ("min", "max") for term in flow.reaching)
-    is_scaled_by_one = question.gives(1) and question.gives_in_any_unit(result)  # 2.5 A, 1 ohm
-    if is_choice or question.gives(result) or is_scaled_by_one:
+    if len(literals) > 1 and any(term.op in ("min", "max") for term in flow.reaching):
         return False
     places = {term.number: place for place, term in enumerate(literals)}  # equal ones stay equal
     changed = {term: (term.number or 0) * 1.5 + places[term.number] for term in literals}
     moved = flow.result_if(changed)
-    return moved is not None and any(
+    if moved is None or not any(
         close(term.number or 0, result) and close(changed[term], moved) for term in literals
-    )
+    ):
+        return False
+    # The question's own number may be the answer, as may 2.5 for "2500 mA through 1 ohm".
+    gives = question.gives_in_any_unit if question.gives(1) else question.gives
+    return not gives(result)
 
 
 def _ignores(question: Question, flow: Flow) -> bool:
     """Whether it pads out a number that the question doesn't give, as `41 + 1` or `84 / 2` do."""
-    stated = [each for each in question.quantities if each.form in ("digits", "percent")]
-    if len(stated) < 2 or len(flow.numbers) > 3 or question.is_formal or question.is_truncated:
+    is_padded = len(flow.numbers) <= 3 and sum(number > 2 for number in flow.numbers) == 1
+    if not is_padded or question.is_formal or question.is_truncated:
         return False
-    is_padded = sum(number > 2 for number in flow.numbers) == 1
-    return is_padded and not any(question.gives_in_any_unit(n) for n in flow.numbers if n != 1)
+    stated = sum(each.form in ("digits", "percent") for each in question.quantities)
+    return stated >= 2 and not any(question.gives_in_any_unit(n) for n in flow.numbers if n != 1)
