@@ -53,6 +53,7 @@ def test_a_model_that_declines_is_not_pushed(sandbox, strategy, reply, failure, 
         "It comes to 42.",
         "There is no total column, but it comes to 42.",
         "I can't calculate that without access to the file.",
+        "The table has no missing values, so I would add up the amounts.",
         "It is 42. Would you like anything else?",
         f"The table has no total column, so I add up.\n{TOTAL}",
         fenced("# unanswerable: only if it is empty\nanswer = sales['amount'].sum()"),
@@ -72,6 +73,14 @@ def test_a_remark_beside_a_result_is_no_refusal(sandbox):
     cell = fenced("print(sales['amount'].sum())")
     remark = "The table has no total column, and the amounts add up to 123."
     assert ask(sandbox, cell, remark, strategy="interleave")[0].value == 123
+
+
+def test_an_echo_of_the_question_is_no_question_back(sandbox):
+    question = "Which amount do all the sales come to?"
+    model = ScriptedModel(question, TOTAL)
+    assert (
+        workings.ask(question, model=model, sandbox=sandbox, tables={"sales": SALES}).value == 123
+    )
 
 
 def test_a_chat_goes_on_from_the_users_reply(sandbox, tmp_path):

@@ -26,6 +26,9 @@ _LACKS_DATA = re.compile(
     rf" (in|from) th[^.\n]{{0,30}}{_DATA}"
     rf"|\b{_CANNOT} (be )?(determin|calculat|comput|answer|deriv)"
 )
+_ALL_IS_WELL = re.compile(
+    r"(?i)\b(no|n[o’']t (contain|include|have)( any)?) (missing|null|blank|empty|duplicate|need)"
+)
 _CANNOT_SEE_DATA = re.compile(
     r"(?i)\b(access to|without (seeing|running|executing)|(run|execute) (the |any )?code"
     r"|(share|upload|paste) the)\b"
@@ -33,7 +36,7 @@ _CANNOT_SEE_DATA = re.compile(
 _STATES_A_RESULT = re.compile(r"(?i)(\b(comes to|(answer|total|result|sum) is)|=) \W{0,4}\d")
 _ASKS_BACK = re.compile(
     r"(?i)\b(do you (mean|want)|did you mean|clarify|specify|which|should I|how (do|should)"
-    r"|what (do|does|counts))\b[^?\n]{0,300}\?|\bplease (clarify|specify)\b"
+    r"|what (do|does|counts))\b[^?\n]{0,300}\?(?![^?]{80})|\bplease (clarify|specify)\b"
 )
 _DEFAULT_REASONS = {
     UNANSWERABLE: "The model found that the data can't answer this.",
@@ -51,13 +54,14 @@ def marked_decline(reply: str) -> Outcome | None:
     return None
 
 
-def decline_in_words(reply: str) -> Outcome | None:
+def decline_in_words(reply: str, question: str) -> Outcome | None:
     """The same for a reply with no program that says so in its own words, and states no result."""
     if marked_answer(reply) or _STATES_A_RESULT.search(reply) or _CANNOT_SEE_DATA.search(reply):
         return None
-    if _ASKS_BACK.search(reply):
+    reply_alone = _ALL_IS_WELL.sub("", reply.replace(question, ""))  # small models echo it
+    if _ASKS_BACK.search(reply_alone):
         return _declined(NEEDS_CLARIFICATION, reply)
-    return _declined(UNANSWERABLE, reply) if _LACKS_DATA.search(reply) else None
+    return _declined(UNANSWERABLE, reply) if _LACKS_DATA.search(reply_alone) else None
 
 
 def _declined(marker: str, words: str) -> Outcome:

@@ -123,14 +123,12 @@ class _Notebook:
 
     def _declined(self, reply: str) -> Outcome | None:
         """A remark about the data beside a computed result is no refusal."""
-        valued = [cell.run for cell in self._cells if cell.run.has_value]
-        has_result = valued and (
-            valued[-1].value_source == "variable"
-            or _figures(reply) & _figures(as_text(valued[-1].value))
-        )
-        return (
-            decline_in_words(reply) if self._work.task.sources.inputs and not has_result else None
-        )
+        task = self._work.task
+        if run := next((cell.run for cell in reversed(self._cells) if cell.run.has_value), None):
+            text = as_text(run.value)
+            if run.value_source == "variable" or text in reply or _figures(reply) & _figures(text):
+                return None
+        return decline_in_words(reply, task.question) if task.sources.inputs else None
 
     async def _conclude(self, reply: str) -> Outcome:
         """Find, in the session, the value that the closing words are about."""

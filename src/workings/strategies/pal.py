@@ -55,8 +55,8 @@ async def write_program(
             if declined := await off_loop(marked_decline, reply.text):
                 return declined
             if not (code := await off_loop(find_program, reply.text, work.language)):
-                may_decline = work.task.sources.inputs and not doubted
-                declined = await off_loop(decline_in_words, reply.text) if may_decline else None
+                if work.task.sources.inputs and not doubted:
+                    declined = await off_loop(decline_in_words, reply.text, work.task.question)
                 return declined or doubted or await off_loop(without_code, reply.text)
             if doubted and code == doubted.derivation[-1].program.code:
                 return doubted

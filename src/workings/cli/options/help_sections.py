@@ -14,7 +14,7 @@ _SECTIONS = {
     "Limits": "--timeout --memory-mb --backend --repairs --max-steps --max-tokens --token-budget "
     "--time-budget",
     "Reading a table": "--encoding --separator --decimal --date-order --header --last-row --sheet "
-    "--missing --type --keep-totals --max-file-mb",
+    "--block --keep-rows --skip-rows --missing --type --keep-totals --max-file-mb",
 }
 
 

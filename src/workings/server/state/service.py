@@ -105,7 +105,8 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         """Start the sandbox, and afterwards leave nothing behind."""
         folder = PrivateFolder("serve")
-        self.folder = folder.path
+        self.folder = folder.path / "files"
+        self.folder.mkdir()
         sweeping = asyncio.create_task(self._sweep())
         try:
             await self.sandboxes.start()
