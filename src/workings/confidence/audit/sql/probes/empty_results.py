@@ -1,0 +1,152 @@
+"""An empty result, a blank or a zero, and the step that left no row."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from sqlglot import exp
+
+from workings.confidence.audit.probe import Trial
+from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.facts import Inquiry
+from workings.confidence.audit.sql.sources import Source
+from workings.confidence.audit.sql.stages import result_rows, stages_of
+from workings.confidence.audit.sql.trees import (
+    ancestors,
+    conjuncts,
+    selects_of,
+)
+from workings.confidence.audit.sql.words import asks_for_existence, says
+from workings.confidence.audit.vocabulary import (
+    counted,
+    named,
+    words_of,
+)
+
+
+def emptying_steps(block: Block) -> Iterator[Inquiry]:
+    query = block.query
+    if query.gives_nothing and block.sources and not block.is_correlated:
+        # Where a subquery lists what to exclude, its being empty does not empty the result.
+        is_excluded = any(
+            isinstance(each, exp.Not)
+            or (isinstance(each.parent, exp.Except) and each.arg_key == "expression")
+            for each in (block.select, *ancestors(block.select))
+        )
+        if not is_excluded:
+            yield _examine(block)
+    if (
+        query.gives_nothing
+        and isinstance(query.result, exp.SetOperation)
+        and block is query.blocks[-1]
+    ):
+        yield _combination(block, query.result)
+
+
+def _examine(block: Block) -> Inquiry:
+    stages = [stage for stage in stages_of(block) if stage.size]
+    sizes = yield [stage.size for stage in stages if stage.size]
+    for before, size, stage in zip(sizes, sizes[1:], stages[1:], strict=False):
+        if before and not size:
+            if stage.source:
+                yield _join(block, stage.source, before)
+            else:
+                yield from _filter(block, stage.tests, before)
+            return
+    if sizes[-1] and (tests := conjuncts(block.select.args.get("having"))):
+        groups, kept = yield [
+            result_rows(block, without=("having", "limit", "offset")).count(),
+            result_rows(block, without=("limit", "offset")).count(),
+        ]
+        if not kept:
+            seen = f"None of the {counted(groups, 'group')} passes {' and '.join(map(block.words, tests))}."
+            yield _trial(block, tests[0], seen, settled=_is_as_asked(block, tests))
+
+
+def _join(block: Block, source: Source, before: int) -> Trial:
+    assert source.join
+    on = " and ".join(f"{link.earlier} = {link.later}" for link in block.links(source))
+    seen = f"None of the {counted(before, 'row')} has a match in {source.name}{on and f' on {on}'}."
+    is_filtered = len(block.conditions) > 0 or source.inner is not None
+    return _trial(
+        block,
+        source.join,
+        seen,
+        settled=is_filtered and asks_for_existence(block.query.wording),
+        strong=not is_filtered,
+    )
+
+
+def _filter(block: Block, tests: tuple[exp.Expr, ...], before: int) -> Inquiry:
+    said = " and ".join(map(block.words, tests))
+    seen = f"The test {said} leaves none of {counted(before, 'row')}."
+    fields = list(dict.fromkeys(field for test in tests for field in block.fields_in(test)))
+    is_beyond_the_data = False
+    if len(fields) == 1 and not any(test.find(exp.Query, exp.Is) for test in tests):
+        field, rows = fields[0], block.rows_of([fields[0].source])
+        low, high, matches = yield [
+            rows.fact(
+                f"MIN(CAST({field.sql} AS TEXT))" if field.kind == "other" else f"MIN({field.sql})"
+            ),
+            rows.fact(
+                f"MAX(CAST({field.sql} AS TEXT))" if field.kind == "other" else f"MAX({field.sql})"
+            ),
+            rows.count(" AND ".join(f"({block.sql(test)})" for test in tests)),
+        ]
+        if matches:
+            seen += f" In all of {field.source.name}, {matches:,} pass{'es' * (matches == 1)} it."
+        else:
+            ends = (named([each]).removesuffix(" 00:00:00") for each in (low, high))
+            seen += f" {field.name} runs from {' to '.join(ends)}."
+            is_beyond_the_data = field.kind not in ("integer", "decimal") or "year" in words_of(
+                field.name
+            )
+    equalities = [test for test in tests if isinstance(test, exp.EQ) and not test.find(exp.Query)]
+    if len({block.sql(each.this) for each in equalities}) < len(
+        {block.sql(each) for each in equalities}
+    ):
+        yield _trial(block, tests[0], f"{seen} No row can have both values.", strong=True)
+        return
+    is_natural = _is_as_asked(block, tests) and not is_beyond_the_data
+    yield _trial(
+        block, tests[0], seen, settled=is_natural or asks_for_existence(block.query.wording)
+    )
+
+
+def _is_as_asked(block: Block, tests: Any) -> bool:
+    """Whether the tests use only the question's own numbers and words, so that none is right."""
+    wording = block.query.wording
+    if asks_for_existence(wording):
+        return True
+    for test in tests:
+        if test.find(exp.Query, exp.Is):
+            if not says(wording, r"no|not|never|none|without|missing|blank|\w+n't"):
+                return False
+            continue
+        literals = [each.name.strip("%").casefold() for each in test.find_all(exp.Literal)]
+        text = re.sub(r"(?<=\d),(?=\d{3})", "", wording.text)
+        if not all(each in ("0", "1") or each[:4] in text for each in literals):
+            return False
+    return True
+
+
+def _combination(block: Block, node: exp.Expr) -> Inquiry:
+    blocks = [block.query.block(select) for select in selects_of(node)]
+    sizes = yield [result_rows(each).count() for each in blocks]
+    if all(sizes):
+        seen = f"The parts give {' and '.join(f'{n:,}' for n in sizes)} rows, and {node.key.upper()} leaves none."
+        yield _trial(block, node, seen, settled=asks_for_existence(block.query.wording))
+
+
+def _trial(
+    block: Block, node: exp.Expr, seen: str, *, settled: bool = False, strong: bool = False
+) -> Trial:
+    return Trial(
+        kind="empty_result",
+        tried="",
+        seen=seen,
+        line=block.line(node),
+        settled=settled,
+        strong=strong,
+        cause=block.cause(node),
+    )

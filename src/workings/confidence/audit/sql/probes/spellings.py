@@ -1,0 +1,128 @@
+"""One category that the data spells in several ways."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from workings.confidence.audit.probe import Trial
+from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.facts import Inquiry
+from workings.confidence.audit.sql.sources import Field
+from workings.confidence.audit.sql.trees import (
+    tested_texts,
+)
+from workings.confidence.audit.sql.words import have
+from workings.confidence.audit.vocabulary import (
+    counted,
+    is_identifier,
+    is_typo_of,
+    named,
+    spelling_key,
+)
+
+_MOST_GROUPS_MERGED = 20
+
+
+def in_tests(block: Block) -> Iterator[Inquiry]:
+    for test in block.own(exp.EQ, exp.NEQ, exp.In):
+        subject, texts = tested_texts(test) or (test, [])
+        fields = block.fields_in(subject)
+        is_plain = all(
+            isinstance(each, exp.Column | exp.Identifier | exp.Lower | exp.Upper | exp.Trim)
+            for each in subject.walk()
+        )
+        if texts and is_plain and len(fields) == 1 and fields[0].kind == "text":
+            yield _tested(block, test, subject, fields[0], texts)
+
+
+def _tested(
+    block: Block, test: exp.Expr, subject: exp.Expr, field: Field, texts: list[str]
+) -> Inquiry:
+    query, rows = block.query, block.rows_of([field.source])
+    assert field.column
+    values = field.column.values
+    if not field.column.complete:
+        folded = ", ".join(f"LOWER(TRIM({query.literal(text)}))" for text in texts)
+        (values,) = yield [rows.where(f"{_folded(field)} IN ({folded})").texts(field.sql)]
+    # A spelling that the query tests for elsewhere is one that its writer knows.
+    written = {each.name for each in block.own(exp.Literal)} if block.field(subject) else set()
+    keys = {spelling_key(text) for text in texts}
+    alike = [v for v in values if v not in written and _is_among(spelling_key(v), keys)]
+    if not alike:
+        return
+    matches = f"{block.sql(subject)} IN ({', '.join(map(query.literal, texts))})"
+    is_alike = f"{field.sql} IN ({', '.join(map(query.literal, alike))})"
+    missed, matched = yield [rows.count(f"{is_alike} AND NOT {matches}"), rows.count(matches)]
+    if not missed:
+        return
+    either = f"{field.sql} IN ({', '.join(map(query.literal, [*texts, *alike]))})"
+    if not block.field(subject):
+        either = f"({matches} OR {is_alike})"
+    yield Trial(
+        kind="other_spellings",
+        tried="accepting other spellings",
+        seen=f"{counted(matched, 'row') if matched else 'No row'} of {field.source.name} {have(matched or 1)} "
+        f"{named(texts)} as {field.name}, and {missed:,} {have(missed)} {named(alike)}.",
+        otherwise="With those",
+        line=block.line(test),
+        codes=query.replacing((test, f"NOT {either}" if isinstance(test, exp.NEQ) else either)),
+        strong=not matched or any(spelling_key(each) in keys for each in alike),
+        settled=query.wording.settles_spelling,
+        cause=block.cause(test),
+    )
+
+
+def _is_among(key: str, keys: set[str]) -> bool:
+    return key in keys or any(is_typo_of(key, other) for other in keys)
+
+
+def _folded(field: Field) -> str:
+    return f"LOWER(TRIM(CAST({field.sql} AS TEXT)))"
+
+
+def in_groups(block: Block) -> Iterator[Inquiry]:
+    counted_once = [each for d in block.own(exp.Distinct) for each in d.expressions]
+    listed_once = block.select.expressions if block.select.args.get("distinct") else []
+    keys = (*block.group_keys, *counted_once, *(each.unalias() for each in listed_once))
+    for field in dict.fromkeys(filter(None, map(block.field, keys))):
+        if field.kind == "text" and not is_identifier(field.name):
+            yield _grouped(block, field)
+
+
+def _grouped(block: Block, field: Field) -> Inquiry:
+    assert field.column
+    query, values = block.query, field.column.values
+    if not field.column.complete:
+        spelt = block.rows.derived(f"{field.sql} AS v, COUNT(*) AS n", "GROUP BY 1")
+        ranked = spelt.derived(
+            "v, n, COUNT(*) OVER (PARTITION BY LOWER(TRIM(CAST(v AS TEXT)))) AS ways"
+        )
+        (values,) = yield [ranked.where("ways > 1").texts("v", 5 * _MOST_GROUPS_MERGED)]
+    by_key: dict[str, list[str]] = {}
+    for value in values:
+        by_key.setdefault(spelling_key(value), []).append(value)
+    if not (merged := [each for each in by_key.values() if len(each) > 1]):
+        return
+    cases = " ".join(
+        f"WHEN {field.sql} IN ({', '.join(map(query.literal, others))}) THEN {query.literal(first)}"
+        for first, *others in merged
+    )
+    uses = [
+        node
+        for node in block.own(exp.Column)
+        if block.field(node) == field
+        and not isinstance(
+            node.find_ancestor(exp.Where, exp.Join, exp.Select), exp.Where | exp.Join
+        )
+    ]
+    yield Trial(
+        kind="other_spellings",
+        tried="merging other spellings",
+        seen=f"{field.name} has {counted(len(merged), 'value')} spelt in several ways, such as "
+        f"{named(merged[0])}, and each spelling counts apart.",
+        otherwise="Merged",
+        line=block.line(uses[0]),
+        codes=query.replacing(*((node, f"CASE {cases} ELSE {field.sql} END") for node in uses)),
+        strong=field.column.complete,
+        settled=query.wording.settles_spelling,
+    )
