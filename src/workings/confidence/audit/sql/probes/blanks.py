@@ -175,18 +175,24 @@ def _blank_term(block: Block, field: Field, nodes: list[exp.Expr]) -> Inquiry:
 
 
 def in_groups(block: Block) -> Iterator[Inquiry]:
-    for field in filter(None, map(block.field, block.group_keys)):
-        dropping = [
-            test
-            for test in block.conditions
-            if (found := test.find(exp.Is))
-            and negation_of(found) is test
-            and block.field(found.this) == field
-        ]
-        if dropping and block.sums and (not block.is_result or block.own(exp.Window)):
-            yield _group_left_out(block, field, dropping)
-        elif block.limit == 1 and block.ordering and _may_be_blank(block, field):
+    keys = list(filter(None, map(block.field, block.group_keys)))
+    # A share's whole is made of the groups: by a later step, or beside a sum of one group.
+    wholes = [field for call in block.aggregates for field in _tested_in(block, call)]
+    if not block.is_result or block.own(exp.Window):
+        wholes += keys
+    for test in block.conditions:
+        found = test.find(exp.Is)
+        field = block.field(found.this) if found and negation_of(found) is test else None
+        if field and field in wholes and block.aggregates:
+            yield _group_left_out(block, field, [test])
+    for field in keys if block.limit == 1 and block.ordering else ():
+        if _may_be_blank(block, field):
             yield _group_of_blanks(block, field)
+
+
+def _tested_in(block: Block, call: exp.Expr) -> list[Field]:
+    whole = call.parent if isinstance(call.parent, exp.Filter) else call
+    return [field for test in whole.find_all(exp.EQ, exp.In) for field in block.fields_in(test)]
 
 
 def _group_left_out(block: Block, field: Field, tests: list[exp.Expr]) -> Inquiry:

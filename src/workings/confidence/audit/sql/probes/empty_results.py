@@ -1,15 +1,14 @@
 """An empty result, a blank or a zero, and the step that left no row."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
 from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.sources import Source
+from workings.confidence.audit.sql.sources import Field, Source
 from workings.confidence.audit.sql.stages import result_rows, stages_of
 from workings.confidence.audit.sql.trees import (
     ancestors,
@@ -49,7 +48,7 @@ def _examine(block: Block) -> Inquiry:
     for before, size, stage in zip(sizes, sizes[1:], stages[1:], strict=False):
         if before and not size:
             if stage.source:
-                yield _join(block, stage.source, before)
+                yield from _join(block, stage.source, before)
             else:
                 yield from _filter(block, stage.tests, before)
             return
@@ -63,18 +62,20 @@ def _examine(block: Block) -> Inquiry:
             yield _trial(block, tests[0], seen, settled=_is_as_asked(block, tests))
 
 
-def _join(block: Block, source: Source, before: int) -> Trial:
+def _join(block: Block, source: Source, before: int) -> Inquiry:
     assert source.join
-    on = " and ".join(f"{link.earlier} = {link.later}" for link in block.links(source))
+    links = block.links(source)
+    on = " and ".join(f"{link.earlier} = {link.later}" for link in links)
     seen = f"None of the {counted(before, 'row')} has a match in {source.name}{on and f' on {on}'}."
-    is_filtered = len(block.conditions) > 0 or source.inner is not None
-    return _trial(
-        block,
-        source.join,
-        seen,
-        settled=is_filtered and asks_for_existence(block.query.wording),
-        strong=not is_filtered,
-    )
+    matches = 0
+    for link in links[:1]:
+        keys = block.rows_of([source]).select(link.later.sql)
+        (matches,) = yield [
+            block.rows_of([link.earlier.source]).count(f"{link.earlier.sql} IN ({keys})")
+        ]
+    tests = [test for each in block.query.blocks for test in each.conditions]
+    is_natural = bool(matches) and _is_as_asked(block, tests)
+    yield _trial(block, source.join, seen, settled=is_natural, strong=not matches)
 
 
 def _filter(block: Block, tests: tuple[exp.Expr, ...], before: int) -> Inquiry:
@@ -98,9 +99,7 @@ def _filter(block: Block, tests: tuple[exp.Expr, ...], before: int) -> Inquiry:
         else:
             ends = (named([each]).removesuffix(" 00:00:00") for each in (low, high))
             seen += f" {field.name} runs from {' to '.join(ends)}."
-            is_beyond_the_data = field.kind not in ("integer", "decimal") or "year" in words_of(
-                field.name
-            )
+            is_beyond_the_data = _is_beyond(field, tests, str(low), str(high))
     equalities = [test for test in tests if isinstance(test, exp.EQ) and not test.find(exp.Query)]
     if len({block.sql(each.this) for each in equalities}) < len(
         {block.sql(each) for each in equalities}
@@ -113,7 +112,15 @@ def _filter(block: Block, tests: tuple[exp.Expr, ...], before: int) -> Inquiry:
     )
 
 
-def _is_as_asked(block: Block, tests: Any) -> bool:
+def _is_beyond(field: Field, tests: tuple[exp.Expr, ...], low: str, high: str) -> bool:
+    """Whether the data has nothing of the sort, as for a period that it does not cover."""
+    if field.kind != "date" and "year" not in words_of(field.name):
+        return field.kind not in ("integer", "decimal")
+    bounds = [each.name for test in tests for each in test.find_all(exp.Literal)]
+    return not any(low[: len(bound)] < bound < high for bound in bounds)
+
+
+def _is_as_asked(block: Block, tests: Sequence[exp.Expr]) -> bool:
     """Whether the tests use only the question's own numbers and words, so that none is right."""
     wording = block.query.wording
     if asks_for_existence(wording):

@@ -63,7 +63,11 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
         yield from _misspelt_keys(block, rows, links[0], other, seen)
     is_added = own in block.sources_in(*block.sums)
     # In a list of what other tables name, a few such rows would only add a line with no name.
-    is_listed = block.is_result and own not in (block.sources_in(*block.group_keys) or shown) and bool(block.group_keys or not block.aggregates)
+    is_listed = (
+        block.is_result
+        and own not in (block.sources_in(*block.group_keys) or shown)
+        and bool(block.group_keys or not block.aggregates)
+    )
     yield Trial(
         kind="join_loses_rows",
         tried="keeping the rows that have no match",

@@ -25,7 +25,10 @@ _PER_UNIT = {"price", "cost", "rate", "fee", "charge", "weight", "duration"}
 
 
 def multiplying_joins(block: Block) -> Iterator[Inquiry]:
-    if len(block.sources) < 2:
+    is_paired = any(
+        s.table and not (block.links(s) or block.join_conditions(s)) for s in block.sources[1:]
+    )
+    if len(block.sources) < 2 or is_paired:  # tables that nothing links have a probe of their own
         return
     by_source: dict[Source, list[exp.Expr]] = {}
     for call in block.sums:
