@@ -37,6 +37,10 @@ def _parts(old: Any, new: Any) -> list[tuple[Any, Any]]:
 
 
 def _was_kept_as(old: Any, new: Any) -> bool:
+    if getattr(new, "nanosecond", 0):  # a pandas Timestamp
+        return isinstance(old, datetime.datetime) and old == new.replace(nanosecond=0)
+    if getattr(new, "nanoseconds", 0):  # a pandas Timedelta
+        return isinstance(old, datetime.timedelta) and old == new.floor("us")
     match old, new:
         case float(), Decimal():  # a SymPy float out of range, or a long decimal in JavaScript
             is_too_long = len(new.as_tuple().digits) > sys.float_info.dig
@@ -46,10 +50,6 @@ def _was_kept_as(old: Any, new: Any) -> bool:
             return math.isfinite(old) and any(_widens(old, new, n) for n in range(1, 12))
         case datetime.date(), "infinity" | "-infinity":
             return old.year == (datetime.MAXYEAR if new == "infinity" else datetime.MINYEAR)
-        case datetime.datetime(), datetime.datetime() if getattr(new, "nanosecond", 0):
-            return bool(old == new.replace(nanosecond=0))
-        case datetime.timedelta(), datetime.timedelta() if getattr(new, "nanoseconds", 0):
-            return bool(old == new.floor("us"))
     return False
 
 
