@@ -1,5 +1,6 @@
 """Reading a table for programs, with the record of what it was."""
 
+import contextlib
 import dataclasses
 import logging
 import os
@@ -81,7 +82,9 @@ def reread(held: InputTable, options: Mapping[str, Any]) -> InputTable:
         raise UsageError(f"The table {name} has no file that can be read again.")
 
     def read(given: Mapping[str, Any]) -> Table:
-        again: Any = {"max_file_mb": _ANY_SIZE_MB, **given, "like": old.options}
+        is_complete = any(given == each.options for each in old.assumptions)
+        like = {} if is_complete else {"like": old.options}
+        again: Any = {"max_file_mb": _ANY_SIZE_MB, **given, **like}
         table = read_table(str(old.source), **again)
         if table.sha256 != old.sha256:
             raise UsageError(f"{held.input.source} has changed since it was read.")
@@ -119,3 +122,13 @@ def _read(given: Any, like: Input | None, reading: Mapping[str, Any]) -> "Table 
         if not is_path:
             raise
         return open_in_place(given, refusal, options)
+    except UsageError:
+        # An earlier version's reading that can't be repeated. A replay says how today's differs.
+        earlier = options.pop("like", None)
+        if not (is_path and isinstance(earlier, dict) and earlier.get("version") == 1):
+            raise
+        with contextlib.suppress(UsageError):
+            table = read_table(given, **options, like=earlier | {"sha256": None, "carried": {}})
+            if like and table.sha256 == like.sha256:
+                return table
+        raise
