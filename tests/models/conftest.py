@@ -1,8 +1,12 @@
+import tempfile
+
 import pytest
 from models.servers import Hub, Provider
+from models.tiny import save_tiny_model
 
 from workings.core.errors import UnavailableError
 from workings.core.loop import run_sync
+from workings.models import stop_resident_engine
 from workings.models.embedded.sources import find_source
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -28,6 +32,16 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     monkeypatch.delenv("HF_TOKEN", raising=False)
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def tiny(cache, tmp_path, monkeypatch):
+    """A model's name, for a user who has no engine yet and is left with none."""
+    with tempfile.TemporaryDirectory() as folder:  # tmp_path is too long for a socket
+        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
+        monkeypatch.setenv("WORKINGS_KEEP_ALIVE", "1")
+        yield f"local:{save_tiny_model(tmp_path / 'tiny')}"
+        stop_resident_engine()
 
 
 @pytest.fixture

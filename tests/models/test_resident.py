@@ -6,12 +6,10 @@ import signal
 import stat
 import subprocess
 import sys
-import tempfile
 
 import pytest
 from models.processes import is_running, wait_until_gone, with_children
 from models.servers import asking
-from models.tiny import save_tiny_model
 
 from workings.core.errors import ContextOverflowError, ModelUnavailableError, UsageError
 from workings.models import load_model, stop_resident_engine
@@ -30,18 +28,8 @@ print(reply.usage.cached_tokens, reply.text)
 """
 
 
-@pytest.fixture
-def name(cache, tmp_path, monkeypatch):
-    """A model's name, for a user who has no engine yet and is left with none."""
-    with tempfile.TemporaryDirectory() as folder:  # tmp_path is too long for a socket
-        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
-        monkeypatch.setenv("WORKINGS_KEEP_ALIVE", "1")
-        yield f"local:{save_tiny_model(tmp_path / 'tiny')}"
-        stop_resident_engine()
-
-
-def another_process(name):
-    return subprocess.Popen([sys.executable, "-c", ASK, name], stdout=-1, stderr=-1, text=True)
+def another_process(tiny):
+    return subprocess.Popen([sys.executable, "-c", ASK, tiny], stdout=-1, stderr=-1, text=True)
 
 
 def reply_of(process):
@@ -54,15 +42,15 @@ async def tokens_from(model, count=2):
     return (await model.complete(asking(max_tokens=count))).usage.output_tokens
 
 
-def test_processes_that_start_at_once_share_one_engine_which_outlives_them(name):
-    replies = [reply_of(each) for each in [another_process(name) for _ in range(3)]]
+def test_processes_that_start_at_once_share_one_engine_which_outlives_them(tiny):
+    replies = [reply_of(each) for each in [another_process(tiny) for _ in range(3)]]
     status = resident_status()
     assert len(status.models) == 1
     assert 0 < status.seconds_left <= 60
     pids = with_children(status.pid)
     assert len(pids) == 2
 
-    cached, text = reply_of(another_process(name))
+    cached, text = reply_of(another_process(tiny))
     assert int(cached) > 150
     assert {text} == {text for _, text in replies}
     assert with_children(resident_status().pid) == pids
@@ -72,8 +60,8 @@ def test_processes_that_start_at_once_share_one_engine_which_outlives_them(name)
     wait_until_gone(pids)
 
 
-async def test_it_behaves_as_an_engine_of_ones_own(name, monkeypatch):
-    resident, pieces = load_model(name), []
+async def test_it_behaves_as_an_engine_of_ones_own(tiny, monkeypatch):
+    resident, pieces = load_model(tiny), []
     whole = await resident.complete(asking("\ud800?", max_tokens=30), pieces.append)
     with pytest.raises(ContextOverflowError, match="room for 8,192"):
         await resident.complete(asking("x" * 90_000))
@@ -82,13 +70,13 @@ async def test_it_behaves_as_an_engine_of_ones_own(name, monkeypatch):
 
     assert stop_resident_engine()
     monkeypatch.setenv("WORKINGS_KEEP_ALIVE", "0")
-    assert await load_model(name).complete(asking("\ud800?", max_tokens=30)) == whole
+    assert await load_model(tiny).complete(asking("\ud800?", max_tokens=30)) == whole
     assert resident_status() is None
 
 
-async def test_it_ends_when_idle_and_comes_back(name, monkeypatch):
+async def test_it_ends_when_idle_and_comes_back(tiny, monkeypatch):
     monkeypatch.setenv("WORKINGS_KEEP_ALIVE", "0.02")
-    model, pids = load_model(name), []
+    model, pids = load_model(tiny), []
     await model.complete(asking(max_tokens=1), lambda _: pids.extend(with_children(engine_pid())))
     wait_until_gone(pids)
     assert (len(pids), await tokens_from(model)) == (2, 2)
@@ -98,8 +86,8 @@ def engine_pid():
     return resident_status().pid
 
 
-async def test_being_killed_is_an_outage_that_leaves_nothing_behind(name):
-    model = load_model(name)
+async def test_being_killed_is_an_outage_that_leaves_nothing_behind(tiny):
+    model = load_model(tiny)
     await model.prepare()
     pids = with_children(engine_pid())
 
@@ -115,27 +103,27 @@ async def test_being_killed_is_an_outage_that_leaves_nothing_behind(name):
     assert engine_pid() != pids[0]
 
 
-async def test_an_upgrade_replaces_an_idle_engine_and_never_a_busy_one(name, monkeypatch):
+async def test_an_upgrade_replaces_an_idle_engine_and_never_a_busy_one(tiny, monkeypatch):
     started = asyncio.Event()
     request = asking(max_tokens=7000)
-    busy = asyncio.ensure_future(load_model(name).complete(request, lambda _: started.set()))
+    busy = asyncio.ensure_future(load_model(tiny).complete(request, lambda _: started.set()))
     await started.wait()
     old = with_children(engine_pid())
     os.kill(old[1], signal.SIGSTOP)  # so that it stays busy
     monkeypatch.setattr("workings.models.embedded.resident.address.__version__", "99")
-    assert await tokens_from(load_model(name)) == 2
+    assert await tokens_from(load_model(tiny)) == 2
     assert (engine_pid(), resident_status().seconds_left) == (old[0], None)
 
     busy.cancel()
     while resident_status().seconds_left is None:
         await asyncio.sleep(0.02)
-    assert await tokens_from(load_model(name)) == 2
+    assert await tokens_from(load_model(tiny)) == 2
     assert engine_pid() != old[0]
     wait_until_gone(old)
 
 
-async def test_an_engine_that_hangs_is_done_without(name, monkeypatch):
-    model = load_model(name)
+async def test_an_engine_that_hangs_is_done_without(tiny, monkeypatch):
+    model = load_model(tiny)
     await model.prepare()
     os.kill(pid := engine_pid(), signal.SIGSTOP)
     try:
@@ -148,29 +136,29 @@ async def test_an_engine_that_hangs_is_done_without(name, monkeypatch):
         os.kill(pid, signal.SIGCONT)
 
 
-async def test_only_its_user_can_reach_it(name, sandbox):
-    await load_model(name).prepare()
+async def test_only_its_user_can_reach_it(tiny, sandbox):
+    await load_model(tiny).prepare()
     assert stat.S_IMODE(socket_path().parent.stat().st_mode) == 0o700
     program = f"import socket; socket.socket(socket.AF_UNIX).connect({str(socket_path())!r})"
     assert (await sandbox.run_async(program)).status != "ok"
 
 
 @pytest.mark.parametrize("fault", ["open to all", "a link"])
-async def test_a_folder_that_others_could_use_is_not(name, tmp_path, caplog, fault):
+async def test_a_folder_that_others_could_use_is_not(tiny, tmp_path, caplog, fault):
     caplog.set_level("INFO", "workings")
     folder = socket_path(create=True).parent
     if fault == "a link":
         folder.symlink_to(folder.rename(folder.with_name("elsewhere")))
     else:
         folder.chmod(0o777)
-    assert await tokens_from(load_model(name)) == 2
+    assert await tokens_from(load_model(tiny)) == 2
     assert list(folder.iterdir()) == []
     assert ["yours alone" in message for message in caplog.messages] == [True]
 
 
-async def test_the_library_leaves_no_engine_unless_asked(name, monkeypatch):
+async def test_the_library_leaves_no_engine_unless_asked(tiny, monkeypatch):
     monkeypatch.delenv("WORKINGS_KEEP_ALIVE")
-    assert len(reply_of(another_process(name))) == 2
+    assert len(reply_of(another_process(tiny))) == 2
     assert resident_status() is None
 
 
