@@ -182,6 +182,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         # An engine for this run alone, so that the user's own is left as it is.
         os.environ.update(XDG_RUNTIME_DIR=folder, WORKINGS_KEEP_ALIVE="10")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         try:
             return asyncio.run(second_ask(options, Path(folder)))
         finally:
