@@ -2,7 +2,7 @@
 
 from workings.core.chat import Completion, Finish, FunctionCall, Usage
 from workings.models.base import OnText
-from workings.replies.reasoning import split_reasoning
+from workings.replies import split_reasoning
 
 _TAGS = ("<think>", "<thinking>", "<reasoning>", "</think>", "</thinking>")
 

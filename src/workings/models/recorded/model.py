@@ -12,7 +12,7 @@ from workings.core.errors import UsageError
 from workings.core.text import printable
 from workings.models.base import BuiltInModel, OnText
 from workings.models.recorded.rows import Row, Turn, fenced, read_rows
-from workings.replies.reasoning import split_reasoning
+from workings.replies import split_reasoning
 
 log = logging.getLogger("workings")
 
