@@ -6,7 +6,7 @@ import zipfile
 RULE = "Freight over 30 kg costs 1.85 a kilogram."
 
 
-def pdf(*pages):
+def pdf(*pages, on_its_side=False):
     """Each page is a list of lines, and each line is text or a list of (left edge, text, size)."""
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -20,6 +20,7 @@ def pdf(*pages):
             for n, line in enumerate(page)
             for left, text, *size in ([(50, line)] if isinstance(line, str) else line)
         )
+        drawn = "0 1 -1 0 842 0 cm\n" * on_its_side + drawn
         objects.append(f"<< /Length {len(drawn)} >>\nstream\n{drawn}\nendstream")
         objects.append(
             f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents {len(objects)} 0 R "

@@ -60,7 +60,8 @@ def test_the_program_still_finds_the_file(put, saved):
     assert put(program, "How many words?", documents=saved("rules.md", RULE))[0].value == 8
 
 
-def test_a_table_in_a_pdf_keeps_its_empty_and_wrapped_cells(saved):
+@pytest.mark.parametrize("on_its_side", [False, True])
+def test_a_table_in_a_pdf_keeps_its_empty_and_wrapped_cells(saved, on_its_side):
     page = [
         [(50, "Zone"), (120, "Up to 30 kg"), (200, "Over 30 kg"), (280, "Note")],
         [(50, "North"), (120, "12.50"), (200, "19.90"), (280, "Islands cost")],
@@ -69,7 +70,7 @@ def test_a_table_in_a_pdf_keeps_its_empty_and_wrapped_cells(saved):
         "These prices hold for the whole of the year, in every one of the zones.",
         [(50, "A pallet costs 25"), (125, "1", 6)],
     ]
-    text = shown(saved("rules.pdf", pdf(page)))
+    text = shown(saved("rules.pdf", pdf(page, on_its_side=on_its_side)))
     assert "| North | 12.50 | 19.90 | Islands cost more |\n| South |  | 24.00 |  |\nThese" in text
     assert "251" not in text
 

@@ -5,7 +5,9 @@ It has a process of its own, so that a bad file can't crash, hang or fill ours.
 
 import contextlib
 import json
+import math
 import re
+import statistics
 import sys
 from typing import Any
 
@@ -32,11 +34,22 @@ def main(path: str, most_pages: int) -> dict[str, Any]:
     return {"count": len(document), "pages": [_lines(page) for page in document]}
 
 
+def _quarter_turns(page: Any) -> int:
+    """A wide table is often drawn on its side. Most of a page's letters say which way."""
+    from pypdfium2 import raw
+
+    with contextlib.closing(page.get_textpage()) as layer:
+        sample = range(0, layer.count_chars(), 25)
+        angles = [raw.FPDFText_GetCharAngle(layer, at) for at in sample]
+    return statistics.mode([round(angle / (math.pi / 2)) % 4 for angle in angles] or [0])
+
+
 def _lines(page: Any) -> list[list[list[Any]]]:
     """Each line as its pieces, and each of those as its left edge, right edge and text."""
     from pypdfium2 import raw
 
-    is_upright = page.get_rotation() in (0, 180)
+    turns = _quarter_turns(page)
+    page.set_rotation(-turns % 4 * 90)  # PDFium orders the text as it would be seen
     with contextlib.closing(page), contextlib.closing(page.get_textpage()) as layer:
         text, lines = layer.get_text_range(), list[list[list[Any]]]([[]])
         text = re.sub("[\x02\ufffe]", "-", text)  # hyphens at the ends of lines
@@ -53,8 +66,9 @@ def _lines(page: Any) -> list[list[list[Any]]]:
         def box(at: int) -> tuple[float, float, float]:
             raw.FPDFText_GetLooseCharBox(handle, index(at), edges)
             left, low, right, high = edges.left, edges.bottom, edges.right, edges.top
-            is_across = is_upright or high - low > right - left
-            return (left, right, high - low) if is_across else (low, high, right - left)
+            if turns % 2:
+                left, right, low, high = low, high, left, right
+            return (-right, -left, high - low) if turns in (1, 2) else (left, right, high - low)
 
         # PDFium adds a space at each gap. Some programs, such as TeX, type none of their own.
         spaces = [space.start() for space in re.finditer(" ", text)]
