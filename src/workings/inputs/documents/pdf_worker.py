@@ -40,7 +40,7 @@ def _quarter_turns(page: Any) -> int:
 
     with contextlib.closing(page.get_textpage()) as layer:
         sample = range(0, layer.count_chars(), 25)
-        angles = [raw.FPDFText_GetCharAngle(layer, at) for at in sample]
+        angles = [float(raw.FPDFText_GetCharAngle(layer, at)) for at in sample]
     return statistics.mode([round(angle / (math.pi / 2)) % 4 for angle in angles] or [0])
 
 
