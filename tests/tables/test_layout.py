@@ -33,6 +33,7 @@ def test_a_european_file_says_what_was_detected(read):
         "# a comment, with, commas\n" + HEAD + ROWS,
         ",Amounts,\n" + HEAD + ROWS,
         HEAD + ",pcs,EUR\n" + ROWS,
+        HEAD + ",-,-\n" + ROWS,
         HEAD + "bolt,3,1.5\n" + HEAD + "nut,40,0.25\nbeam,5,12\n",
         HEAD + ROWS + "\nPrices are provisional\n",
         HEAD + ROWS + "Source: stores, accounts, and others, 2026\n",

@@ -55,3 +55,34 @@ def test_new_zealand_survey(real):
     sheets = list(read_tables(table.source).values())
     assert len(sheets) == 13  # the last sheet has tables side by side
     assert table.frame[["0 - 6", "7 - 10"]].sum().sum() == sheets[1].frame["Value"].sum()
+
+
+def test_australian_prices_have_details_under_their_names(real):
+    table = real("au_consumer_prices.xls")
+    assert table.frame.shape == (284, 28)
+    sydney = "Index Numbers ; All groups CPI ; Sydney ;"
+    assert (table.frame[sydney].iloc[-1], table.units[sydney]) == (115.9, "Index Numbers")
+    assert table.frame.iloc[:, 0].dtype.kind == "M"
+
+
+def test_overseas_travel_ends_before_its_summaries(real):
+    table = real("uk_overseas_travel.xls")
+    assert table.frame["All Visits NSA"].iloc[-1] == 3230
+    monthly = [each for name, each in read_tables(table.source).items() if "Table" in name]
+    assert [len(each.frame) for each in monthly] == [42] * 5
+
+
+def test_staff_numbers_leave_out_their_breakdown(real):
+    table = real("uk_staff_numbers.csv")
+    assert (table.frame["Total"].sum(), table.warnings) == (2327, ())
+    assert read_table(table.source, block=2).frame["Total"].tolist() == [2308, 19]
+
+
+def test_workforce_has_three_header_rows(real):
+    frame = real("uk_workforce.csv").frame
+    assert (len(frame), frame.columns[0]) == (10, "Organisation name")
+    assert frame["Payroll staff AO/AA Headcount"].iloc[1] == 4250
+
+
+def test_currencies_in_formats_are_not_added_up_in_silence(real):
+    assert "cost_mixed" in real("currency_formats.xlsx").warnings[0]

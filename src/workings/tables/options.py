@@ -51,6 +51,7 @@ class Layout:
 
     version: int
     is_same_file: bool
+    separator: str | None
     block: int | None
     names: tuple[str, ...]
     header: tuple[int, int] | None
@@ -146,13 +147,14 @@ def inherit(options: Options, like: Any, sha256: str) -> Options:
 def _layout(like: Mapping[str, Any], sha256: str) -> Layout:
     found = like["detected"] if isinstance(like.get("detected"), dict) else {}
     lines = check_options(
-        {name: found.get(name) for name in ("block", "header", "last_row")}
+        {name: found.get(name) for name in ("separator", "block", "header", "last_row")}
         | {"skip_rows": found.get("totals")}
     )
     names = found.get("names")
     return Layout(
         version=like["version"],
         is_same_file=like.get("sha256") == sha256,
+        separator=lines.separator,
         block=lines.block,
         names=tuple(map(str, names)) if isinstance(names, list) else (),
         header=lines.header,

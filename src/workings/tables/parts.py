@@ -19,7 +19,7 @@ from workings.tables.layout.totals import without_totals
 from workings.tables.options import Options, flag
 from workings.tables.readers.source import NoDataError
 from workings.tables.readers.workbook import check_calculated
-from workings.tables.released import block_as_released, grid_as_released
+from workings.tables.released import block_as_released, grid_as_released, without_released_totals
 from workings.tables.table import Account, count, listed, quoted
 from workings.tables.types.columns import typed_frame
 
@@ -72,7 +72,8 @@ class Part:
         """The main table or all, in their order. Each but the main one has a label."""
         sheet, options = self._cells, self._options
         if isinstance(sheet, Grid):
-            grid = without_totals(sheet, options, self.account)
+            without = without_released_totals if options.as_released else without_totals
+            grid = without(sheet, options, self.account)
             return [("", self._typed(grid, known, self.account), self.account)]
         if options.as_released:
             return [("", self._released(sheet, known), self.account)]
@@ -80,7 +81,12 @@ class Part:
         every &= not is_chosen and len(self._blocks) <= _MAX_TABLES
         others = [block for block in self._blocks if every and block is not self._main]
         accounts = {id(block): copy.deepcopy(self.account) for block in others}
-        if not (every or is_chosen):
+        if is_chosen or (options.earlier and options.earlier.block):
+            if self._blocks[1:] and not every:
+                self.account.note(
+                    f"This is one of {len(self._blocks):,} tables that stand together"
+                )
+        elif not every:
             self._tell_others(sheet)
         if blanks := self._block.blank_rows(sheet):
             self.account.note(f"Skipped {count(blanks, 'blank row')}")

@@ -20,6 +20,7 @@ from workings.tables.readers.json_files import Document
 from workings.tables.readers.markup import MarkupBook
 from workings.tables.readers.source import Source, TooLargeError, open_source, release_memory
 from workings.tables.readers.workbook import Workbook
+from workings.tables.released import split_as_released
 from workings.tables.sheets import Found, names_for, read_book, read_sheet
 from workings.tables.sniffing import format_of
 from workings.tables.table import Account, Table, count
@@ -125,7 +126,8 @@ def _tables_in(
         account.unit, account.lines = "row", np.arange(1, len(frame) + 1, dtype=np.int32)
         return [Found("", frame, account, is_main=True)]
     if kind == "delimited":
-        return read_sheet(read_delimited(source, options, account), options, account, every)
+        sheet = read_delimited(source, split_as_released(options), account)
+        return read_sheet(sheet, options, account, every)
     if kind == "json":
         return read_book(Document(source, options, account), options, account, every)
     if kind == "markup":

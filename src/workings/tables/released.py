@@ -12,10 +12,17 @@ from workings.tables.layout.blocks import Block, block_as_given
 from workings.tables.layout.body import gather
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.sheet import Sheet
+from workings.tables.layout.totals import without_totals
 from workings.tables.options import Options
 from workings.tables.table import Account, listed
 
 _MOST_TOTALS = 100  # that were stored
+
+
+def split_as_released(options: Options) -> Options:
+    """The options, with the separator of then if the file is to be read as then."""
+    then = options.earlier.separator if options.earlier and options.as_released else None
+    return replace(options, separator=options.separator or then)
 
 
 def block_as_released(sheet: Sheet, options: Options, noun: str) -> Block:
@@ -28,13 +35,7 @@ def grid_as_released(
 ) -> Grid:
     """The rows as they were read then. `today` is how they would be read now."""
     grid = gather(block, block.batches(sheet), _pinned(options), account, plain=True)
-    totals = list(options.earlier.totals) if options.earlier else []
-    account.detected["totals"] = totals
-    if len(totals) >= _MOST_TOTALS and today is not None:
-        totals += [line for line in np.setdiff1d(grid.lines, today.lines) if line < totals[0]]
-    if rows := [at for at in grid.rows_at(totals) if grid.lines[at] not in options.keep_rows]:
-        account.note(f"Set aside the totals at {account.set_aside(list(map(grid.row, rows)))}")
-        grid = grid.without(rows)
+    grid = without_released_totals(grid, options, account, today)
     if today is not None and (changes := _changes(grid, today, account)):
         account.assume(
             "rows",
@@ -46,6 +47,19 @@ def grid_as_released(
             warns=True,
         )
     return grid
+
+
+def without_released_totals(
+    grid: Grid, options: Options, account: Account, today: Grid | None = None
+) -> Grid:
+    totals = list(options.earlier.totals) if options.earlier else []
+    account.detected["totals"] = list(totals)
+    if len(totals) >= _MOST_TOTALS:  # only the last were stored, so today's stand in for the rest
+        today = without_totals(grid, options, Account()) if today is None else today
+        totals += [line for line in np.setdiff1d(grid.lines, today.lines) if line < totals[0]]
+    if rows := [at for at in grid.rows_at(totals) if grid.lines[at] not in options.keep_rows]:
+        account.note(f"Set aside the totals at {account.set_aside(map(grid.row, rows))}")
+    return grid.without(rows)
 
 
 def _pinned(options: Options) -> Options:

@@ -129,17 +129,16 @@ def _without_repeated_headers(grid: Grid, head: Head, account: Account) -> Grid:
     for row in head.rows if len(grid.names) > 1 or head.pattern.kinds else ():
         again = grid.rows_with({at: row.cell(at) for at in range(len(grid.names))})
         if len(again):
-            _assume_joined(
-                account.set_aside([grid.row(at) for at in again]), grid, again[0], account
-            )
+            place = account.set_aside([grid.row(at) for at in again])
             starts = grid.lines[again[again + 1 < len(grid)] + 1].tolist()
             grid = replace(grid, gaps=grid.gaps.union(starts)).without(again)
+            _assume_joined(place, grid, again[0], account)
     return grid
 
 
 def _assume_joined(place: str, grid: Grid, second: int, account: Account) -> None:
     fact = f"The header comes again at {place}, and the rows under it were joined on"
-    if not second:
+    if not 0 < second < len(grid):
         account.note(fact)
         return
     end = int(grid.lines[second - 1])

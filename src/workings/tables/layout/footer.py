@@ -12,7 +12,8 @@ def find_foot(rows: list[Line], head: Head) -> int:
     pattern, start = head.pattern, len(rows)
     while start > max(len(rows) - _MAX_FOOT_ROWS, 1) and _may_be_note(rows[start - 1], head):
         start -= 1
-    shapes = {tuple(row.places) for row in rows[:start] if not pattern.values(row)}
+    short = (row for row in rows[:start] if len(row.filled) < pattern.typical and rows[start:])
+    shapes = {tuple(row.places) for row in short if not pattern.values(row)}
     for at in range(start, len(rows)):
         row = rows[at]
         if row.gap or is_remark(row):

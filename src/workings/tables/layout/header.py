@@ -70,6 +70,8 @@ def given_head(rows: list[Line], lines: tuple[int, int], noun: str, *, join_all:
 def is_units(row: Line, pattern: Pattern) -> bool:
     if not any(at in pattern.kinds for at in row.places):
         return False
+    if set(row.filled) == {"-"}:  # no column has a unit, and the row has no label
+        return set(row.places) <= pattern.kinds.keys() < pattern.used
     cells = [cell for cell in row.filled if not is_missing(cell) or cell in ("$", "€", "£", "¥")]
     return bool(cells) and all(
         cell in MEASURES or is_currency(cell) or _UNIT.fullmatch(cell) for cell in cells

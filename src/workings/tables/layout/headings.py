@@ -28,7 +28,9 @@ def names_of(head: Head, options: Options, account: Account) -> tuple[list[str],
             account.set_aside([Row(header[-1].number, header[-1].cells)])
             units = {at: unit for at, unit in enumerate(levels.pop()) if unit.strip("-–— ")}
             told = [f"{levels[-1][at]} in {unit}" for at, unit in units.items()]
-            account.note(f"A row of units is under the names: {listed(told, 8)}", matters=True)
+            account.note(
+                f"A row of units is under the names: {listed(told, 8) or 'none'}", matters=True
+            )
     if len(levels) < 2:
         return levels[0] if levels else [""] * width, units
     first = 0

@@ -1,11 +1,13 @@
 """Where one table ends and another begins beneath it."""
 
-from itertools import pairwise
+import re
+from itertools import pairwise, takewhile
 
 from workings.tables.layout.footer import is_remark
 from workings.tables.layout.patterns import YEAR, Line, Pattern, is_value, kind_of, pattern_of
 from workings.tables.layout.vocabulary import DETAIL, is_sentence, is_totals_label, says
 
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _ROWS_ABOVE = 40
 _ROWS_BELOW = 14
 _MOST_TITLES = 12
@@ -15,7 +17,7 @@ def stacked(rows: list[Line]) -> list[list[Line]]:
     """Cut the rows above each new header and its titles. A part may prove to be mere notes."""
     parts, start = [], 0
     for at in range(1, len(rows)):
-        if at <= start or not _may_be_header(rows[at], rows[at - 1]):
+        if at <= start or not _may_be_header(rows[at], rows[at - 1], rows[at + 1 : at + 4]):
             continue
         top = rows[start : min(start + _ROWS_ABOVE, at)]
         above = rows[max(start, at - _ROWS_ABOVE) : at]
@@ -31,13 +33,23 @@ def is_detail(row: Line) -> bool:
     return says(DETAIL, row.filled[0])
 
 
-def _may_be_header(row: Line, above: Line) -> bool:
+def _may_be_header(row: Line, above: Line, beneath: list[Line]) -> bool:
     """A quick test, as every row takes it."""
-    if row.is_lone or not (
-        row.gap or above.is_lone or above.has_value or row.places != above.places
-    ):
+    cells = [cell for cell in row.filled if not YEAR.fullmatch(cell)]
+    if row.is_lone or any(map(_PLAIN_NUMBER.fullmatch, cells)):
         return False
-    return all(YEAR.fullmatch(cell) or kind_of(cell) != "number" for cell in row.filled)
+    if any(kind_of(cell) == "number" for cell in cells):
+        return False
+    if row.gap or above.is_lone:
+        return True
+    # With nothing between the tables, the row's names must stand over values of another kind.
+    return any(
+        is_value(each.cell(at))
+        and (kind_of(each.cell(at)) != kind or YEAR.fullmatch(row.cells[at]))
+        for at in row.places
+        if (kind := kind_of(row.cells[at]))
+        for each in takewhile(lambda each: not each.gap, beneath)
+    ) and not any(kind_of(row.cells[at]) == "date" == kind_of(above.cell(at)) for at in row.places)
 
 
 def _data(rows: list[Line]) -> list[Line]:
@@ -74,9 +86,9 @@ def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int
     header, data = rows[at], _data(above)
     if not data:
         return False
-    before = pattern_of(data)
-    earlier = _header_rows(top, before)
     is_apart = cut < at or header.gap
+    before = pattern_of(data[-_ROWS_BELOW:])
+    earlier = _header_rows(top, before)
     if any(map(header.repeats, earlier)):
         return is_apart  # a header that is only repeated at each page is taken out later
     if not before.kinds and not _is_regular([row for row in above if not row.is_lone], 3):
@@ -99,7 +111,7 @@ def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int
         return is_changed or len(header.filled) > len(after.used) / 2
     if max(before.used) != max(after.used):
         return len(header.filled) >= after.typical
-    is_plain = len(data) > 1 and not any(before.labels(row) for row in data)
+    is_plain = bool(before.kinds) and len(data) > 1 and not any(before.labels(row) for row in data)
     is_series = before.kinds.keys() | {min(after.used)} == after.kinds.keys()
     follows_total = is_totals_label(above[-1].filled[0])
     return follows_total or shares_name or (is_plain and is_changed and not is_series)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from workings.tables.cells import SLICE, Column, distinct, is_packed, text_at
+from workings.tables.cells import SLICE, Column, column_of, distinct, is_packed
 from workings.tables.layout import vocabulary
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.amounts import Amounts
@@ -22,10 +22,9 @@ _MOST_IN_A_GROUP = 4
 def labelled_rows(grid: Grid) -> dict[int, str]:
     """The rows that have a word for a total, with the cell that has it."""
     size, found = len(grid), dict[int, str]()
-    for column in grid.columns[: None if size <= SLICE else _LABEL_COLUMNS]:
+    for column in reversed(grid.columns[: None if size <= SLICE else _LABEL_COLUMNS]):
         for start in range(0, size, SLICE):
-            for row in _labels_in(column[start : start + SLICE]):
-                found.setdefault(start + row, text_at(column, start + row))
+            found |= _labels_in(column[start : start + SLICE], start)
     for row in range(max(size - _LAST_ROWS, 1), size):
         if said := list(filter(is_totals_label, grid.row(row).filled)):
             found.setdefault(row, said[0])
@@ -135,19 +134,22 @@ def part_rows(grid: Grid) -> list[int]:
     return sorted(found)
 
 
-def _labels_in(column: Column) -> list[int]:
+def _labels_in(column: Column, start: int) -> dict[int, str]:
     stems = vocabulary.TOTAL_STEMS
     if is_packed(column) and (data := column.tobytes()).isascii():
+        if np.frombuffer(data, np.uint8).max() < ord("A"):  # numbers and dates
+            return {}
         data = data.lower()
         # Looking for one letter is many times quicker than looking for a word.
         if not any(
             all(c in data for c in stem) and stem in data for stem in map(str.encode, stems)
         ):
-            return []
+            return {}
     codes, texts = distinct(column)
     text = "\0".join(texts).lower()
     if not (stems_seen := [stem for stem in stems if stem in text]):
-        return []
+        return {}
     likely = re.compile("|".join(stems_seen), re.IGNORECASE).search
     hits = [bool(likely(cell)) and is_totals_label(cell) for cell in texts]
-    return np.flatnonzero(np.array(hits)[codes]).tolist()
+    rows = np.flatnonzero(np.array(hits)[codes])
+    return dict(zip((rows + start).tolist(), column_of(texts)[codes[rows]], strict=True))
