@@ -89,6 +89,12 @@ def test_a_title_settles_the_date_order(read):
     assert read(f"From 01.05.2025 to 31.10.2025{rows}").frame["day"][0] == datetime(2025, 10, 12)
 
 
+def test_the_period_in_a_title_settles_the_date_order(read):
+    rows = "\n\nwho,day\nAnn,03/04/2026\nBo,03/09/2026\n"
+    assert read(f"Statement for March 2026{rows}").frame["day"][1] == datetime(2026, 3, 9)
+    assert read(f"1 Apr 2026 to 30 Sep 2026{rows}").frame["day"][1] == datetime(2026, 9, 3)
+
+
 def test_dates_that_only_their_sequence_settles_are_a_warning(read):
     days = ("09/01", "11/01", "12/01", "02/02", "05/02", "01/03")
     table = read(column("day", *(f"{day}/2026" for day in days)))
@@ -123,6 +129,8 @@ def test_the_century_of_a_short_year(read, name, cells, years, warns):
         ("sample ref", ("2e3", "118")),
         ("seat", ("12L", "14L")),
         ("cost centre", ("0012", "0340")),
+        ("python", ("3.10", "3.9", "3.11", "3.8")),
+        ("x", ("11.2025", "10.2020")),
         ("nace", ("01.11", "10.20")),
         ("x", ("12C", "14D")),
         ("start", ("09:00:00", "25:10:00")),
@@ -138,6 +146,9 @@ def test_codes_that_look_like_numbers_or_dates(read, values, name, cells):
     [
         ("x", ("0000012,50", "0001200,00"), [12.5, 1200]),
         ("x", ("+000012.50", "-001200.00"), [12.5, -1200]),
+        ("x", ("1.250,- €", "3.000,- €"), [1250, 3000]),
+        ("x", ("12.40-", "5.00+"), [-12.4, 5]),
+        ("x", ("€12.40", "EUR 5.00"), [12.4, 5]),
         ("qty", ("0005", "0120"), [5, 120]),
         ("price", ("3.1", "3.10", "4"), [3.1, 3.1, 4]),
         ("Year to date", ("44100", "45020"), [44100, 45020]),
@@ -162,6 +173,7 @@ def test_amounts_that_look_like_something_else(read, values, name, cells, expect
         ("x", ("1203", "7E10", "3102"), "an E"),
         ("x", ("3.10", "2.4", "3.1"), "last zero"),
         ("x", ("1.00 DR", "2.00 CR", "3.00"), "neither debit nor credit"),
+        ("branch", ("20-11-15", "30-12-80", "16-04-22"), "may be codes"),
         ("order id", ("1.23457E+11", "2.34568E+11"), "rounded"),
         ("date", ("10226", "20226"), "leading zero"),
     ],

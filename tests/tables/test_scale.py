@@ -1,6 +1,7 @@
 """Files long enough for the fast parser, and files that are queried in place."""
 
 import pickle
+import random
 from datetime import datetime
 from decimal import Decimal
 
@@ -119,3 +120,33 @@ def test_the_sandbox_answers_from_a_file_in_memory_and_in_place(saved, sandbox):
     assert sandbox.run("t['n'].sum()", tables={"t": path}).value == total
     sql = f"{open_large(path).view('t.csv')}; SELECT sum(n) FROM data"
     assert sandbox.run(sql, language="sql", files={"t.csv": path}).value == total
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_long_columns_of_floats_are_exact(read, quote):
+    rng = random.Random(7)
+    printed = [rng.uniform(-1, 1) * 10 ** rng.randint(-7, 12) for _ in range(70_000)]
+    rows = (f"{quote}{x!r}{quote},{x:.6e},{x:.2f}\n" for x in printed[:-1])
+    small = [x for x in printed if abs(x) < 1e9]
+    frame = read("a,c,d\n" + "".join(rows)).frame
+    assert frame["a"].tolist() == printed[:-1]
+    assert frame["c"].tolist() == [float(f"{x:.6e}") for x in printed[:-1]]
+    assert frame["d"].tolist() == [float(f"{x:.2f}") for x in printed[:-1]]
+    assert read("b\n" + "".join(f"{x:.17g}\n" for x in small)).frame["b"].tolist() == small
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%dT%H:%M:%S.%f+02:00", "%-m/%-d/%Y %-I:%M:%S.%f %p", "%d %b %Y, %H:%M:%S,%f"]
+)
+def test_long_columns_of_times_in_any_form(read, form):
+    times = pd.date_range("2026-01-13", periods=ROWS, freq="997123ms", unit="us").tolist()
+    cells = [time.strftime(form) for time in times]
+    times[MIDDLE], cells[MIDDLE] = pd.NaT, "n/a"
+    table = read("n;at\r\n" + "".join(f"1; {cell} \r\n" for cell in cells))
+    assert table.frame["at"].tolist() == times
+
+
+def test_an_impossible_time_in_a_long_column_is_named(read):
+    cells = ["2026-01-13 10:15"] * ROWS
+    cells[MIDDLE] = "2026-01-13 25:15"
+    assert f"line {MIDDLE + 2}" in read("at,n\n" + ",1\n".join([*cells, ""])).warnings[0]

@@ -29,7 +29,9 @@ def judge(name: str, found: Numbers, *, as_released: bool) -> Verdict | None:
         return verdict
     if as_released or any(shape.is_odd and shape.cells for shape in found.shapes):
         return None
-    return _exponents(name, found) or _lettered(name, found) or _dotted(name, found)
+    return (
+        _exponents(name, found) or _lettered(name, found) or _months(found) or _dotted(name, found)
+    )
 
 
 def is_numbering(name: str, found: Numbers) -> bool:
@@ -95,6 +97,18 @@ def _lettered(name: str, found: Numbers) -> Verdict | None:
     return None
 
 
+def _months(found: Numbers) -> Verdict | None:
+    """11.2025 and 12.2025, which as numbers would lose their order and 10.2020 its zero."""
+    if {each.places.get(".") for each in found.numerals} != {4}:
+        return None
+    sample = cells.spread(found.column)
+    if len(set(sample)) > 1 and all(
+        re.fullmatch(r"(1[012]|\d)\.(199|20[0-3])\d", c) for c in sample
+    ):
+        return Verdict(True, "as they are months with their years", sample[0])
+    return None
+
+
 def _dotted(name: str, found: Numbers) -> Verdict | None:
     """3.10 beside 3.9, where a program would have written 3.1, or 3.90."""
     numerals = found.numerals
@@ -112,14 +126,17 @@ def _dotted(name: str, found: Numbers) -> Verdict | None:
         return Verdict(True, "as its name says so and a last zero would be lost", zeroed[0])
     outline = _outline(found)
     twins = [text for text in zeroed if re.fullmatch(r"\d+\.[1-9]0", text) and text[:-1] in texts]
-    if not twins or headings.names_amount(name):
+    if headings.names_amount(name):
         return None
-    if outline and outline in (sorted(outline), sorted(outline, reverse=True)):
-        floats = [float(f"{first}.{second}") for first, second in outline]
-        if floats not in (sorted(floats), sorted(floats, reverse=True)):
-            return Verdict(True, "as they are in the order of a numbering", twins[0])
-    warns = len(texts) == len(found.column)  # each row has its own, as a key does
-    return Verdict(False, "though two differ only by a last zero", twins[0], not warns, warns)
+    is_key = len(texts) == len(found.column)  # each row has its own
+    pairs = set(outline)
+    tenths = [first for first, second in outline if second == 10 and (first, 9) in pairs]
+    is_ordered = outline in (sorted(outline), sorted(outline, reverse=True))
+    if tenths and (is_ordered or (is_key and (tenths[0], 11) in pairs)):
+        return Verdict(True, "as they count on from 9 to 10 after the point", f"{tenths[0]}.10")
+    if not twins:
+        return None
+    return Verdict(False, "though two differ only by a last zero", twins[0], not is_key, is_key)
 
 
 def _outline(found: Numbers) -> list[tuple[int, int]]:

@@ -30,6 +30,7 @@ _NOT_YET = re.compile(
 )
 _REMARK = re.compile(r"(.{6,30}?)(?: as of .+| ?\([^()]*[a-z][^()]*\)| ?\*+)", re.IGNORECASE)
 _YEARS_AHEAD = 10  # a date further off is more likely a century back
+_RECENT_SERIALS = (36_526, 51_136)  # 2000 to 2040
 _SERIAL_OF_1970 = 25_569
 
 
@@ -88,8 +89,11 @@ def dates_from_numbers(name: str, found: Numbers, context: Context) -> Dates | A
     if not is_given and (
         name in context.options.types
         or any(numeral.unit for numeral in found.numerals)
-        or not headings.mentions_date(name)
+        or not headings.suggests_time(name)
     ):
+        return None
+    if not (is_given or headings.mentions_date(name)):
+        _hint_at_day_numbers(name, found, context)
         return None
     numbers = found.approximate(max(found.marks))
     serials = from_serials(numbers)
@@ -123,6 +127,17 @@ def dates_from_numbers(name: str, found: Numbers, context: Context) -> Dates | A
     return serials
 
 
+def _hint_at_day_numbers(name: str, found: Numbers, context: Context) -> None:
+    """Under a name such as "created", numbers are too often something else to be converted."""
+    mark = max(found.marks)
+    if any(len(each.digits) - each.scale(mark) != 5 for each in found.numerals):
+        return
+    numbers = found.approximate(mark)
+    if np.nanmin(numbers) >= _RECENT_SERIALS[0] and np.nanmax(numbers) < _RECENT_SERIALS[1]:
+        fact = f"{quoted(name)} stays numbers, which may be a spreadsheet's day numbers"
+        context.assume(name, fact, "date", settled=True, matters=True, mend="If so, give --type.")
+
+
 def finish_dates(name: str, found: Dates, order: str, context: Context) -> Any:
     """The values of a column that all fits."""
     pairs = zip(found.texts, found.days, strict=True)
@@ -150,8 +165,9 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
         if min(years) < 1970:  # the years run on from the 1940s into the 1950s
             first = now + _YEARS_AHEAD - 99
         why = ", though some may be of another century"
-        if not headings.suggests_time(name):
-            why += ", or they may all be codes"
+    are_scattered = max(years) - min(years) > 30 and re.fullmatch(r"[-\d]{8}", years[min(years)])
+    if are_scattered and not (headings.suggests_time(name) or context.options.as_released):
+        why, doubted = ", though they may be codes and not dates", years
     context.assume(
         name,
         f"Two-figure years in {quoted(name)} were taken as {first} to {first + 99}{why}",

@@ -117,6 +117,9 @@ def _choice(
         return None
     if len(fitting := usual & _in_titles(account.titles)) == 1:
         return _Choice(fitting.pop(), "they are so in the text around the table")
+    if len(within := [order for order in usual if _in_period(dates, order, account.titles)]) == 1:
+        why = "only then are they in the months that the text around the table names"
+        return _Choice(within[0], why, settled=len(dates.sequence(within[0])) > 1)
     if all(day.dotted for day in dates.days if day and day.ordered):
         return _year_last(dates, "dmy")._replace(why="dates with points usually are")
     in_order = [order for order in usual if _is_sorted(dates.sequence(order))]
@@ -126,14 +129,17 @@ def _choice(
 
 
 def _year_last(dates: Dates, order: str) -> _Choice:
-    """The custom, in doubt if the dates are years apart and would be days apart year-first."""
+    """The custom, in doubt if year-first dates would be far closer together, or far more recent."""
     choice = _Choice(order, "a two-figure year usually comes last")
     if "ymd" not in dates.orders:
         return choice
     first, last = dates.sequence("ymd"), dates.sequence(order)
-    is_closer = np.ptp(first) * 10 < np.ptp(last) and _is_sorted(first) >= _is_sorted(last)
+    is_closer = np.ptp(first) * 10 < np.ptp(last)
+    years_ago = (np.datetime64("today").astype(int) - np.array([first.max(), last.max()])) / 365
+    is_newer = len(first) > 1 and -1 < years_ago[0] < 3 and not -1 < years_ago[1] < 8
+    is_likelier = (is_closer or is_newer) and _is_sorted(first) >= _is_sorted(last)
     is_period_end = all(text[:2] in ("01", "1/", "1.", "30", "31") for text in dates.texts if text)
-    return choice._replace(warns=bool(is_closer) and not is_period_end)
+    return choice._replace(warns=bool(is_likelier) and not is_period_end)
 
 
 def _in_titles(titles: list[str]) -> set[str]:
@@ -141,6 +147,17 @@ def _in_titles(titles: list[str]) -> set[str]:
     days = map(parse_day, re.findall(r"\b\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?\b", text))
     orders = [day.days.keys() - {"ymd"} for day in days if day]
     return {min(each) for each in orders if len(each) == 1} | {headings.order_in(text) or ""}
+
+
+def _in_period(dates: Dates, order: str, titles: list[str]) -> bool:
+    """Whether all dates lie from the first to the last month that the titles name."""
+    text = " ".join(titles)
+    named = re.findall(r"([^\W\d]{3,10})\.?[ -](?:\d\d?,? )?(\d{4})\b", text)
+    texts = [f"1 {month} {year}" for month, year in named] + re.findall(r"\d{4}-\d\d-\d\d", text)
+    if not (days := [day.days["ymd"] for day in map(parse_day, texts) if day]):
+        return False
+    period, months = (np.array(d, "M8[D]").astype("M8[M]") for d in (days, dates.sequence(order)))
+    return bool(period.min() <= months.min() and months.max() <= period.max())
 
 
 def _is_sorted(days: NDArray[np.int64]) -> bool:

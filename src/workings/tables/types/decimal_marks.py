@@ -86,7 +86,7 @@ def _from_the_file(
 
 
 def _from_the_column(name: str, found: Numbers, cell: Shape) -> Iterator[_Evidence]:
-    written = "," if "," in cell.text else "."
+    written = _written(cell)
     if_thousands = _OTHER[written]
     unit = max(each.unit for each in found.numerals) or headings.unit_in(name)
     marked = np.array([bool(s.numeral and s.numeral.is_two_ways) for s in found.shapes])
@@ -119,9 +119,12 @@ def _weigh(
 ) -> str:
     weights = {mark: sum(e.weight for e in evidence if e.mark == mark) for mark in _OTHER}
     lead = weights[","] - weights["."]
-    if abs(lead) >= _CLEAR or (has_numbering and lead) or max(weights.values()) >= _SHOWN:
+    is_clear, is_customary = abs(lead) >= _CLEAR, _point_is_customary(cell, account)
+    outweighs_custom = is_customary and lead >= 2 and weights[","] >= _CLEAR
+    is_close = not is_clear and (outweighs_custom or (has_numbering and lead != 0))
+    if is_clear or is_close or max(weights.values()) >= _SHOWN:
         mark = "," if lead > 0 else "."
-    elif _point_is_customary(cell, account):
+    elif is_customary:
         mark = "."
     else:
         raise UsageError(
@@ -131,11 +134,10 @@ def _weigh(
         )
     other = _OTHER[mark]
     reasons = sorted((e for e in evidence if e.mark == mark), key=lambda e: -e.weight)
-    taken = "the decimal mark" if mark in cell.text else "a thousands mark"
-    warns = weights[other] >= _DOUBT
+    taken = "the decimal mark" if mark == _written(cell) else "a thousands mark"
     account.assume(
         "decimal",
-        f"The {_NAMES[mark if mark in cell.text else other]} in {quoted(name)} was taken for "
+        f"The {_NAMES[_written(cell)]} in {quoted(name)} was taken for "
         f"{taken}, as {reasons[0].why if reasons else 'is usual'}",
         cells=[cell.text],
         options={"decimal": other},
@@ -143,10 +145,15 @@ def _weigh(
         columns=[name],
         settled=weights[mark] >= 2 and weights[other] < max(1, weights[mark] / 3),
         mend=f"If not, give --decimal {_NAMES[other]}.",
-        warns=warns or (has_numbering and abs(lead) < _CLEAR),
-        noted=mark not in cell.text or not reasons,
+        warns=is_close or weights[other] >= _DOUBT,
+        noted=mark != _written(cell) or not reasons,
     )
     return mark
+
+
+def _written(cell: Shape) -> str:
+    """The mark that stands among the cell's digits."""
+    return "," if "," in cell.text else "."
 
 
 def _point_is_customary(cell: Shape, account: Account) -> bool:

@@ -32,7 +32,7 @@ def number_misfit(found: Numbers, context: Context) -> Misfit | None:
     seen = {each.unit: index for each, index in reversed(numerals) if int(each.digits)}
     if any(map(is_currency, seen)):  # a sign is often put on the first amount only
         seen.pop("", None)
-    if len(seen) > 1:
+    if len(seen if options.as_released else set(units.alike(list(seen)))) > 1:
         return Misfit(MIXED_UNITS, max(seen.values()))
     sides = {each.side: index for each, index in numerals if each.side or int(each.digits)}
     if len(sides) > 2:

@@ -26,7 +26,7 @@ _SIDES = dict.fromkeys(("dr", "db", "debit", "d", "soll", "s", "af"), "debit") |
 _SIDE_MARK = re.compile(r"(.*[^a-zA-Z(])\(?([a-zA-Z]{1,6})\.?\)?|([DC][Rr])\.? (.+)")
 _PARTS = re.compile(
     r"(?P<before>[^0-9]*?)(?P<body>(?:(?<![a-zA-Z])[.,])?[0-9](?:[0-9.,' \x01]*[0-9])?)"
-    r"(?P<exponent>[eE][-+]?[0-9]{1,3})?(?:[.,]-{1,2})?(?P<after>[^0-9]*)"
+    r"(?P<exponent>[eE][-+]?[0-9]{1,3})?(?:(?P<dashed>[.,])-{1,2})?(?P<after>[^0-9]*)"
 )
 _BODY = {
     ".": re.compile(
@@ -118,10 +118,14 @@ def _unmarked(cell: str) -> Numeral | None:
     parts = _PARTS.fullmatch(cell if cell.isascii() else cell.translate(_PLAIN))
     if not parts:
         return None
-    before, body, exponent, after = parts.groups()
+    before, body, exponent, dashed, after = parts.groups()
     fits = {mark: pattern.fullmatch(body) for mark, pattern in _BODY.items()}
     places = {mark: len(fit[2] or "") for mark, fit in fits.items() if fit}
+    if dashed and places.get(dashed) == 0 and "." in body.replace(",", "."):  # 1.250,- has no cents
+        places = {dashed: 0}
     signs = re.sub(r"[^-+()#]", "", f"{before}#{after}")
+    if signs == "#+" and 2 in places.values():  # as banks write it; 65+ is no number
+        signs = "+#"
     prefix, suffix = (re.sub(r"[-+() ]", "", affix) for affix in (before, after))
     if is_currency(prefix) and len(suffix) == 3 and is_currency(suffix):  # $12.00 USD
         prefix = ""

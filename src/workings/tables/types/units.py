@@ -19,14 +19,14 @@ def cell_units(found: Numbers) -> tuple[NDArray[Any], list[str]]:
     """The different units in a column, "" for none, and which of them each row has."""
     by_shape = [shape.numeral.unit if shape.numeral else "" for shape in found.shapes]
     if cells.is_packed(found.column) or not any(hasattr(cell, "unit") for cell in found.column):
-        return found.codes, _alike(by_shape)
+        return found.codes, alike(by_shape)
     each = zip(found.column, found.codes.tolist(), strict=True)
     units = [getattr(cell, "unit", by_shape[code]) for cell, code in each]
     codes, names = cells.distinct(cells.column_of(units))
-    return codes, _alike(names)
+    return codes, alike(names)
 
 
-def _alike(units: list[str]) -> list[str]:
+def alike(units: list[str]) -> list[str]:
     """The units, with a sign spelled as its code where the column has both: € and EUR."""
     return [_SAME[unit] if _SAME.get(unit) in units else unit for unit in units]
 
