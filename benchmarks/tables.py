@@ -7,7 +7,7 @@
 Each side runs in a new process. "Cold" is from that process's start to the answer, so it counts
 imports and starting the sandbox; "warm" counts only reading and answering. Memory is the peak of
 the sum over the process and all its descendants, with shared pages counted once (PSS).
-pyarrow is hidden from both sides, as Workings doesn't install it.
+"Read" is `read_table` against `read_csv`, alone. Run it without pyarrow, as Workings doesn't need it.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 DAY = "DATE '2025-01-01' + (hash(i, 1) % 365)::INT"
@@ -64,15 +65,28 @@ def program(path: str) -> str:
     return TAXED if Path(path).name.startswith(("invoices", "european")) else SUMMED
 
 
-def plain(path: str) -> tuple[object, float]:
+def read_csv(path: str) -> object:
     import pandas as pd
 
-    dialect = {"sep": ";", "decimal": ",", "thousands": "."} if "european" in path else {}
-    if dialect:  # or pandas would take 31.01.2025 for a number
-        dialect["dtype"] = {"day": "str"}
+    if not Path(path).name.startswith("european"):
+        return pd.read_csv(path)
+    # Without its type, pandas would take 31.01.2025 for a number.
+    return pd.read_csv(path, sep=";", decimal=",", thousands=".", dtype={"day": "str"})
+
+
+def plain(path: str) -> tuple[object, float]:
+    import pandas  # noqa: F401
+
     start = time.perf_counter()
-    exec(program(path), scope := {"sales": pd.read_csv(path, **dialect)})
+    exec(program(path), scope := {"sales": read_csv(path)})
     return scope["answer"], time.perf_counter() - start
+
+
+def reading(path: str, *, theirs: bool) -> tuple[object, float]:
+    from workings import read_table
+
+    read = read_csv if theirs else read_table
+    return None, min(timeit.repeat(lambda: read(path), number=1, repeat=2))
 
 
 def ours(path: str, *, warm: bool = False) -> tuple[object, float]:
@@ -115,6 +129,8 @@ SIDES = {
     "pandas": plain,
     "workings": ours,
     "workings-warm": lambda path: ours(path, warm=True),
+    "read_csv": lambda path: reading(path, theirs=True),
+    "read_table": lambda path: reading(path, theirs=False),
     "duckdb": plain_sql,
     "in-place": in_place,
 }
@@ -148,6 +164,7 @@ def compare(path: Path, shape: str, rows: int, repeat: int) -> None:
     rounds = [{side: measure(side, path) for side in sides} for _ in range(repeat)]
     assert all(run["answer"] == rounds[0]["pandas"]["answer"] for r in rounds for run in r.values())
     figures = {
+        "read, s": [measure(side, path)["warm"] for side in ("read_csv", "read_table")],
         "cold, s": [min(each[side]["cold"] for each in rounds) for side in sides[:2]],
         "warm, s": [min(each[side]["warm"] for each in rounds) for side in sides[::2]],
         "memory, MB": [measure(side, path, memory=True)["mb"] for side in sides[:2]],
@@ -177,7 +194,6 @@ def main() -> None:
     parser.add_argument("--side", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.side:
-        sys.modules["pyarrow"] = None
         print(json.dumps([*SIDES[arguments.side[0]](arguments.side[1]), time.time()]))
         return
     if not arguments.sql:

@@ -54,6 +54,13 @@ def test_an_encoding_that_was_named_or_stored_is_kept(read, values, encoding):
     assert values(read(statement(texts), like=stored))["text"] == texts
 
 
+def test_a_record_of_a_file_with_two_encodings_replays(read, values):
+    content = "drink,cups\ncafé,3\n".encode() + "thé,2\n".encode("cp1252")
+    stored = {"version": 1, "sha256": read(content).sha256, "given": {}, "detected": {}}
+    table = read(content, like=stored | {"carried": {"encoding": "utf-8"}})
+    assert values(table)["drink"] == ["café", "thé"]
+
+
 def test_a_wrong_encoding_is_explained(read):
     with pytest.raises(UsageError, match=r"not valid utf-8.*--encoding"):
         read(statement(["Müller"]).encode("cp1252"), encoding="utf-8")

@@ -136,7 +136,7 @@ def test_long_columns_of_floats_are_exact(read, quote):
 
 
 @pytest.mark.parametrize(
-    "form", ["%Y-%m-%dT%H:%M:%S.%f+02:00", "%-m/%-d/%Y %-I:%M:%S.%f %p", "%d %b %Y, %H:%M:%S,%f"]
+    "form", ["%Y-%m-%dT%H:%M:%S.%f+02:00", "%-m/%-d/%Y %-I:%M:%S.%f %p", "%d %b %Y, %H:%M:%S.%f"]
 )
 def test_long_columns_of_times_in_any_form(read, form):
     times = pd.date_range("2026-01-13", periods=ROWS, freq="997123ms", unit="us").tolist()

@@ -1,17 +1,21 @@
 """CSV and its kin.
 
 The file is read in blocks of whole lines. The first and last go through the `csv` module, which
-shows each row as it is. Those between go through pandas' faster parser, which hides short and
-long rows, so its result is kept only where it accounts for every line and separator.
+shows each row as it is. Those between go through a faster parser if their rows are regular: ours,
+in threads, if they have no quotes, and otherwise that of pandas.
 """
 
 import io
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TextIO
 
+import numpy as np
+
 from workings.core.errors import UsageError
-from workings.tables.cells import Row
+from workings.tables.cells import THREADS, Column, Row
 from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options
 from workings.tables.readers.dialect import (
@@ -21,8 +25,9 @@ from workings.tables.readers.dialect import (
     detect_dialect,
     split_rows,
 )
-from workings.tables.readers.encoding import detect_encoding, undecodable
+from workings.tables.readers.encoding import detect_encoding, error_handler, undecodable
 from workings.tables.readers.fast_csv import occurrences, read_quickly, storage, usual_width
+from workings.tables.readers.plain_csv import split_plain
 from workings.tables.readers.source import Source
 from workings.tables.table import Account
 
@@ -35,8 +40,11 @@ def read_delimited(source: Source, options: Options, account: Account) -> Sheet:
     account.briefs.append("CSV")
     encoding = detect_encoding(source, options, account)
     try:
-        with io.TextIOWrapper(source.open(), encoding) as file:
-            return _read(_Blocks(file, options), options, account)
+        with (
+            io.TextIOWrapper(source.open(), encoding, error_handler(options)) as file,
+            ThreadPoolExecutor(THREADS) as pool,
+        ):
+            return _read(_Blocks(file, options), pool, options, account)
     except UnicodeError as error:
         raise undecodable(error) from error
 
@@ -49,17 +57,30 @@ class _Blocks:
         self.had_nuls = False
         self._file = file
         self._top_lines = _MIN_TOP_LINES + (options.header[1] if options.header else 0)
-        self._ahead = self._cut()
-        self.text = next(self._ahead).lstrip("\ufeff")
-        self._next = next(self._ahead, None)
+        self._uncut = self._cut()
+        self.text = next(self._uncut).lstrip("\ufeff")
+        self.split: Future[list[Column] | None] | None = None
+        self._start_split: Callable[[str], Future[list[Column] | None]] | None = None
+        self._ahead: deque[tuple[str, Future[list[Column] | None] | None]] = deque()
+        self._look_ahead(1)
 
     @property
     def is_last(self) -> bool:
-        return self._next is None
+        return not self._ahead
+
+    def split_ahead(self, start: Callable[[str], Future[list[Column] | None]]) -> None:
+        """Have the coming blocks split while earlier ones are taken. `split` is this block's."""
+        self._start_split = start
+        self._ahead = deque((text, start(text)) for text, _ in self._ahead)
 
     def advance(self, lines: int) -> None:
         self.line += lines
-        self.text, self._next = self._next or "", next(self._ahead, None)
+        self.text, self.split = self._ahead.popleft()
+        self._look_ahead(THREADS + 1)
+
+    def _look_ahead(self, blocks: int) -> None:
+        while len(self._ahead) < blocks and (text := next(self._uncut, None)) is not None:
+            self._ahead.append((text, self._start_split(text) if self._start_split else None))
 
     def rows(self, dialect: Dialect) -> list[Row]:
         """Split this block, joined to the next ones if a quoted field runs on into them."""
@@ -67,9 +88,10 @@ class _Blocks:
             try:
                 return split_rows(self.text, dialect, self.line)
             except OpenQuoteError:
-                if self._next is None or len(self.text) > MAX_FIELD / 2:
+                if self.is_last or len(self.text) > MAX_FIELD / 2:
                     raise
-                self.text, self._next = self.text + self._next, next(self._ahead, None)
+                self.text += self._ahead.popleft()[0]
+                self._look_ahead(1)
 
     def _cut(self) -> Iterator[str]:
         held = self._lines(EDGE)
@@ -100,7 +122,7 @@ class _Blocks:
         return text if text.endswith("\n") or not text else text + "\n"
 
 
-def _read(blocks: _Blocks, options: Options, account: Account) -> Sheet:
+def _read(blocks: _Blocks, pool: ThreadPoolExecutor, options: Options, account: Account) -> Sheet:
     separator = options.separator
     if declared := re.match(r'"?sep=(.)"?[,;]*\n', blocks.text, re.IGNORECASE):
         separator = separator or declared[1]
@@ -119,8 +141,13 @@ def _read(blocks: _Blocks, options: Options, account: Account) -> Sheet:
         account.note("Spaces around values were removed")
     lines = blocks.text.count("\n")
     dtypes = [] if blocks.is_last else storage(rows)
+    blocks.split_ahead(lambda text: pool.submit(split_plain, text, dialect, len(dtypes)))
     while not blocks.is_last:
         blocks.advance(lines)
+        if not blocks.is_last and blocks.split and (columns := blocks.split.result()):
+            lines = len(columns[0])
+            sheet.add_columns(columns, np.arange(blocks.line, blocks.line + lines, dtype=np.int32))
+            continue
         lines = occurrences(blocks.text.encode(), "\n")
         if not blocks.is_last and (read := read_quickly(blocks.text, lines, dialect, dtypes)):
             sheet.add_columns(read[0], read[1] + blocks.line)

@@ -34,6 +34,11 @@ class Dialect:
         names = {mark: name for name, mark in SEPARATORS.items()}
         return names.get(self.separator, repr(self.separator))
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether the fast parsers can split it."""
+        return not self.escape and self.separator != " " and self.separator.isascii()
+
     def reader(self, text: str, *, strict: bool = False) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD))
         return csv.reader(

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from workings.tables.cells import PACKED_WIDTH, Column, Row, column_of, is_packed, tidy
 from workings.tables.readers.dialect import Dialect, is_well_quoted
-from workings.tables.readers.plain_csv import split_plain
 
 _STRAY = re.compile("[\xa0\u202f\u2009\u200b\ufeff\u3000]")
 
@@ -41,10 +40,8 @@ def read_quickly(
     A column that outgrows its bytes becomes objects in `dtypes`, for later blocks too.
     """
     mark, data = dialect.separator, text.encode()
-    if dialect.escape or mark == " " or not mark.isascii():
+    if not dialect.is_simple:
         return None
-    if b'"' not in data and (columns := split_plain(data, mark, len(dtypes))):
-        return _stripped(columns, data), np.arange(lines, dtype=np.int32)
     if (columns := _parsed(data, mark, dtypes)) is None:
         return None
     if full := [at for at, c in enumerate(columns) if is_packed(c) and c.dtype == dtypes[at]]:
@@ -59,21 +56,6 @@ def read_quickly(
     if " " in text or len(starts) < lines:
         columns = [np.strings.strip(column) if is_packed(column) else column for column in columns]
     return [column if is_packed(column) else _tidied(column) for column in columns], starts
-
-
-def _stripped(columns: list[Column], data: bytes) -> list[Column]:
-    if b" " not in data and b"\t" not in data:
-        return columns
-    return [np.strings.strip(column) if _has_margins(column) else column for column in columns]
-
-
-def _has_margins(column: Column) -> bool:
-    """Whether a cell may start or end in a space, which is quicker to ask than to mend."""
-    characters = column.view(np.uint8)
-    is_space = (characters == ord(" ")) | (characters == ord("\t"))
-    size = column.itemsize
-    ends = is_space[:-1] & (characters[1:] == 0)
-    return bool(ends.any() or is_space[::size].any() or is_space[size - 1 :: size].any())
 
 
 def _starts(

@@ -13,7 +13,7 @@ from workings.tables.cells import Native, column_of, tidy
 from workings.tables.layout.grid import Grid, named
 from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options
-from workings.tables.readers.encoding import detect_encoding, undecodable
+from workings.tables.readers.encoding import detect_encoding, error_handler, undecodable
 from workings.tables.readers.source import MB, NoDataError, Source, check_shape, too_large
 from workings.tables.table import Account, listed, quoted
 
@@ -37,7 +37,7 @@ class Document:
         account.briefs.append("JSON")
         encoding = detect_encoding(source, options, account)
         try:
-            with io.TextIOWrapper(source.open(), encoding) as file:
+            with io.TextIOWrapper(source.open(), encoding, error_handler(options)) as file:
                 values = list(self._values(file.read().lstrip("\ufeff")))
         except UnicodeError as error:
             raise undecodable(error) from error

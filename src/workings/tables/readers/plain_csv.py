@@ -4,12 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workings.tables.cells import PACKED_WIDTH, Column
+from workings.tables.readers.dialect import Dialect
 
 _MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], "<u8")
 
 
-def split_plain(data: bytes, mark: str, width: int) -> list[Column] | None:
+def split_plain(text: str, dialect: Dialect, width: int) -> list[Column] | None:
     """A block's columns as bytes, if each line has `width` short cells."""
+    if '"' in text or not dialect.is_simple or not width:
+        return None
+    data, mark = text.encode(), dialect.separator
     characters = np.frombuffer(data, np.uint8)
     breaks = characters == ord("\n")
     ends = np.flatnonzero(breaks | (characters == ord(mark)))
@@ -27,7 +31,22 @@ def split_plain(data: bytes, mark: str, width: int) -> list[Column] | None:
             return None
         columns.append(_gathered(words, starts, sizes, longest))
         starts = ends[at::width] + 1
-    return columns
+    return _stripped(columns, data)
+
+
+def _stripped(columns: list[Column], data: bytes) -> list[Column]:
+    if b" " not in data and b"\t" not in data:
+        return columns
+    return [np.strings.strip(column) if _has_margins(column) else column for column in columns]
+
+
+def _has_margins(column: Column) -> bool:
+    """Whether a cell may start or end in a space, which is quicker to ask than to mend."""
+    characters = column.view(np.uint8)
+    is_space = (characters == ord(" ")) | (characters == ord("\t"))
+    size = column.itemsize
+    ends = is_space[:-1] & (characters[1:] == 0)
+    return bool(ends.any() or is_space[::size].any() or is_space[size - 1 :: size].any())
 
 
 def _gathered(
