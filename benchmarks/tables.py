@@ -7,7 +7,7 @@
 Each side runs in a new process. "Cold" is from that process's start to the answer, so it counts
 imports and starting the sandbox; "warm" counts only reading and answering. Memory is the peak of
 the sum over the process and all its descendants, with shared pages counted once (PSS).
-"Read" is `read_table` against `read_csv`, alone. Run it without pyarrow, as Workings doesn't need it.
+"Read" is `read_table` against `read_csv`, alone. Run it without pyarrow, as a base install is.
 """
 
 import argparse

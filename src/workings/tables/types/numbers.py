@@ -5,9 +5,10 @@ is parsed, which tells the sign and scale of all the others, whose digits are ga
 """
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ class Numbers:
 
     column: Column
     shapes: list[Shape]
-    codes: NDArray[np.intp]
+    codes: NDArray[Any]
     digits: NDArray[np.int64]
 
     @property
@@ -151,7 +152,7 @@ class Numbers:
                 return None
         signs = self._each(mark, _sign, 0)
         if rare or (signs < 0).any():
-            values = values * signs.take(self.codes)
+            values = values * signs[self.codes]
         too_long = False
         for index in rare:
             exact = self._exact(index, mark)
@@ -181,7 +182,7 @@ class Numbers:
 
     def _floats(self, mark: str) -> NDArray[np.float64]:
         # Both sides of the division are exact as floats, so it rounds as `float(text)` does.
-        values = self._divisors(mark).take(self.codes)
+        values = self._divisors(mark)[self.codes]
         np.divide(self.digits, values, out=values)
         for code, shape in enumerate(self.shapes):
             if shape.infinity:
@@ -207,9 +208,18 @@ class Numbers:
         return values
 
 
+class _Slice(NamedTuple):
+    """Some rows, coded by their own shapes. `cut` has those too long for their shape to show."""
+
+    codes: NDArray[np.uint16]
+    firsts: dict[bytes, int]
+    counts: list[int]
+    cut: list[int]
+
+
 def scan_numbers(column: Column) -> Numbers:
     """Sort every cell of a column by its shape."""
-    codes, digits = np.empty(len(column), np.intp), np.empty(len(column), np.int64)
+    digits = np.empty(len(column), np.int64)
     known: dict[bytes | str, int] = {}
     firsts: list[int] = []
 
@@ -219,25 +229,33 @@ def scan_numbers(column: Column) -> Numbers:
             firsts.append(index)
         return known[shape]
 
-    def scan(start: int) -> tuple[dict[bytes, int], list[int]]:
-        """Code a slice by its own shapes. Give their first rows, and the rows that were cut."""
-        part = slice(start, start + SLICE)
-        matrix = matrix_of(_packed(column[part]))
-        shapes, digits[part] = _shapes(matrix), _digits(matrix)
-        codes[part], first = distinct_rows(shapes)
+    def scan(start: int) -> _Slice:
+        matrix = matrix_of(_packed(column[start : start + SLICE]))
+        shapes, digits[start : start + SLICE] = _shapes(matrix), _digits(matrix)
+        codes, first = distinct_rows(shapes)
         cut = np.flatnonzero(matrix[:, -1]).tolist() if matrix.shape[1] == _SHAPE_WIDTH else []
-        return {shapes[at].tobytes().rstrip(b"\0"): at for at in first}, cut
+        rows = {shapes[at].tobytes().rstrip(b"\0"): start + at for at in first}
+        return _Slice(codes.astype(np.uint16), rows, np.bincount(codes).tolist(), cut)
 
-    starts = range(0, len(column), SLICE)
-    for start, (local, cut) in zip(starts, in_parallel(scan, starts), strict=True):
-        found = [code_of(shape, start + at) for shape, at in local.items()]
-        if found != list(range(len(found))):
-            codes[start : start + SLICE] = np.take(found, codes[start : start + SLICE])
-        for at in cut:  # a cell that was cut short is a shape of its own
-            codes[start + at] = code_of(text_at(column, start + at), start + at)
-    counts = np.bincount(codes, minlength=len(firsts)).tolist()
+    starts, parts, counts = range(0, len(column), SLICE), [], Counter[int]()
+    for start, part in zip(starts, in_parallel(scan, starts), strict=True):
+        found = [code_of(shape, index) for shape, index in part.firsts.items()]
+        counts.update(dict(zip(found, part.counts, strict=True)))
+        codes = np.array(found, np.min_scalar_type(len(firsts) + len(part.cut))).take(part.codes)
+        for at in part.cut:  # a cell that was cut short is a shape of its own
+            counts[int(codes[at])] -= 1
+            codes[at] = code = code_of(text_at(column, start + at), start + at)
+            counts[code] += 1
+        parts.append(codes)
+    codes = np.concatenate(parts or [np.empty(0, np.uint8)])
     texts = [text_at(column, index) for index in firsts]
-    described = zip(firsts, texts, map(parse_numeral, texts), counts, strict=True)
+    described = zip(
+        firsts,
+        texts,
+        map(parse_numeral, texts),
+        map(counts.__getitem__, range(len(firsts))),
+        strict=True,
+    )
     return Numbers(column, [Shape(*each) for each in described], codes, digits)
 
 
