@@ -3,7 +3,7 @@
 import dataclasses
 import re
 
-from workings.checks import check
+from workings.checks import Report, run_checks
 from workings.core.errors import UsageError
 from workings.core.loop import off_loop
 from workings.core.runs import Run
@@ -46,8 +46,7 @@ async def review(
     findings = (*[_DRIFTED] * runner.has_drifted, *_rounded_inputs(run))
     outcome = dataclasses.replace(outcome, findings=findings)
     if work.settings.checks:
-        found = await off_loop(_checked, work, outcome, value)
-        outcome = await _audited(work, dataclasses.replace(outcome, findings=(*findings, *found)))
+        outcome = await _audited(work, await off_loop(_checked, work, outcome, value))
     for finding in outcome.findings:
         work.emit(finding)
     return dataclasses.replace(outcome, confidence="doubtful") if outcome.findings else outcome
@@ -106,8 +105,15 @@ async def accept(work: Work, outcome: Outcome) -> Outcome:
     return dataclasses.replace(outcome, value=value, evidence=(*outcome.evidence, *passed))
 
 
-def _checked(work: Work, outcome: Outcome, value: object) -> list[Finding]:
-    return [*_misuses_of_data(work, outcome.derivation), *_free_checks(work, outcome, value)]
+def _checked(work: Work, outcome: Outcome, value: object) -> Outcome:
+    """The outcome with what the free checks found, or else with what they looked for."""
+    report = _free_checks(work, outcome, value)
+    findings = (*outcome.findings, *_misuses_of_data(work, outcome.derivation), *report.findings)
+    is_alone = work.settings.samples == 1 and not work.settings.verify  # a vote has more to tell
+    evidence = (
+        (*outcome.evidence, report.evidence) if is_alone and not findings else outcome.evidence
+    )
+    return dataclasses.replace(outcome, findings=findings, evidence=evidence)
 
 
 def _misuses_of_data(work: Work, derivation: tuple[Execution, ...]) -> list[Finding]:
@@ -118,7 +124,7 @@ def _misuses_of_data(work: Work, derivation: tuple[Execution, ...]) -> list[Find
     return work.task.sources.misuses(work.task.question, last.program, last.run, before=before)
 
 
-def _free_checks(work: Work, outcome: Outcome, value: object) -> list[Finding]:
+def _free_checks(work: Work, outcome: Outcome, value: object) -> Report:
     task, last = work.task, outcome.derivation[-1].program
     given = {*task.sources.names, *(tool.name for tool in task.tools), last.input_name or ""}
     # A question's cells are checked as one program. A stage or a follow-up is checked alone.
@@ -127,7 +133,7 @@ def _free_checks(work: Work, outcome: Outcome, value: object) -> list[Finding]:
         given |= bound_names("\n".join(cell.program.code for cell in work.runner.cells[:-1]))
     code = last.code if alone else outcome.code
     earlier = [message.content for turn in task.history for message in turn]
-    return check(
+    return run_checks(
         task.question,
         code if last.language == "python" else "",
         value,

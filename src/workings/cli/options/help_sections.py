@@ -6,7 +6,7 @@ import click
 
 _SECTIONS = {
     "Your data": "--file --db --context --hide-values",
-    "The result": "--format --out --save --json --template --explain --trace --quiet",
+    "The result": "--format --out --rows --save --json --template --explain --trace --quiet",
     "The model": "--model --base-url --temperature --seed --prompt --examples --zero-shot",
     "The method": "--strategy --language --choice --stage --tools --mcp --allow-host",
     "Checking": "--verify --verify-model --review --samples --min-confidence --checks "

@@ -6,6 +6,7 @@ wrong guess costs little: every family's instructions fit any question.
 
 import re
 
+_END_CHARACTERS = 2_000
 _MONTH = r"(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _SIGNS = {
     "dates": rf"\b(\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{4}}|{_MONTH} (\d\d?\w*,? )?\d{{4}})\b"
@@ -22,6 +23,9 @@ _SIGNS = {
 
 def family_of(question: str) -> str:
     """Return `dates`, `math`, `general` or, for a word problem, `arithmetic`."""
+    # A search holds the interpreter's lock until it ends, so a long question is read at its ends.
+    if len(question) > 2 * _END_CHARACTERS:
+        question = f"{question[:_END_CHARACTERS]}\n{question[-_END_CHARACTERS:]}"
     for family, sign in _SIGNS.items():
         if re.search(sign, question):
             return family

@@ -142,7 +142,7 @@ def _is_typed_in(code: str, goal: Goal) -> bool:
     gold, flow = as_number(goal.gold), follow(code)
     if not (gold and flow and goal.question) or abs(gold) in _COMMON_KNOWLEDGE:
         return False
-    return abs(gold) in flow.numbers and not read_question(goal.question).gives(abs(gold))
+    return abs(gold) in flow.numbers and not read_question(goal.question).gives_in_any_unit(gold)
 
 
 def _whole_program(reply: str) -> str | None:
