@@ -40,6 +40,8 @@ def ask(sandbox, *replies, question=TOTAL, **options):
         ("print(sales.head())\nprint(sales.region.nunique())", TOTAL, True),
         ("with open('a.log') as f:\n    print(f.read()[:500])", "How many faults?", True),
         ("print(query('SELECT * FROM sales LIMIT 5'))", TOTAL, True),
+        ("print(sales)", TOTAL, True),
+        ("sales", "What did we sell?", False),
         ("print(sales.head())", "Show the first five rows.", False),
         ("print(sales.dtypes)", "What are the columns' types?", False),
         ("print(sales.region.unique())", "Which regions are there?", False),

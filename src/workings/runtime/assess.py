@@ -111,7 +111,9 @@ def _checked(work: Work, outcome: Outcome, value: object) -> Outcome:
     findings = (*outcome.findings, *_misuses_of_data(work, outcome.derivation), *report.findings)
     is_alone = work.settings.samples == 1 and not work.settings.verify  # a vote has more to tell
     evidence = (
-        (*outcome.evidence, report.evidence) if is_alone and not findings else outcome.evidence
+        (*outcome.evidence, report.evidence)
+        if is_alone and work.task.sources.inputs and not findings
+        else outcome.evidence
     )
     return dataclasses.replace(outcome, findings=findings, evidence=evidence)
 

@@ -25,6 +25,7 @@ _QUANTITY = r"\b(how (many|much)|total|sum|average|mean|median|most|least|highes
 _ASKS_FOR = {
     "rows": r"\b(first|last|top|head|tail|sample|random|preview|few|show|display|print|list)\b"
     r"|look like|what(.s| is) in\b",
+    "table": rf"^(?!.*{_QUANTITY})",
     "structure": r"\b(columns|fields|keys|headers|schema|structure|shape|dimensions|dtypes?"
     r"|data ?types?|tables|size|how (big|large)|describe)\b",
     "blanks": r"missing|blank|null|empty|\bnan\b|\bn/?a\b|without|\bno\b|\black",
@@ -78,7 +79,7 @@ def _python_kind(code: str, data_names: Collection[str]) -> str | None:
             case _:
                 known |= dict.fromkeys(changed_names(statement))
     last = shown[-1] if shown else None
-    return "rows" if last == _DATA else last if last in _ASKS_FOR else None
+    return "table" if last == _DATA else last if last in _ASKS_FOR else None
 
 
 def _printed(node: ast.expr) -> list[ast.expr]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from workings.core.errors import UsageError
 from workings.evals import field_name, read_rows
-from workings.models.chat_format import encodable
+from workings.models import encodable
 from workings.training.examples.prompts import Chat, template_for
 
 log = logging.getLogger("workings")

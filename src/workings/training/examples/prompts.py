@@ -6,7 +6,7 @@ from typing import TypeAlias
 from workings.core.chat import Message
 from workings.core.files import read_text
 from workings.evals import Problem
-from workings.models.embedded.folders import trained_prompt
+from workings.models import trained_prompt
 from workings.runtime import Prompt, Task, parse_prompt
 
 Chat: TypeAlias = list[dict[str, str]]

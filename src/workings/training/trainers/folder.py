@@ -13,7 +13,7 @@ import filelock
 
 from workings.core.errors import UsageError
 from workings.core.files import write_atomically
-from workings.models.embedded.folders import read_json
+from workings.models import read_json
 
 VERSION = 1
 _SETTINGS, _LOCK, _WHOLE = "training.json", ".lock", "whole"

@@ -11,8 +11,7 @@ from typing import Any
 
 from workings.core.errors import ModelUnavailableError, UsageError, import_extra
 from workings.core.text import did_you_mean, excerpt
-from workings.models.embedded.folders import CONVERTIBLE, PROMPT_FILE
-from workings.models.embedded.machine import thread_count
+from workings.models import CONVERTIBLE, PROMPT_FILE, thread_count
 from workings.training.trainers.folder import RunFolder
 from workings.training.trainers.plan import Plan
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from workings.core.errors import UsageError
 from workings.evals import Problem
-from workings.models.embedded.hub import HubModel
+from workings.models import HubModel
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
