@@ -47,6 +47,13 @@ RIGHT = {
     "a summary below": (f"Date|Text|Amount\n{LEDGER}\nOpening balance|5\nClosing balance|264.75\n", "Amount", 259.75),
     "sections with details": (f"Account:|1\nDate|Text|Amount\n{LEDGER}\nAccount:|2\nDate|Text|Amount\n{LEDGER}", "Amount", 519.5),
     "sections under one header": ("Item|Units|Value\nSavings\nA|1|10\nB|2|25\nTotal||35\nPension\nC|3|7\nD|4|12\nTotal||19\nGrand total||54\n", "Value", 54),
+    "sections with nothing between": ("Item|Units|Value\nSavings\nA|1|10\nB|2|25\nPension\nC|3|7\nD|4|12\n", "Value", 54),
+    "a product named Total, last": ("Product|Qty\nWidget|5\nGadget|7\nNut|1\nCrest Total|13\n", "Qty", 26),
+    "a small total": ("Product|Qty\nWidget|5\nGadget|7\nNut|1\nTotal Qty|13\n", "Qty", 13),
+    "balances after the rows": (f"Datum|Text|Betrag\n{LEDGER}\n2026-03-01|Anfangssaldo|100\n2026-03-31|Endsaldo|115\n", "Betrag", 259.75),
+    "two summaries together": (f"Month|Visits|Nights\n{MONTHS}12 months to June|2900|9000\nPercentage change|4|5\n", "Visits", 1501),
+    "periods that only look like summaries": ("Period|Return\nLast 3 months|2\nLast 6 months|5\nLast 12 months|9\nYear to date|4\n", "Return", 20),
+    "a rating called Average": ("Shop|Rating|n\nA|Average|2\nB|Good|5\nC|Poor|9\nD|Average|4\n", "n", 20),
     "series details": ("Series|North|South\nUnit|Points|Points\nFrequency|Annual|Annual\nCode|A1|B2\n2024|10|1\n2025|12|2\n", "North", 22),
     "details of one series": ("Title|Output\nCDID|ABMI\nUnit|m\nRelease date|2026-02-13\nImportant notes\n2024 Q1|10\n2024 Q2|12\n2024 Q3|15\n", "Output", 37),
     "details in another language": ("|Nord|Sud\nMesure|Indice|Indice\nBase|2015|2015\nClé|K1|K2\n2025-01|10|1\n2025-02|12|2\n", "Nord", 22),
@@ -65,6 +72,8 @@ DOUBTED = {
     "balances without dates": ("Text|Amount\nOpening balance|500\nShop|-40\nPay|90\nClosing balance|550\n", "balance"),
     "text that runs on in the first column": ("Text|Date|Amount\nCARD|2026-04-18|6.5\nCafe Nord\nCARD|2026-04-19|8.5\nKiosk Sud\nFEE|2026-04-20|1\n", "row"),
     "a second row of words": ("Item|Unit|Line\nname|price|cost\nbolt|3|1.5\nnut|4|2\n", "header"),
+    "all regions": ("Region|Sales\nAll regions|55\nNorth|12\nSouth|34\nWest|9\n", "twice"),
+    "years among quarters": ("Y|Q|Sales\n2024|H1|10\n|H2|12\n|Year|22\n2025|H1|11\n|H2|15\n|Year|26\n", "twice"),
     "another table": ("a|b\nx|1\ny|2\n\nc|d|e\nz|3|4\n", "another table"),
 }  # fmt: skip
 
@@ -105,7 +114,7 @@ def test_plain_evidence_leaves_no_doubt(laid_out, name):
 
 
 @pytest.mark.parametrize(
-    "first", ["Ann|absent|excused", "Ann|Absent|Absent", "Anna|krank|beurlaubt", "Ann|tbd|"]
+    "first", ["Ann|absent|excused", "Ann|Absent|Absent", "Anna|krank|beurlaubt", "Ann|tbd|", "Ann|Good|Poor"]
 )
 def test_a_first_row_of_words_is_data(laid_out, first):
     table = read_table(laid_out(f"name|score|score\n{first}\nBob|5|6\nAl|7|8\n"))

@@ -15,6 +15,7 @@ from workings.tables.layout.vocabulary import PART, is_totals_label
 from workings.tables.options import Options
 
 _MOST_DEPTH = 40
+_SUMMARY_ROWS = 15
 _MOST_PARTS = 40
 _LONG = 100  # rows, beyond which nothing is mere notes
 _END = 2**31 - 2
@@ -155,7 +156,7 @@ def main_block(blocks: list[Block], sheet: Sheet) -> Block:
             *main.head.pattern.kinds.values()
         }
         if (
-            more > 3 * cells
+            (more > 3 * cells and height <= _SUMMARY_ROWS)
             or (more >= cells and (block.breadth > main.breadth + 1 or main.breadth == 1))
             or (rows > height and (height < 2 or (height < 6 and is_ledger)))
         ):

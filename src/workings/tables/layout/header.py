@@ -150,6 +150,8 @@ def _guess(rows: list[Line], pattern: Pattern) -> tuple[list[Line], int]:
         if not _groups(rows[first - 1], rows[first : last + 1], pattern):
             break
         first -= 1
+    if first and first < last and _names_stub(rows[first - 1], rows[first : last + 1], pattern):
+        first -= 1
     return rows[first : last + 1], last + 1
 
 
@@ -222,7 +224,9 @@ def _only_missing(row: Line, pattern: Pattern) -> int:
 def _continues(header: list[Line], row: Line, beneath: list[Line], pattern: Pattern) -> bool:
     """Whether the row under the header is more of the header."""
     labels = pattern.labels(row)
-    if could_be_data(header, row, pattern) and _has_words_for_values(row, beneath, pattern):
+    if could_be_data(header, row, pattern) and _has_words_for_values(
+        header[-1], row, beneath, pattern
+    ):
         return False
     if is_units(row, pattern) or len({row.cells[at] for at in labels}) == len(pattern.kinds) > 1:
         return True
@@ -235,17 +239,34 @@ def _continues(header: list[Line], row: Line, beneath: list[Line], pattern: Patt
     return bool(labels or pattern.values(row)) or len(set(row.places) - named) > 1
 
 
-def _has_words_for_values(row: Line, beneath: list[Line], pattern: Pattern) -> bool:
+def _has_words_for_values(above: Line, row: Line, beneath: list[Line], pattern: Pattern) -> bool:
     """Whether the row is like "Ann, absent, excused": an item whose values are words."""
     places = pattern.labels(row)
     words = [row.cells[at] for at in places]
-    label = next(row.cells[at] for at in pattern.used if at not in pattern.kinds)
+    stub = min(pattern.used - pattern.kinds.keys())
+    label = row.cells[stub]
+    is_like_items = len({each.cell(stub).istitle() for each in (row, *beneath[:5])}) == 1
     return (
         any(says(vocabulary.NO_VALUE, word) for word in words)
         or any(each.cell(at) in words for each in beneath if each.has_value for at in places)
+        or (
+            is_like_items
+            and label.istitle()
+            and above.cell(stub).islower()
+            and " " not in "".join(words)
+        )
         or (len(set(words)) == 1 < len(words))
         or (label[0].isupper() and all(word.islower() and word not in MEASURES for word in words))
     )
+
+
+def _names_stub(row: Line, header: list[Line], pattern: Pattern) -> bool:
+    """Whether a lone word right above the header names the labels, which nothing else does."""
+    left = min(pattern.used)
+    is_short = row.places == [left] and bool(
+        re.fullmatch(r"[^\W\d]+(?: [^\W\d]+)?", row.cells[left])
+    )
+    return is_short and not header[0].gap and not any(each.cell(left) for each in header)
 
 
 def _groups(row: Line, header: list[Line], pattern: Pattern) -> bool:

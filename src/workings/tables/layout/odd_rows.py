@@ -58,6 +58,7 @@ def _are_headings(grid: Grid, labels: dict[int, str], pattern: Pattern, stub: in
         return False
     return (
         stub in pattern.kinds
+        or (pattern.typical > 2 and len(pattern.kinds) > 1 and min(heights) > 2)
         or all(text.endswith(":") for text in labels.values())
         or all(
             grid.lines[row] in grid.gaps or is_totals_label(grid.row(row - 1).filled[0])

@@ -51,21 +51,30 @@ STATISTIC = _any_of(
     r"|(?:change|growth|difference) (?:on|from|since|over|vs|in %|\(?%).*|year[- ]on[- ]year.*"
     r"|(?:veränderung|variation|évolution|variación|variazione|variação|verandering)"
     r" (?:in|en|gegen\w*|ggü|zum|sur|par|annuel\w*|\w*anual|\(?%).*|cumul\w*\b.*|kumuliert.*"
-    r"|acumulado.*"
+    r"|acumulado.*|\d+ months (?:to|ended|ending) .*|(?:number|no\.) of (?:transactions|rows|records)\W*"
 )
 PART = _any_of(
-    r"\W*(?:of which|o/w|thereof|davon|darunter|dont|de (?:los|las) cuales|del cual|di cui|waarvan"
+    r"\W*(?:of which|o/w|thereof|including|davon|darunter|dont|de (?:los|las) cuales|del cual|di cui|waarvan"
     r"|dos quais|w tym|z toho|varav|heraf|hvorav|josta|ebből|в том числе|из них)\b|\W*(?:うち|其中)"
 )
 BALANCE = _any_of(
     r"\W*(?:(?:opening|closing|beginning|ending|starting|previous|new|final|initial|start|end)"
     r" (?:\w+ )?balance\b.*|balance(?: (?:at|as|on|brought|carried|forward|[bc]/?[fd])\b.*)?"
-    r"|(?:brought|carried) forward|(?:anfangs|end|eröffnungs|schluss|begin|eind|start)saldo\b.*"
+    r"|(?:brought|carried) forward|\w+saldo\b.*"
     r"|(?:anfangs|end)bestand|(?:alter |neuer )?kontostand\b.*|(?:saldo)?vortrag|übertrag"
     r"|(?:\w+ )?(?:saldo|solde)(?: (?:ini\w+|fina\w+|ant\w+|précédent|pocz\w+|koń\w+|au|al|am"
     r"|per|em|do dia|d'ouverture|de clôture|créditeur|débiteur|a\w?tual|\d+)\b.*)?"
     r"|(?:входящий|исходящий) остаток.*|остаток на.*"
     r"|.{0,3}(?:残高|繰越|余额))\W*"
+)
+BALANCE_COLUMN = _any_of(r"\bbal\b|balance|saldo|solde|kontostand|bestand|остаток|残高|余额")
+EVERYTHING = _any_of(
+    r"(?:all|alle|tous|toutes|tod[oa]s|tutti)(?: \w+){0,2}|overall|ensemble|combined"
+)
+# With these beside "total", a label is no name of a firm or a product.
+_GENERAL = _any_of(
+    r"account|amount|annual|net|gross|final|running|year\w*|month\w*|period|invoice|order|report"
+    r"|sales?|costs?|expenses?|revenues?|income|value|due|paid|spen[dt]\w*|items?|all|\w*\d\w*"
 )
 
 SOURCE = _any_of(
@@ -111,6 +120,16 @@ def is_totals_label(cell: str) -> bool:
 def is_bare_totals_label(cell: str) -> bool:
     """Whether a cell says "Total" and no more."""
     return len(cell) < 100 and bool(_TOTAL_ALONE.fullmatch(cell))
+
+
+def could_be_name(label: str, columns: list[str]) -> bool:
+    """Whether a label with "total" in it has a proper name too, as "Colgate Total" has."""
+    named = set(re.findall(r"\w+", " ".join(columns).casefold()))
+    return any(
+        word.istitle() and word.casefold() not in named
+        for word in re.findall(r"\w+", label)
+        if not (is_totals_label(word) or says(_GENERAL, word) or word == "Grand")
+    )
 
 
 def says(words: re.Pattern[str], cell: str) -> bool:

@@ -6,7 +6,7 @@ from workings.tables.layout.grid import Grid
 from workings.tables.layout.totals.amounts import Amounts, amounts_of
 from workings.tables.layout.totals.evidence import Shape
 from workings.tables.layout.totals.verdicts import assume_kept, set_aside
-from workings.tables.layout.vocabulary import BALANCE, says
+from workings.tables.layout.vocabulary import BALANCE, BALANCE_COLUMN, says
 from workings.tables.options import Options
 from workings.tables.table import Account
 
@@ -28,7 +28,7 @@ def without_balances(grid: Grid, options: Options, account: Account) -> Grid:
         return grid
     shape = Shape(grid, set(rows))
     amounts = [each.leaving_out(rows) for each in amounts_of(grid, options)]
-    moves = [each for each in amounts if not BALANCE.search(each.name)]
+    moves = [each for each in amounts if not BALANCE_COLUMN.search(each.name)]
     proven = {at for pair in pairwise(rows) if _leads(*pair, amounts) for at in pair}
     rows = [at for at in rows if (at in proven or at in edges) and at not in kept]
     rows = [at for at in rows if any(each.has(at) for each in amounts)]
@@ -40,6 +40,12 @@ def without_balances(grid: Grid, options: Options, account: Account) -> Grid:
         account.briefs.append("balances set aside")
         fact = "Set aside the balances at {}, which are no transactions"
         set_aside(grid, sure, fact, account, settled=True)
+    elif _are_a_pair(grid, counted) and shape.has_dates and not options.keep_totals:
+        sure = counted
+        fact = (
+            "Set aside the balances at {}, though the transactions don't lead from one to the other"
+        )
+        set_aside(grid, sure, fact, account, warns=True)
     if others := [at for at in rows if at not in sure]:
         fact = "Kept what may be balances, at {}; they would be counted as transactions"
         warns = bool(set(others) & set(counted)) and (
@@ -47,6 +53,14 @@ def without_balances(grid: Grid, options: Options, account: Account) -> Grid:
         )
         assume_kept(grid, others, fact, account, warns=warns)
     return grid.without(sure)
+
+
+def _are_a_pair(grid: Grid, rows: list[int]) -> bool:
+    """Whether there are just two balances with different labels, each at an end of the table."""
+    labels = {cell for row in rows for cell in grid.row(row).filled if says(BALANCE, cell)}
+    return (
+        len(rows) == len(labels) == 2 and rows[0] in (0, len(grid) - 2) and rows[1] == len(grid) - 1
+    )
 
 
 def _leads(first: int, last: int, amounts: list[Amounts]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -44,6 +44,14 @@ def statistic_rows(grid: Grid, labelled: dict[int, str]) -> dict[int, str]:
                 says(vocabulary.STATISTIC, cell) and (follows or row in last)
             ):
                 found.setdefault(row, cell)
+    first = (grid.row(row).filled[:2] for row in range(min(last.start + 1, 30)) if row not in under)
+    are_categories = (
+        any(says(vocabulary.STATISTIC, cell) for cells in first for cell in cells)
+        if found
+        else False
+    )
+    if are_categories or len(found) > size / 2:
+        return {row: cell for row, cell in found.items() if row in under}
     # Formulas that were filled down too far leave zeros among such rows.
     strays = [row - 1 for row in found if row in last and grid.row(row - 1).filled == ["0"]]
     return dict.fromkeys(strays, "") | found
@@ -100,6 +108,22 @@ def closers_of_groups(
     ]
     are_most = len(found) >= max(len(groups) * 0.7, 2)
     return [row for row in found if are_most or (proofs[row] > 2 and len(groups) < _LAST_ROWS)]
+
+
+def recurring_subtotals(grid: Grid, labelled: dict[int, str], amounts: list[Amounts]) -> list[int]:
+    """Rows with one label, such as "Year" or "Both sexes", each the sum of the rows to the next."""
+    numeric, size = {each.name for each in amounts}, len(grid)
+    for at in [at for at, name in enumerate(grid.names) if name not in numeric][:_LABEL_COLUMNS]:
+        for sample in (size - 1, 0):
+            rows = grid.rows_with({at: grid.row(sample).cells[at]}).tolist()
+            if sample in labelled or not 1 < len(rows) <= size / 3:
+                continue
+            edges = pairwise([-1, *rows] if sample else [*rows, size])
+            spans = [(b if sample else a, (a + 1, b)) for a, b in islice(edges, 20)]
+            proofs = (proof_of(row, span, amounts, lenient=True) > 1 for row, span in spans)
+            if all(proofs) and any(each.figures(row) > 1 for each in amounts for row in rows[:9]):
+                return rows
+    return []
 
 
 def nested_subtotals(row: int, parts: list[int], amounts: list[Amounts]) -> list[int] | None:

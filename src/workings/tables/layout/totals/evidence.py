@@ -29,6 +29,7 @@ class Evidence:
         is_misplaced: It has words in a column of dates or numbers.
         has_details: It has a date or words beyond its label, as an item has.
         is_at_edge: It ends the table or a section, or it starts the table and adds up.
+        could_be_name: Its label has a proper name, as a firm's or a product's has.
         has_peers: Other rows like it add up, or it stands under one that does.
     """
 
@@ -43,6 +44,7 @@ class Evidence:
     has_own_date: bool
     is_at_edge: bool
     is_after_gap: bool
+    could_be_name: bool = False
     has_peers: bool = False
 
     @property
@@ -55,6 +57,9 @@ class Evidence:
             if not (self.proof or self.is_misplaced or self.word == "statistic"):
                 weight = min(weight, DOUBTFUL if self.has_peers else 1)
             return max(weight, DOUBTFUL) if self.proof > 2 else weight
+        is_ordinary = not (self.is_sparse or self.is_misplaced or self.has_peers)
+        if self.could_be_name and is_ordinary and 0 < self.proof < 3:
+            weight -= 2
         weight += 1 if self.has_peers else 0 if self.is_at_edge else -2
         if not self.proof and (self.has_numbers or self.word == "phrase"):
             weight += self.is_plausible - 1

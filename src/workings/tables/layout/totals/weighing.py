@@ -16,7 +16,7 @@ from workings.tables.layout.totals.evidence import (
     proof_of,
     spans_of,
 )
-from workings.tables.layout.vocabulary import is_bare_totals_label
+from workings.tables.layout.vocabulary import EVERYTHING, could_be_name, is_bare_totals_label, says
 from workings.tables.options import Options
 
 SMALL = 5_000  # rows searched for sums that have no label, and labelled rows weighed one by one
@@ -29,7 +29,7 @@ class Weighing:
 
     Attributes:
         amounts: The columns of numbers; of the first rows only, if no later row needs them.
-        subtotals: Rows without a label that a last total shows to be sums.
+        subtotals: Rows without a word for a total that a last total, or their like, show to be sums.
         parts: Rows labelled "of which".
         unweighed: Labelled rows, where there are too many to weigh.
     """
@@ -43,12 +43,14 @@ class Weighing:
         if size > SMALL:
             self._drop_plain_names()
         self.parts = candidates.part_rows(grid.start(SMALL))
-        self.subtotals: list[int] = []
         self.evidence: dict[int, Evidence] = {}
         self.unweighed = list(self.labels) if len(self.labels) > SMALL else []
         is_plain = not self.labels and self.end == size and not self._may_end_in_total()
         is_skipped = size > SMALL and (is_plain or bool(self.unweighed))
         self.amounts = amounts_of(grid.start(SMALL) if is_skipped else grid, options)
+        self.subtotals = candidates.recurring_subtotals(
+            grid.start(SMALL), self.labels, self.amounts
+        )
         if is_skipped or not self.end or not self.amounts:
             return
         if size <= SMALL:
@@ -103,7 +105,9 @@ class Weighing:
                 has_peers = peers > 0 and (row >= end or len(proven) > inner / 2)
                 has_peers |= row > end and found[row - 1].weight >= SURE
                 found[row] = self._with_peers(row, each) if has_peers else each
-            elif row - 1 in left_out and found[row - 1].weight >= SURE and row in left_out:
+            elif (row >= end and row in statistics and statistics & {row - 1, row + 1}) or (
+                row - 1 in left_out and found[row - 1].weight >= SURE and row in left_out
+            ):
                 found[row] = replace(each, has_peers=True)
         self.evidence = found
 
@@ -146,6 +150,7 @@ class Weighing:
             has_own_date=any(kind_of(cell) == "date" for cell in own),
             is_at_edge=is_last or row + 1 in self._starts or (row == 0 and proof > 0),
             is_after_gap=is_after_gap,
+            could_be_name=could_be_name(self.labels.get(row, ""), self._grid.names),
         )
 
     def _proof_without_label(self, row: int, amounts: list[Amounts], *, is_apart: bool) -> int:
@@ -157,6 +162,8 @@ class Weighing:
             proof = 2 * (proof > 1)
         if proof == 3 and not any(each.has(row) and each.figures(row) > 2 for each in amounts):
             proof = 2 + (span[1] - span[0] > 4)
+        if proof == 2 and says(EVERYTHING, self._grid.row(row).filled[0]):
+            return 3
         if proof or not is_apart:
             return proof
         latest = ((start, self.end) for start in range(max(self.end - _MOST_PERIODS, 0), self.end))
@@ -169,5 +176,5 @@ class Weighing:
         if row > _MOST_NESTED:
             return False
         found = candidates.nested_subtotals(row, self.parts, self.amounts)
-        self.subtotals = [at for at in found or () if at not in self.labels]
+        self.subtotals += [at for at in found or () if at not in self.labels]
         return found is not None
