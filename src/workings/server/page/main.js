@@ -83,7 +83,7 @@ async function greet() {
   fill(byId("trouble"));
   try {
     const { model } = await api.aboutServer();
-    isModelLocal = model.startsWith("local");
+    isModelLocal = /^local(:|$)/.test(model);
     fill(byId("model"), h("span.unseen", "Model: "), model);
   } catch (error) {
     fill(byId("trouble"), notice(error, h("button", { type: "button", onclick: greet }, "Try again")));
