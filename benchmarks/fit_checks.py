@@ -24,23 +24,21 @@ THRESHOLD = 1.0
 ENOUGH = """
     contradicts_wording.absolute contradicts_wording.amount contradicts_wording.compounded
     contradicts_wording.direction contradicts_wording.ratio contradicts_wording.rest
-    implausible_step.zero contradicts_wording.reversed contradicts_wording.twice
+    contradicts_wording.reversed contradicts_wording.twice contradicts_wording.unmet
     dropped_remainder.noise dropped_remainder.unasked ignored_quantity.cancelled
-    ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.related
-    implausible_result.above_whole implausible_result.fraction implausible_result.inexact
-    implausible_result.negative implausible_result.probability implausible_result.type
-    implausible_result.uneven ignored_quantity.rate
-    implausible_step.fraction implausible_step.negative typed_in.amount unexplained_constant.unknown
+    ignored_quantity.factor ignored_quantity.odd_one_out ignored_quantity.rate
+    ignored_quantity.related implausible_result.above_whole implausible_result.fraction
+    implausible_result.inexact implausible_result.negative implausible_result.probability
+    implausible_result.type implausible_result.uneven implausible_step.fraction
+    implausible_step.negative implausible_step.zero typed_in.amount unexplained_constant.unknown
     unit_clash.money unit_clash.period unit_clash.rate unit_clash.sum unit_clash.unconverted
     unknown_api.missing unused_value.dead wrong_target.no_difference wrong_target.no_division
     wrong_target.no_percent
 """
 FAINT = """
-    contradicts_wording.unmet
     ignored_quantity.aside ignored_quantity.stray ignored_quantity.twin
     implausible_result.not_whole implausible_result.zero implausible_step.uneven
-    unexplained_constant.derived wrong_target.no_remainder
-    wrong_target.other_variable
+    unexplained_constant.derived wrong_target.no_remainder wrong_target.other_variable
 """
 RANGES = dict.fromkeys(ENOUGH.split(), (THRESHOLD, 4.0))  # reported even when alone
 RANGES |= dict.fromkeys(FAINT.split(), (0.0, 0.9 * THRESHOLD))  # only together with another

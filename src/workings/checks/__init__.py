@@ -1,6 +1,8 @@
-"""Private: every sign of a wrong program that needs no further run and no model call.
+"""Signs of a wrong program that need no further run and no model call.
 
-Read `weighing.py` first: it gathers the signs that the files in `rules/` find.
+Read `weighing.py` first. It has the question parsed (`question/`) and the program's data flow
+traced (`analysis/`), decides which rules apply (`scope.py`), and weighs the signs that they find
+(`rules/`). `data/` compares a program with the user's tables.
 """
 
 from workings.checks.analysis.flow import Flow, follow

@@ -65,8 +65,8 @@ def _reads_data(flow: Flow) -> bool:
 def _has_unseen_data(flow: Flow, question: Question) -> bool:
     """Whether most of the program's numbers come from a text that we weren't shown."""
     numbers = {n for n in flow.numbers if n > 12 or (n > 1 and n % 1)} - _ROUND_NUMBERS
-    strangers = sum(not question.gives(number) for number in numbers)
-    return strangers == len(numbers) > 1 or (strangers >= 3 and 2 * strangers > len(numbers))
+    unexplained = sum(not question.gives(number) for number in numbers)
+    return unexplained == len(numbers) > 1 or (unexplained >= 3 and 2 * unexplained > len(numbers))
 
 
 def _applies_formulas(flow: Flow, question: Question) -> bool:

@@ -18,7 +18,6 @@ from workings.core.text import printable
 _MOST_FINDINGS = 5
 _LEAST_WEIGHT = 0.25  # a lighter sign adds to the doubt, but isn't worth a line of its own
 
-_BASICS = "a typed-in or impossible result"
 _LOOKED_FOR = {
     Kind.STORY: "unused values, ignored quantities, clashing units and an implausible result",
     Kind.TABLE: "ignored percentages, clashing units and a typed-in or implausible result",
@@ -78,7 +77,9 @@ def run_checks(
     elif case.kind in _LOOKED_FOR:
         evidence = f"The free checks looked for {_LOOKED_FOR[case.kind]}, and have no finding."
     else:
-        evidence = f"The free checks looked for {_BASICS}, and have no finding."
+        evidence = (
+            "The free checks looked for a typed-in or impossible result, and have no finding."
+        )
         evidence += "" if case.kind is Kind.DATA else " They can't judge the method."
     return Report(tuple(_findings(find_signs(case))), evidence)
 
@@ -90,7 +91,7 @@ def is_typed_in(
     inputs: Collection[str] = (),
     value_from: str | None = None,
 ) -> bool:
-    """Whether the result is a literal that nothing computed. The question shows up more guises."""
+    """Whether the result is a literal and not computed. The question reveals more disguises."""
     flow = follow(program, inputs=inputs, value_from=value_from)
     return flow is not None and typed_in(flow, read_question(question))
 
@@ -129,5 +130,5 @@ def _findings(signs: list[Sign]) -> list[Finding]:
 
 
 def weight_of(signs: Iterable[Sign]) -> float:
-    """Each variety counts once: its repeats mostly share one cause."""
+    """Add up the weights. A sign that repeats counts once, as its repeats mostly share a cause."""
     return sum(WEIGHTS.get(name, 0) for name in sorted({sign.name for sign in signs}))

@@ -20,11 +20,13 @@ _COUNTS = re.compile(
 _OF_A_GROUP = re.compile(r" (of (the|his|her|their|its|those|these|all)|the|as|times)\b")
 _VERBS = ("do", "does", "did", "is", "are", "was", "were", "will", "would", "can", "has", "have")
 _IRREGULAR = ("people", "children", "men", "women", "fish", "sheep", "mice", "teeth", "geese")
-_SMOOTHED = (
+_AVERAGED = (
     r"average|mean|median|typical\w*|expect\w*|per|rate|ratio|approximately|about|estimate\w*"
 )
-_QUOTIENT = rf"{_SMOOTHED}|each|percent\w*|probability|chance|speed|fast|fraction|times"
-_RAGGED = r"compound\w*|interest|convert\w*|exchange|tax\w*|npv|present value|deviation|variance"
+_QUOTIENT = rf"{_AVERAGED}|each|percent\w*|probability|chance|speed|fast|fraction|times"
+_RARELY_EVEN = (
+    r"compound\w*|interest|convert\w*|exchange|tax\w*|npv|present value|deviation|variance"
+)
 _SIGNED = (
     r"changes?(?! (does|did|will|would|should|do|is))|changed|net|npv|return|growth|gain|loss"
     r"|difference|variance|balance|temperature|degrees|elevation|altitude|value|rate|flow|income"
@@ -56,7 +58,7 @@ def wants_number(question: Question) -> bool:
 def counted_thing(question: Question) -> str | None:
     """What the question asks to be counted, if that comes only in whole numbers."""
     asked = re.sub(r"\d+ (\w+ )?per\b", "", question.asked)  # a rate that is given, not asked for
-    if re.search(rf"\b({_SMOOTHED})\b", asked) or question.says(r"decimal places?"):
+    if re.search(rf"\b({_AVERAGED})\b", asked) or question.says(r"decimal places?"):
         return None
     if not (found := _COUNTS.search(question.asked)):
         is_age = question.asks(r"how old|ages?") and question.people
@@ -114,8 +116,8 @@ def is_puzzle(question: Question) -> bool:
 
 def should_come_out_even(question: Question) -> bool:
     """Whether it is a puzzle that asks for no quotient, and has no growth on growth."""
-    is_ragged = question.asks(_QUOTIENT) or question.says(_RAGGED)
-    return is_puzzle(question) and not is_ragged
+    is_rarely_even = question.asks(_QUOTIENT) or question.says(_RARELY_EVEN)
+    return is_puzzle(question) and not is_rarely_even
 
 
 def certainty(question: Question) -> int | None:

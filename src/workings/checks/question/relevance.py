@@ -15,7 +15,7 @@ _GENERAL = stems(
     "time take get need buy final overall"
 )
 _MOST_IN_A_SIMPLE_STORY = 5
-_COMPARES = r"how (many|much) (\w+ )?(more|fewer|less|\w+er)"
+_COMPARES = r"how (many|much) (\w+ )?(more|fewer|less|\w+er)\b.*\b(than|now)"
 _WHOLE_BILL = r"total|in all|altogether|with|including"
 _TIME = ("clock", "calendar")
 _PER = re.compile(r"(?:\b(?:per|each|every|an?|many) |/|\b(?=\w+ly\b))(\w+)", re.IGNORECASE)
@@ -27,7 +27,7 @@ _OR_MORE = re.compile(r"\bor (more|less|fewer|higher|lower|over|under|older|youn
 _THRESHOLD = re.compile(r"\b(over|under|below|above|ages?|aged) $", re.IGNORECASE)
 
 
-def is_scenery(quantity: Quantity, used: Sequence[Quantity], question: Question) -> bool:
+def is_descriptive(quantity: Quantity, used: Sequence[Quantity], question: Question) -> bool:
     """Whether it only describes, dates, sums up or counts off what the question gives anyway."""
     if quantity.text.startswith("dozen"):  # a mere unit, if things are also priced by the dozen
         return question.text.count("dozen") > 1 and question.says(r"(\d|s) (a|per|each) dozen")

@@ -10,8 +10,8 @@ from workings.checks.question.parser import Question
 from workings.checks.question.units import CONVERSIONS
 from workings.checks.question.words import figure
 
-_EVERYWHERE = (0, 1, 2, 0.5)
-_FAMOUS = (3.14159, 2.71828, 1.41421, 9.81)
+_ALWAYS_ALLOWED = (0, 1, 2, 0.5)
+_COMMON_CONSTANTS = (3.14159, 2.71828, 1.41421, 9.81)
 
 
 def find(case: Case) -> Iterator[Sign]:
@@ -26,13 +26,13 @@ def find(case: Case) -> Iterator[Sign]:
         for operand in term.operands
     ]
     literals = {t.number: t for t in operands if t.op == "number" and t.number is not None}
-    strangers = {n: term for n, term in literals.items() if not question.gives(n)}
-    known = _common_knowledge(question) if strangers else []
-    strangers = {n: term for n, term in strangers.items() if not _is_known(n, known)}
+    unexplained = {n: term for n, term in literals.items() if not question.gives(n)}
+    known = _common_knowledge(question) if unexplained else []
+    unexplained = {n: term for n, term in unexplained.items() if not _is_known(n, known)}
     given = sum(question.gives(number) for number in literals if number != 1)
-    if len(strangers) >= min(given, 3):
-        return  # its data come from somewhere that we weren't shown
-    for number, term in strangers.items():
+    if len(unexplained) >= min(given, 3):
+        return  # so many must come from a text that we weren't shown
+    for number, term in unexplained.items():
         variety = "derived" if _is_derived(number, question) else "unknown"
         message = (
             f"The {figure(number)} on line {term.line} isn't in the question, "
@@ -43,7 +43,7 @@ def find(case: Case) -> Iterator[Sign]:
 
 def _common_knowledge(question: Question) -> list[float]:
     topical = [n for words, numbers in CONVERSIONS.items() if question.says(words) for n in numbers]
-    return [*_EVERYWHERE, *_FAMOUS, *topical]
+    return [*_ALWAYS_ALLOWED, *_COMMON_CONSTANTS, *topical]
 
 
 def _is_known(number: float, known: list[float]) -> bool:

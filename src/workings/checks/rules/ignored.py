@@ -13,16 +13,16 @@ from workings.checks.case import Case, Sign
 from workings.checks.question.parser import Question
 from workings.checks.question.quantities import Quantity, numbers_in
 from workings.checks.question.relevance import (
+    is_descriptive,
     is_passed_over,
     is_related,
-    is_scenery,
     is_set_aside,
     picks_a_part,
 )
 from workings.checks.question.words import figure, stems
 
 _MOST_QUANTITIES = 14  # beyond this it is a listing of data, from which a question picks
-_CONVERSIONS = (0, 1, 2, 7, 12, 60, 100)  # more likely that, than a trace of some quantity
+_CONVERSIONS = (0, 1, 2, 7, 12, 60, 100)  # likely conversions, not mental arithmetic
 
 
 def find(case: Case) -> Iterator[Sign]:
@@ -35,7 +35,7 @@ def find(case: Case) -> Iterator[Sign]:
     unexplained = [n for n in written if n not in _CONVERSIONS and not question.gives(n)]
     for each in stated:
         is_trivial = each.number == 0 or (each.number == 1 and not each.is_money)
-        if each in used or is_trivial or is_scenery(each, used, question):
+        if each in used or is_trivial or is_descriptive(each, used, question):
             continue
         if not _is_merged(each, question, unexplained[:30]) and not _is_built_in(each, flow):
             variety = _variety(each, used, question)
@@ -128,7 +128,7 @@ def _used_too_seldom(used: list[Quantity], flow: Flow, question: Question) -> It
     groups: dict[float, list[Quantity]] = {}
     for each in used:
         is_echo = each.phrase.lower() in question.asked or each.before.endswith("other ")
-        if not is_echo and not is_scenery(each, used, question):
+        if not is_echo and not is_descriptive(each, used, question):
             number = 2 if each.number == 0.5 else each.number  # "half" and "twice" both give a 2
             groups.setdefault(number, []).append(each)
     for number, twins in groups.items():

@@ -24,7 +24,7 @@ def find(case: Case) -> Iterator[Sign]:
 
 
 def _literal(term: Term, question: Question) -> int | None:
-    """The power of money in a literal: 1, 0, or None if the question doesn't settle it."""
+    """The exponent of money in a literal's unit: 1 for $4, 0 for 4 pens, None if unknown."""
     stated = [each for each in question.quantities if each.is_spelled(term.number or 0)]
     if term.number in (0, 1, 2, 100) or not stated:
         return None

@@ -7,14 +7,14 @@ from workings.checks.case import Case, Sign
 from workings.checks.question import expected
 from workings.checks.question.words import figure
 
-_MEANT = r"full|whole|complete\w*|left ?over|remainder|at most|maximum|afford|fit|evenly"
+_ROUNDING_IMPLIED = r"full|whole|complete\w*|left ?over|remainder|at most|maximum|afford|fit|evenly"
 
 
 def find(case: Case) -> Iterator[Sign]:
     question, flow = case.question, case.flow
     if flow is None:
         return
-    meant = expected.allows_rounding(question) or question.says(_MEANT)
+    meant = expected.allows_rounding(question) or question.says(_ROUNDING_IMPLIED)
     meant = meant or question.asks("can|could|able|left|remain\\w*")
     meant = meant or any(term.op == "%" for term in flow.terms)  # the remainder is kept too
     for term in flow.reaching:

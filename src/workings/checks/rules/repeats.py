@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from workings.checks.case import Case, Sign
 
-_GOES_ON = (
+_REPEATED = (
     r"previous\w*|before|preceding|prior|compound\w*|every|subsequent\w*|successive\w*|again|another"
     r"|(each|per) (\w+ )?(day|week|month|year|hour|time)|annual\w*|doubles|consecutive"
 )
@@ -14,7 +14,7 @@ _GOES_ON = (
 def find(case: Case) -> Iterator[Sign]:
     """`b = a * 2; c = b * 2`, where the question has one "twice"."""
     question, flow = case.question, case.flow
-    if flow is None or question.says(_GOES_ON):
+    if flow is None or question.says(_REPEATED):
         return
     for term in flow.reaching:
         if term.op not in ("+", "-", "*", "/") or term.operands[0].op != "name":

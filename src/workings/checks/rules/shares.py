@@ -20,7 +20,7 @@ _FALL = re.compile(
 _OF_THE_REST = re.compile(r" of (the|what|his|her|their) ?('s|is|was)? (remain\w+|rest|left\w*)")
 _RATIO = re.compile(r"\bratio\b[^.?]{0,60}?\b([1-9]\d{0,3}) ?(?::|to) ?([1-9]\d{0,3})\b")
 
-_Doubts = Iterator[tuple[str, Term, str]]  # a variety, the step, and what that step does
+_Faults = Iterator[tuple[str, Term, str]]  # a variety, the step, and what that step does
 
 
 def find(case: Case) -> Iterator[Sign]:
@@ -57,7 +57,7 @@ def _scaled(flow: Flow, factor: float) -> Iterator[tuple[Term, Term]]:
                 yield term, base
 
 
-def _one_side_of_a_ratio(flow: Flow, question: Question) -> _Doubts:
+def _one_side_of_a_ratio(flow: Flow, question: Question) -> _Faults:
     """Parts in the ratio a:b are a/(a+b) and b/(a+b) of their total, not a/b of it."""
     found = _RATIO.search(question.text)
     if not found or found[1] == found[2]:
@@ -70,7 +70,7 @@ def _one_side_of_a_ratio(flow: Flow, question: Question) -> _Doubts:
             yield "ratio", term, does
 
 
-def _of_the_whole(share: Quantity, flow: Flow, question: Question) -> _Doubts:
+def _of_the_whole(share: Quantity, flow: Flow, question: Question) -> _Faults:
     """A share "of the rest" is taken of the number that the question began with."""
     if not _OF_THE_REST.match(share.after):
         return
@@ -81,7 +81,7 @@ def _of_the_whole(share: Quantity, flow: Flow, question: Question) -> _Doubts:
         yield from (("rest", term, does) for term, base in scaled if base.number == whole)
 
 
-def _compounded(share: Quantity, flow: Flow, question: Question) -> _Doubts:
+def _compounded(share: Quantity, flow: Flow, question: Question) -> _Faults:
     """A share of the original amount is the same each time: it doesn't grow on itself."""
     is_flat = re.match(r" of (the|its) (original|initial)", share.after)
     if not (is_flat or question.says("simple interest")) or question.says(r"compound\w*"):
@@ -93,7 +93,7 @@ def _compounded(share: Quantity, flow: Flow, question: Question) -> _Doubts:
             yield "compounded", term, f"compounds {share.text}, but it is of the original amount"
 
 
-def _wrong_way(share: Quantity, flow: Flow, question: Question) -> _Doubts:
+def _wrong_way(share: Quantity, flow: Flow, question: Question) -> _Faults:
     around = " ".join(f"{share.before} # {share.after}".lower().split())
     rises, falls = bool(_RISE.search(around)), bool(_FALL.search(around))
     opposite = 1 - share.number if rises else 1 + share.number
@@ -106,7 +106,7 @@ def _wrong_way(share: Quantity, flow: Flow, question: Question) -> _Doubts:
             yield "direction", term, does
 
 
-def _as_an_amount(share: Quantity, flow: Flow, question: Question) -> _Doubts:
+def _as_an_amount(share: Quantity, flow: Flow, question: Question) -> _Faults:
     """`price - 20` or `price + 0.2`, for 20%."""
     amounts = {each.number for each in question.quantities if each.form != "percent"}
     rates = {share.number, round(100 * share.number, 9)} - amounts - {1, 100}

@@ -10,8 +10,8 @@ from workings.checks.question.parser import Question
 from workings.checks.question.words import word_set
 from workings.checks.scope import Kind
 
-# What holds, picks, converts or dresses a value, and works nothing out.
-_CARRIERS = word_set(
+# Operations that only store, select, convert or format a value.
+_NON_COMPUTING = word_set(
     """number text name library list item either format negative int float str repr bool complex
     tuple set dict call get append copy strip join round abs Fraction Decimal Rational Integer
     Float S N sympify nsimplify simplify evalf array float64 int64 eval literal_eval loads
@@ -31,14 +31,14 @@ def find(case: Case) -> Iterator[Sign]:
 
 
 def typed_in(flow: Flow, question: Question) -> bool:
-    """Whether the result is a literal, bare or disguised."""
-    if all(_only_carries(term, question) for term in flow.reaching):
+    """Whether the result is a literal, plain or disguised as arithmetic."""
+    if all(_computes_nothing(term, question) for term in flow.reaching):
         return True
     if len(outcomes := _outcomes(flow.result)) == 1 and None not in outcomes:
         return True
     if flow.result.number is None or len(flow.numbers) > _MOST_LITERALS:
         return False
-    return _passes_through(flow, question) or _ignores(question, flow)
+    return _passes_through(flow, question) or _is_padded(question, flow)
 
 
 def _is_looked_up(case: Case, flow: Flow) -> bool:
@@ -79,7 +79,7 @@ def _outcomes(result: Term) -> set[float | None]:
     return outcomes
 
 
-def _only_carries(term: Term, question: Question) -> bool:
+def _computes_nothing(term: Term, question: Question) -> bool:
     if term.op == "text":  # an expression in a string is worked out by whatever reads it
         return not _is_formula(term.text)
     if term.op == "int" and len(term.operands) > 1:
@@ -88,7 +88,7 @@ def _only_carries(term: Term, question: Question) -> bool:
         operand = term.operands[0].number  # "Round 2.567" is done by just such a call
         changed = term.number is None or operand != term.number
         return not (operand is not None and changed and question.gives(operand))
-    return term.op in _CARRIERS
+    return term.op in _NON_COMPUTING
 
 
 def _is_formula(text: str) -> bool:
@@ -116,7 +116,7 @@ def _passes_through(flow: Flow, question: Question) -> bool:
     return not gives(result)
 
 
-def _ignores(question: Question, flow: Flow) -> bool:
+def _is_padded(question: Question, flow: Flow) -> bool:
     """Whether it pads out a number that the question doesn't give, as `41 + 1` or `84 / 2` do."""
     is_padded = len(flow.numbers) <= 3 and sum(number > 2 for number in flow.numbers) == 1
     if not is_padded or question.is_formal or question.is_truncated:

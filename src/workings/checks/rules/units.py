@@ -8,7 +8,7 @@ from workings.checks.analysis.flow import Flow
 from workings.checks.analysis.terms import Term
 from workings.checks.case import Case, Sign
 from workings.checks.question.parser import Question
-from workings.checks.question.relevance import is_scenery
+from workings.checks.question.relevance import is_descriptive
 from workings.checks.question.units import UNITS, Unit, units_in
 from workings.checks.question.words import split, stems
 
@@ -119,7 +119,7 @@ def _unconverted(question: Question, flow: Flow) -> Iterator[Sign]:
     used = [each for each in question.quantities if each.number in flow.numbers]
     mentions = [_asked_unit(question)]
     for each in used:
-        if not is_scenery(each, used, question):
+        if not is_descriptive(each, used, question):
             per = re.search(r"(?:\b(?:per|an?|each|every) |/)(\w+)", each.after)
             mentions += [each.unit, UNITS.get(per[1]) if per else None]
     units = sorted({unit for unit in mentions if unit}, key=lambda unit: unit.size)
