@@ -44,7 +44,7 @@ TRANSLATED = {
     ),
     "inner_join_drops_rows": (
         "SELECT SUM(amount) FROM orders JOIN customers USING (customer_id) "
-        "WHERE segment != 'Public'",
+        "WHERE segment IS DISTINCT FROM 'Public'",
         "SELECT SUM(amount) FROM orders LEFT JOIN customers USING (customer_id) "
         "WHERE segment IS DISTINCT FROM 'Public'",
     ),

@@ -27,7 +27,7 @@ class Rows:
         return replace(self, conditions=(*self.conditions, *conditions))
 
     def select(self, columns: str, ending: str = "") -> str:
-        where = " AND ".join(f"({each})" for each in self.conditions)
+        where = " AND ".join(f"({each})" if " OR " in each else each for each in self.conditions)
         clauses = (self.with_clause, "SELECT", columns, self.tables and f"FROM {self.tables}")
         return " ".join(filter(None, (*clauses, where and f"WHERE {where}", ending)))
 

@@ -130,10 +130,11 @@ def _aggregate(block: Block, call: exp.Expr) -> str:
 
 
 def _limit(block: Block) -> str:
-    count = "rows" if block.limit is None else f"{block.limit:,}"
+    count = "some" if block.limit is None else f"{block.limit:,}"
     if not block.ordering:
-        return f"first {count}, in no set order"
+        return f"{count} of them, in no set order"
     key = block.ordering[0]
     end = "highest" if key.args.get("desc") else "lowest"
+    which = f"the {end}" if block.limit == 1 else f"the {count} {end}"
     skipping = ", after skipping some" * bool(block.select.args.get("offset"))
-    return f"{end} {count} by {block.words(key.this if not key.this.is_int else block.meaning(key.this))}{skipping}"
+    return f"{which} by {block.words(block.meaning(key.this))}{skipping}"

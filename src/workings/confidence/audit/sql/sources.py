@@ -95,6 +95,9 @@ class Link:
     def side(self, source: Source) -> Field:
         return self.earlier if self.earlier.source is source else self.later
 
+    def other_side(self, source: Source) -> Field:
+        return self.later if self.earlier.source is source else self.earlier
+
 
 def read_source(query: "Query", node: exp.Expr, join: exp.Join | None) -> Source:
     """Find out what an item of a FROM clause is."""

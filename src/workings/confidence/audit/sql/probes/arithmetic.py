@@ -99,7 +99,7 @@ def _division(block: Block, divisions: list[Any]) -> Inquiry:
         kind="whole_number_division",
         tried="dividing as decimals",
         seen=f"{block.words(divisions[0])} divides whole numbers, and so drops the remainder.",
-        otherwise="With it",
+        otherwise="With the remainder",
         line=block.line(divisions[0]),
         codes=draft.codes(),
         strong=True,

@@ -45,10 +45,11 @@ def _counted(block: Block, call: exp.Expr) -> Field | None:
     if own and wording.wants_distinct:
         return own
     for noun in wording.counted[:1]:
-        named_sources = [s for s in block.sources if entity_of(s.name) == noun]
-        for source in named_sources:
-            key = source.table.key if source.table else None
-            return block.field_of(source, key.name) if key and len(block.sources) > 1 else None
+        for source in (each for each in block.sources if entity_of(each.name) == noun):
+            if key := source.table and source.table.key:
+                return block.field_of(source, key.name) if len(block.sources) > 1 else None
+            if len(words_of(source.name)) == 1:  # else it pairs two things, as PlaylistTrack does
+                return None
         for source in block.sources:
             for name in source.outputs or ():
                 field = block.field_of(source, name)

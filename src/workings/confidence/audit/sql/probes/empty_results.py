@@ -1,5 +1,6 @@
 """An empty result, a blank or a zero, and the step that left no row."""
 
+import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 
@@ -79,36 +80,45 @@ def _join(block: Block, source: Source, before: int) -> Inquiry:
 
 
 def _filter(block: Block, tests: tuple[exp.Expr, ...], before: int) -> Inquiry:
-    said = " and ".join(map(block.words, tests))
+    said, first = " and ".join(map(block.words, tests)), tests[0]
     seen = f"The test {said} leaves none of {counted(before, 'row')}."
-    fields = list(dict.fromkeys(field for test in tests for field in block.fields_in(test)))
-    is_beyond_the_data = False
-    if len(fields) == 1 and not any(test.find(exp.Query, exp.Is) for test in tests):
+    equalities = {each for each in tests if isinstance(each, exp.EQ) and not each.find(exp.Query)}
+    if len({each.this for each in equalities}) < len(equalities):
+        yield _trial(block, first, f"{seen} No row can have both values.", strong=True)
+        return
+    fields = block.fields_in(first)
+    is_natural = _is_as_asked(block, tests)
+    if len(set(fields)) == 1 and not any(test.find(exp.Query, exp.Is) for test in tests):
         field, rows = fields[0], block.rows_of([fields[0].source])
+        is_comparison = isinstance(first, exp.Predicate) and block.fields_in(first.this)
+        subject = block.sql(first.this) if is_comparison else field.sql
+        ordered = f"CAST({subject} AS TEXT)" if field.kind == "other" else subject
+        passes = " AND ".join(f"({block.sql(test)})" for test in tests)
         low, high, matches = yield [
-            rows.fact(
-                f"MIN(CAST({field.sql} AS TEXT))" if field.kind == "other" else f"MIN({field.sql})"
-            ),
-            rows.fact(
-                f"MAX(CAST({field.sql} AS TEXT))" if field.kind == "other" else f"MAX({field.sql})"
-            ),
-            rows.count(" AND ".join(f"({block.sql(test)})" for test in tests)),
+            rows.fact(f"MIN({ordered})"),
+            rows.fact(f"MAX({ordered})"),
+            rows.count(passes),
         ]
         if matches:
             seen += f" In all of {field.source.name}, {matches:,} pass{'es' * (matches == 1)} it."
         else:
-            ends = (named([each]).removesuffix(" 00:00:00") for each in (low, high))
-            seen += f" {field.name} runs from {' to '.join(ends)}."
-            is_beyond_the_data = _is_beyond(field, tests, str(low), str(high))
-    equalities = [test for test in tests if isinstance(test, exp.EQ) and not test.find(exp.Query)]
-    if len({block.sql(each.this) for each in equalities}) < len(
-        {block.sql(each) for each in equalities}
-    ):
-        yield _trial(block, tests[0], f"{seen} No row can have both values.", strong=True)
-        return
-    is_natural = _is_as_asked(block, tests) and not is_beyond_the_data
-    yield _trial(
-        block, tests[0], seen, settled=is_natural or asks_for_existence(block.query.wording)
+            ends = " to ".join(named([each]).replace(" 00:00:00", "") for each in (low, high))
+            seen += f" In {field.source.name}, its values run from {ends}."
+            is_natural = is_natural and not _is_beyond(field, tests, str(low), str(high))
+            numbers = [each for t in tests for each in t.iter_expressions() if each.is_number]
+            if isinstance(low, str) and field.kind == "date" and numbers:
+                yield _as_texts(block, numbers, f"{seen} Those are texts, not numbers.", len(low))
+    is_natural = is_natural or asks_for_existence(block.query.wording)
+    yield _trial(block, first, seen, settled=is_natural)
+
+
+def _as_texts(block: Block, numbers: list[exp.Expr], seen: str, width: int) -> Trial:
+    """In SQLite, the '2026' or '03' that STRFTIME gives never equals a number."""
+    texts = ((each, block.query.literal(each.name.zfill(width))) for each in numbers)
+    assert numbers[0].parent
+    trial = _trial(block, numbers[0].parent, seen, strong=True)
+    return dataclasses.replace(
+        trial, otherwise="Compared as text", codes=block.query.replacing(*texts)
     )
 
 

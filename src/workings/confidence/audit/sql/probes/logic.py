@@ -74,7 +74,7 @@ def negations_over_joins(block: Block) -> Iterator[Inquiry]:
             if many in (k.earlier.source, k.later.source)
         ]
         for link in links:
-            owner = link.later if link.earlier.source is many else link.earlier
+            owner = link.other_side(many)
             if owner.source in listed:
                 yield _negation(block, negative[0], link.side(many), owner)
 

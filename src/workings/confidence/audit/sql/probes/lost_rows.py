@@ -101,8 +101,7 @@ def _is_a_selection(source: Source) -> bool:
 
 
 def _misspelt_keys(block: Block, rows: Rows, link: Link, other: Source, seen: str) -> Inquiry:
-    match = link.side(other)
-    key = link.later if match is link.earlier else link.earlier
+    key, match = link.other_side(other), link.side(other)
     folded = [f"LOWER(TRIM(CAST({field.sql} AS TEXT)))" for field in (key, match)]
     matches = block.rows_of([other]).select(folded[1])
     (misspelt,) = yield [rows.count(f"{match.sql} IS NULL AND {folded[0]} IN ({matches})")]

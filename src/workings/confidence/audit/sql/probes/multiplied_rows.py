@@ -12,7 +12,6 @@ from workings.confidence.audit.sql.facts import Inquiry, Rows
 from workings.confidence.audit.sql.sources import Field, Link, Source
 from workings.confidence.audit.sql.trees import (
     ancestors,
-    conjuncts,
     verbatim,
 )
 from workings.confidence.audit.sql.words import have, mentions, says
@@ -119,7 +118,7 @@ def _repeated_key(block: Block, links: list[Link]) -> Inquiry:
 def _repeated_amounts(block: Block, source: Source, calls: list[exp.Expr]) -> Inquiry:
     links = [link for each in block.sources for link in block.links(each)]
     if len(block.sources) == 2 and len(links) == 1:  # the usual case has a much quicker test
-        other = links[0].later if links[0].earlier.source is source else links[0].earlier
+        other = links[0].other_side(source)
         rows = block.rows_of([other.source])
         count, different = yield [rows.fact(f"COUNT({other.sql})"), rows.distinct(other.sql)]
         if count == different:
@@ -131,61 +130,49 @@ def _repeated_amounts(block: Block, source: Source, calls: list[exp.Expr]) -> In
     if joined == own:
         return
     others = [each for each in block.sources if each is not source]
+    wording, names = block.query.wording, " and ".join(each.name for each in others)
     words = {word for field in block.fields_in(calls[0]) for word in words_of(field.name)}
-    is_named = any(mentions(block.query.wording, each.name) for each in others)
+    # A price from a list is rightly added once for each sale, unless the list is what is asked about.
+    is_list = not (source.table and source.table.of_kind("date"))
+    is_price = is_list and isinstance(calls[0], exp.Sum) and not _PER_UNIT.isdisjoint(words)
+    is_per_match = any(mentions(wording, each.name) for each in others)
+    is_meant = is_price and (is_per_match or not mentions(wording, source.name))
     yield Trial(
         kind="join_multiplies_rows",
         tried="counting each row once",
-        seen=f"The join to {' and '.join(each.name for each in others)} turns {counted(own, 'row')} of "
-        f"{source.name} into {joined:,}, so {block.words(calls[0])} counts some of them several times.",
+        seen=f"The join to {names} turns {counted(own, 'row')} of {source.name} into {joined:,}, "
+        f"so {block.words(calls[0])} counts some of them several times.",
         otherwise="With each counted once",
         line=block.line(next(each.join for each in (*others, source) if each.join)),
-        codes=_filtering(block, source) or _once_each(block, source, calls),
-        strong=not is_named or isinstance(calls[0], exp.Avg),
-        # A price is rightly added once for each sale, and so is anything "for each visit".
-        settled=(
-            isinstance(calls[0], exp.Sum)
-            and not _PER_UNIT.isdisjoint(words)
-            and _is_list_of_prices(source)
-            and not mentions(block.query.wording, source.name)
-        )
-        or says(block.query.wording, "weighted|each time"),
+        codes=_filtering(block, source, links) or _once_each(block, source, calls),
+        strong=not is_price,
+        settled=is_meant or says(wording, "weighted|each time"),
         cause="multiplied",
     )
 
 
-def _is_list_of_prices(source: Source) -> bool:
-    return not (source.table and source.table.of_kind("date"))
-
-
-def _filtering(block: Block, source: Source) -> Codes | None:
-    """The query with EXISTS in place of its joins, where those only choose rows."""
-    shown = (
-        *block.select.expressions,
-        *block.group_keys,
-        *block.ordering,
-        *conjuncts(block.select.args.get("having")),
-    )
-    others = [each for each in block.sources if each is not source]
-    is_plain = all(
-        each.is_inner_join and not (each.join and each.join.args.get("using"))
-        for each in block.sources[1:]
-    )
-    if (
-        not is_plain
-        or block.sources_in(*shown) != {source}
-        or len(block.aggregates) != len(block.sums)
-    ):
+def _filtering(block: Block, source: Source, links: list[Link]) -> Codes | None:
+    """The query with IN in place of its joins, where those only choose rows."""
+    select, others = block.select, [each for each in block.sources if each is not source]
+    shown = (*select.expressions, *block.group_keys, *block.ordering, select.args.get("having"))
+    only_adds = len(block.aggregates) == len(block.sums)
+    is_inner = all(each.is_inner_join for each in block.sources[1:])
+    own = [link for link in links if source in (link.earlier.source, link.later.source)]
+    if not (only_adds and is_inner and len(own) == 1):
         return None
     moved = [test for test in block.conditions if block.sources_in(test) - {source}]
-    tests = [*(test for each in block.sources for test in block.join_conditions(each)), *moved]
-    rows = Rows(
-        block.query.dialect, ", ".join(each.sql for each in others), tuple(map(block.sql, tests))
-    )
-    draft = block.query.draft().remove(moved)
-    draft[block.select].set("joins", None)
-    draft.replace(block.sources[0].node, source.sql)
-    return draft.add_condition(block.select, f"EXISTS ({rows.select('1')})").codes()
+    on = [t for each in block.sources for t in block.join_conditions(each) if t is not own[0].node]
+    if block.sources_in(*filter(None, shown)) != {source} or source in block.sources_in(
+        *on, *moved
+    ):
+        return None
+    using = [link.sql for link in links if link.node is None and link is not own[0]]
+    tests = (*using, *map(block.sql, (*on, *moved)))
+    rows = Rows(block.query.dialect, ", ".join(each.sql for each in others), tests)
+    draft = block.query.draft().remove(moved).replace(block.sources[0].node, source.sql)
+    draft[select].set("joins", None)
+    key, match = own[0].side(source), own[0].other_side(source)
+    return draft.add_condition(select, f"{key.sql} IN ({rows.select(match.sql)})").codes()
 
 
 def _once_each(block: Block, source: Source, calls: list[exp.Expr]) -> Codes:

@@ -3,14 +3,15 @@
 import dataclasses
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from typing import Any
 
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
 from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.catalog import Column
-from workings.confidence.audit.sql.facts import Inquiry
+from workings.confidence.audit.sql.facts import Fact, Inquiry
 from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
@@ -23,6 +24,9 @@ from workings.confidence.audit.vocabulary import (
     named,
     spelling_key,
 )
+
+_FEW_VALUES = 50
+_MOST_COMPARED = 500
 
 
 def absent_texts(block: Block) -> Iterator[Inquiry]:
@@ -37,60 +41,70 @@ def absent_texts(block: Block) -> Iterator[Inquiry]:
 
 def _examine(block: Block, test: exp.Expr, field: Field, texts: list[str]) -> Inquiry:
     assert field.column
-    query, rows, known = block.query, block.rows_of([field.source]), field.column.values
-    if not set(known).isdisjoint(texts):
+    query, rows = block.query, block.rows_of([field.source])
+    if not set(field.column.values).isdisjoint(texts):
         return
     listed = ", ".join(map(query.literal, texts))
     found, count = yield [rows.count(f"{field.sql} IN ({listed})"), rows.count()]
     if found or not count:
         return
-    text = texts[0]
-    seen = f"None of the {counted(count, 'row')} of {field.source.name} has {named(texts)} as {field.name}."
-    wanted = query.literal(text.lower())
-    others = [f for f in _text_fields(block) if f != field]
-    lowered = f"LOWER(CAST({field.sql} AS TEXT))"
-    like = query.literal(f"%{text.lower()}%")
-    longer, *elsewhere = yield [
-        rows.where(f"{lowered} LIKE {like}").texts(field.sql),
-        *(
-            block.rows_of([f.source]).fact(
-                f"MIN(CASE WHEN LOWER(CAST({f.sql} AS TEXT)) = {wanted} THEN CAST({f.sql} AS TEXT) END)"
-            )
-            for f in others
-        ),
-    ]
-    sign = "<>" if isinstance(test, exp.NEQ) else "="
+    hint, mended = yield from _whereabouts(block, field, texts[0])
     trial = Trial(
-        kind="absent_value",
+        kind="empty_result" if query.gives_nothing else "absent_value",
         tried="",
-        seen=seen,
+        seen=f"None of the {counted(count, 'row')} of {field.source.name} has {named(texts)} as "
+        f"{field.name}. {hint}".strip(),
+        otherwise="With that",
         advice="Check the tested text against the values that the column really holds.",
         line=block.line(test),
         strong=True,
         cause=block.cause(test),
     )
-    if query.gives_nothing:
-        trial = dataclasses.replace(trial, kind="empty_result")
+    if mended and len(texts) == 1:
+        sign = "<>" if isinstance(test, exp.NEQ) else "="
+        sql = f"{mended[0].sql} {sign} {query.literal(mended[1])}"
+        yield dataclasses.replace(trial, codes=query.replacing((test, sql)))
+    # Leaving out what isn't there does no harm, and "Are there any...?" may have the answer no.
+    if query.gives_nothing or not negation_of(test):
+        yield dataclasses.replace(trial, settled=not mended and asks_for_existence(query.wording))
+
+
+def _whereabouts(
+    block: Block, field: Field, text: str
+) -> Generator[list[Fact], Any, tuple[str, tuple[Field, str] | None]]:
+    """A sentence on where the text may be found, and the column and text to test instead."""
+    query, rows, text = block.query, block.rows_of([field.source]), text.lower()
+    others = [each for each in _text_fields(block) if each != field]
+
+    def lowered(each: Field) -> str:
+        return f"LOWER(CAST({each.sql} AS TEXT))"
+
+    def like(*patterns: str) -> Fact:
+        tests = (f"{lowered(field)} LIKE {query.literal(each)}" for each in patterns)
+        return rows.where(" OR ".join(tests)).texts(field.sql, _MOST_COMPARED)
+
+    def spelling_in(each: Field) -> Fact:
+        found = (
+            f"CASE WHEN {lowered(each)} = {query.literal(text)} THEN CAST({each.sql} AS TEXT) END"
+        )
+        return block.rows_of([each.source]).fact(f"MIN({found})")
+
+    common, longer, alike, *elsewhere = yield [
+        rows.texts(field.sql, _FEW_VALUES + 1),
+        like(f"%{text}%"),
+        like(f"{text[:3]}%", f"%{text[-3:]}"),
+        *map(spelling_in, others),
+    ]
     for other, spelt in zip(others, elsewhere, strict=True):
         if spelt:
-            codes = query.replacing((test, f"{other.sql} {sign} {query.literal(spelt)}"))
-            trial = dataclasses.replace(trial, seen=f"{seen} It is a value of {other}.")
-            yield dataclasses.replace(trial, otherwise="Tested there", codes=codes)
-            break
-    else:
-        if near := _nearest(text, [*longer, *known]) or (longer[0] if len(longer) == 1 else None):
-            codes = query.replacing((test, f"{field.sql} {sign} {query.literal(near)}"))
-            trial = dataclasses.replace(trial, seen=f"{seen} The nearest is {named([near])}.")
-            yield dataclasses.replace(trial, otherwise="With that", codes=codes)
-        elif home := _home_of(query, text):
-            trial = dataclasses.replace(trial, seen=f"{seen} It is a value of {home}.")
-        else:
-            (values,) = yield [rows.texts(field.sql, 6)]
-            has = f"{seen} It has {named(values[:5], 5)}{' and others' * (len(values) > 5)}."
-            is_natural = asks_for_existence(query.wording) or negation_of(test) is not None
-            trial = dataclasses.replace(trial, seen=has, settled=is_natural, strong=not is_natural)
-    if trial.kind == "empty_result" or negation_of(test) is None:
-        yield trial
+            return f"It is a value of {other}.", (other, spelt)
+    if near := _nearest(text, [*longer, *alike, *common]) or (len(longer) == 1 and longer[0]):
+        return f"The nearest is {named([near])}.", (field, near)
+    if home := _home_of(query, text):
+        return f"It is a value of {home}.", None
+    if longer:
+        return f"It is part of {named(longer)}.", None
+    return f"It has {named(common, 8)}." * (0 < len(common) <= _FEW_VALUES), None
 
 
 def _text_fields(block: Block) -> list[Field]:
