@@ -7,7 +7,7 @@ The folder has `queries.jsonl`, real models' queries for Spider's questions, and
 Each query is put to a `Solver` as a model's reply. The databases are sorted by name and dealt
 into two halves. The probes were written on the development half; the default is the other one.
 
-With --rows, it times answers about a made-up CSV file of that many rows, with the audit and without.
+With --rows, it times answers about a made-up CSV file, with the audit and without.
 """
 
 import argparse

@@ -11,7 +11,7 @@ from workings.core.syntax import MAX_CHARACTERS, parse_python
 
 if TYPE_CHECKING:
     from sqlglot import exp
-    from sqlglot.tokens import Token
+    from sqlglot.tokenizer_core import Token
 
 MAX_NODES = 20_000
 _NODES_PER_TOKEN = 10  # the parser backtracks, and on deep nesting that would take exponential time

@@ -188,7 +188,8 @@ def test_a_rightly_empty_result_is_explained_and_not_doubted(question, sql, ask,
         ),
         (
             "What share of the amount is each state's?",
-            "SELECT state, SUM(amount) / t FROM sales, (SELECT SUM(amount) AS t FROM sales) GROUP BY state",
+            "SELECT state, SUM(amount) / t FROM sales, (SELECT SUM(amount) AS t FROM sales) "
+            "GROUP BY state",
         ),
         ("What is the state of each sale?", "SELECT state FROM sales"),
     ],

@@ -58,7 +58,8 @@ def test_rows_from_a_file_have_their_line_numbers(ask, in_files):
             [13, 16, 17],
         ),
         (
-            "SELECT zone FROM sales WHERE amount > 200 UNION SELECT zone FROM sales WHERE amount < 20",
+            "SELECT zone FROM sales WHERE amount > 200 UNION SELECT zone FROM sales WHERE amount "
+            "< 20",
             [14, 17],
         ),
         ("SELECT COUNT(*) FROM sales WHERE amount < 0", []),
@@ -102,5 +103,5 @@ def test_more_rows_than_are_fetched_are_still_counted(ask, in_sqlite, monkeypatc
     monkeypatch.setattr(source_rows, "MAX_FETCHED", 5)
     answer = pickle.loads(pickle.dumps(ask("Total?", "SELECT SUM(amount) FROM sales", **in_sqlite)))
     assert answer.provenance.rows[0].count == 8
-    with pytest.raises(workings.NoValueError, match="8 rows of sales .* at most 5"):
+    with pytest.raises(workings.NoValueError, match=r"8 rows of sales .* at most 5"):
         answer.source_rows()

@@ -30,6 +30,7 @@ _LONGEST_QUOTE = 90
 class Block:
     def __init__(self, query: "Query", select: exp.Select) -> None:
         self.query, self.select = query, select
+        self._origins: dict[Field, set[Column]] = {}
 
     # Its parts
 
@@ -105,8 +106,8 @@ class Block:
                         links.append(Link(left, right, test))
         shared = [each.name for each in (join and join.args.get("using")) or ()]
         for name in (source.outputs or ()) if join and join.method == "NATURAL" else shared:
-            if left := next((s for s in earlier if name.lower() in (s.outputs or ())), None):
-                links.append(Link(self.field_of(left, name), self.field_of(source, name), None))
+            if first := next((s for s in earlier if name.lower() in (s.outputs or ())), None):
+                links.append(Link(self.field_of(first, name), self.field_of(source, name), None))
         return links
 
     def attach_join_conditions(self) -> None:
@@ -168,7 +169,9 @@ class Block:
             if field.column:
                 found.add(field.column)
             elif field.definition:
-                found |= field.definition[0].origins(field.definition[1])
+                if field not in self._origins:  # or a chain of CTEs could take exponential time
+                    self._origins[field] = field.definition[0].origins(field.definition[1])
+                found |= self._origins[field]
         return found
 
     def reaches_out(self, node: exp.Expr) -> bool:

@@ -158,7 +158,7 @@ class Draft:
     def __init__(self, query: Query) -> None:
         self._query = query
         self._holder = exp.Tuple(expressions=[each.copy() for each in query.statements])
-        self._copies = {
+        self._copies: dict[int, exp.Expr] = {
             id(node): copy
             for statement, copied in zip(query.statements, self._holder.expressions, strict=True)
             for node, copy in zip(statement.dfs(), copied.dfs(), strict=True)

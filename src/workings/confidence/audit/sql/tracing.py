@@ -17,6 +17,7 @@ from workings.confidence.audit.sql.sources import Source
 from workings.confidence.audit.sql.trees import selects_of, verbatim
 
 Carried: TypeAlias = list[tuple[Table, str]]  # tables, each with the SQL that gives its ids
+_MOST_SELECTS = 60
 _RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 
 
@@ -35,6 +36,7 @@ class Tracer:
     def __init__(self, query: Query) -> None:
         self._query = query
         self._names = (f"_traced_{n}" for n in itertools.count())
+        self._selects = 0
         clauses = (exp.Limit, exp.Fetch, exp.Having, exp.Qualify)
         self._picks_rows = any(each.find(*clauses) for each in query.statements)
 
@@ -82,6 +84,9 @@ class Tracer:
     def _prepared(self, block: Block) -> tuple[exp.Expr, Carried]:
         """A copy of a SELECT whose sources have ids, and what it must select to pass them on."""
         self._refuse_windows(block)
+        self._selects += 1
+        if self._selects > _MOST_SELECTS:  # a CTE is written out again wherever it is used
+            raise UntraceableError("The query has too many steps to follow.")
         select, ids = block.select.copy(), []
         items = [select.args.get("from_"), *(select.args.get("joins") or ())]
         for source, item in zip(block.sources, filter(None, items), strict=True):

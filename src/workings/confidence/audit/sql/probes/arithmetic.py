@@ -1,7 +1,6 @@
 """Averages of averages, and divisions that drop their remainder."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from sqlglot import exp
 
@@ -54,8 +53,9 @@ def _mean_of_means(
 
 def divisions(block: Block) -> Iterator[Inquiry]:
     query = block.query
+    found: list[exp.Binary]
     if query.dialect == "duckdb":  # there only // drops the remainder, and is seldom a slip
-        found = block.own(exp.IntDiv) if query.wording.wants_ratio else []
+        found = [*block.own(exp.IntDiv)] if query.wording.wants_ratio else []
     else:
         found = [each for each in block.own(exp.Div) if _may_be_whole(block, each)]
     # A division that makes bands, such as decades, is meant to drop it.
@@ -87,7 +87,7 @@ def _may_be_whole(block: Block, node: exp.Expr) -> bool:
     return not isinstance(node, exp.Avg | exp.Round)
 
 
-def _division(block: Block, divisions: list[Any]) -> Inquiry:
+def _division(block: Block, divisions: list[exp.Binary]) -> Inquiry:
     draft = block.query.draft()
     for division in divisions:
         copy = draft[division]

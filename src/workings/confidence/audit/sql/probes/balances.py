@@ -71,7 +71,8 @@ def _examine(block: Block, time: Field, level: Column) -> Inquiry:
     yield Trial(
         kind="balances_summed",
         tried="taking the balances of the last date alone",
-        seen=f"{level.name} is a level at a date, and the query adds it up over {dates:,} values of {time.name}.",
+        seen=f"{level.name} is a level at a date, and the query adds it up over {dates:,} values "
+        f"of {time.name}.",
         otherwise=f"At the last of them, {last.removesuffix(' 00:00:00')},",
         line=block.line(source.node),
         codes=block.query.draft().add_condition(block.select, f"{time.sql} = ({latest})").codes(),

@@ -74,7 +74,8 @@ def _examine(block: Block, bare: dict[Field, list[exp.Expr]]) -> Inquiry:
             yield Trial(
                 kind="bare_column",
                 tried="",
-                seen=f"{field.name} is neither grouped by nor aggregated, and has several values {where}. The database takes any one.",
+                seen=f"{field.name} is neither grouped by nor aggregated, and has several values "
+                f"{where}. The database takes any one.",
                 otherwise="With another",
                 line=block.line(nodes[0]),
                 codes=block.query.replacing(*((node, f"{pick}({field.sql})") for node in nodes)),
@@ -90,7 +91,8 @@ def _shared_extreme(block: Block, extreme: exp.Expr, field: Field) -> Inquiry:
         yield Trial(
             kind="tie",
             tried="",
-            seen=f"Several rows share {block.words(extreme)}, and the database takes {field.name} from any one: it could be {named(tied)}.",
+            seen=f"Several rows share {block.words(extreme)}, and the database takes {field.name} "
+            f"from any one: it could be {named(tied)}.",
             line=block.line(extreme),
             settled=block.query.wording.settles_order,
         )

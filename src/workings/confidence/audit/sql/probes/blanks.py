@@ -117,7 +117,8 @@ def _sorted_first(block: Block, field: Field) -> Inquiry:
         yield Trial(
             kind="blanks_in_comparison",
             tried="leaving blanks out of the ranking",
-            seen=f"{counted(blanks, 'row')} {have(blanks)} no {field.name}, and blanks are sorted first.",
+            seen=f"{counted(blanks, 'row')} {have(blanks)} no {field.name}, and blanks are sorted "
+            "first.",
             otherwise="Without them",
             advice="Leave out the blanks before ranking, or sort them last.",
             line=block.line(block.ordering[0]),
@@ -217,7 +218,8 @@ def _group_of_blanks(block: Block, field: Field) -> Inquiry:
         yield Trial(
             kind="blanks_in_groups",
             tried="leaving out the group of blanks",
-            seen=f"{counted(blanks, 'row')} {have(blanks)} no {field.name}, and are ranked as a group.",
+            seen=f"{counted(blanks, 'row')} {have(blanks)} no {field.name}, and are ranked as a "
+            "group.",
             otherwise="Without them",
             advice="If a blank is no group, leave those rows out before ranking.",
             line=block.line(block.select.args["group"]),

@@ -68,7 +68,8 @@ def _repeats(block: Block, call: exp.Expr, field: Field) -> Inquiry:
         yield Trial(
             kind="count_without_distinct",
             tried=f"counting each {field.name} once",
-            seen=f"{block.words(call)} counts {counted(count, 'row')}, which have {counted(different, 'different value')} of {field}.",
+            seen=f"{block.words(call)} counts {counted(count, 'row')}, which have "
+            f"{counted(different, 'different value')} of {field}.",
             otherwise="Counting each once",
             line=block.line(call),
             codes=block.query.replacing((call, f"COUNT(DISTINCT {field.sql})")),
@@ -105,7 +106,8 @@ def _namesakes(block: Block, names: list[Field], key: Field) -> Inquiry:
             kind="namesakes",
             tried=f"grouping by {key.name}",
             seen=f"{counted(count, 'name')} in {key.source.name}, such as {named([example])}, "
-            f"belong{'s' * (count == 1)} to more than one {key.name}, and grouping by name adds those together.",
+            f"belong{'s' * (count == 1)} to more than one {key.name}, and grouping by name adds "
+            "those together.",
             otherwise="Kept apart",
             advice="Group by the key as well as the name, so that namesakes stay apart.",
             line=block.line(block.select.args["group"]),

@@ -81,8 +81,10 @@ def _last_day(block: Block, test: exp.Expr, field: Field, day: datetime.date) ->
 
 
 def months(block: Block) -> Iterator[Inquiry]:
-    tests = [*block.own(exp.EQ, exp.In, exp.Between, exp.Like)]
-    parts = [(test, test if isinstance(test, exp.Like) else test.this) for test in tests]
+    tests = block.own(exp.EQ, exp.In, exp.Between, exp.Like)
+    parts: list[tuple[exp.Expr, exp.Expr]] = [
+        (t, t if isinstance(t, exp.Like) else t.this) for t in tests
+    ]
     parts += [(key, key) for key in block.group_keys]
     for place, part in parts if not block.query.wording.spans_years else ():
         fields = block.fields_in(part)

@@ -59,7 +59,10 @@ def _examine(block: Block) -> Inquiry:
             result_rows(block, without=("limit", "offset")).count(),
         ]
         if not kept:
-            seen = f"None of the {counted(groups, 'group')} passes {' and '.join(map(block.words, tests))}."
+            seen = (
+                f"None of the {counted(groups, 'group')} passes "
+                f"{' and '.join(map(block.words, tests))}."
+            )
             yield _trial(block, tests[0], seen, settled=_is_as_asked(block, tests))
 
 
@@ -151,7 +154,10 @@ def _combination(block: Block, node: exp.Expr) -> Inquiry:
     blocks = [block.query.block(select) for select in selects_of(node)]
     sizes = yield [result_rows(each).count() for each in blocks]
     if all(sizes):
-        seen = f"The parts give {' and '.join(f'{n:,}' for n in sizes)} rows, and {node.key.upper()} leaves none."
+        seen = (
+            f"The parts give {' and '.join(f'{n:,}' for n in sizes)} rows, and {node.key.upper()} "
+            "leaves none."
+        )
         yield _trial(block, node, seen, settled=asks_for_existence(block.query.wording))
 
 

@@ -29,13 +29,9 @@ def wrong_keys(block: Block) -> Iterator[Inquiry]:
             yield from (_joined(block, link) for link in links[:1])
     for test in block.own(exp.In, exp.EQ):
         subquery = test.args.get("query") or test.expression
-        field = block.field(test.this)
-        if (
-            field
-            and isinstance(subquery, exp.Subquery)
-            and isinstance(subquery.unnest(), exp.Select)
-        ):
-            yield _in_subquery(block, test, field, block.query.block(subquery.unnest()))
+        field, inner = block.field(test.this), subquery and subquery.unnest()
+        if field and isinstance(inner, exp.Select):
+            yield _in_subquery(block, test, field, block.query.block(inner))
 
 
 def _is_sound(one: Field, other: Field) -> bool:
@@ -137,14 +133,20 @@ def _in_subquery(block: Block, test: exp.Expr, field: Field, inner: Block) -> In
     )
     tables = " or ".join(source.name for source in inner.sources)
     if not other and owner and tables:
-        seen = f"There is no {selected.name} in {tables}, so the subquery gives back the outer row's own, and tests nothing."
+        seen = (
+            f"There is no {selected.name} in {tables}, so the subquery gives back the outer row's "
+            "own, and tests nothing."
+        )
     elif (
         other
         and other.column
         and field.column
         and _contradicts_references(block.query, field.column, other.column)
     ):
-        seen = f"The query looks for {field} among the values of {other}, though {_roles(field.column, other.column)}."
+        seen = (
+            f"The query looks for {field} among the values of {other}, though "
+            f"{_roles(field.column, other.column)}."
+        )
     else:
         return
     yield Trial(
@@ -186,7 +188,8 @@ def _paired(block: Block, earlier: list[Source], source: Source) -> Inquiry:
         yield Trial(
             kind="cross_join",
             tried="joining by the tables' references",
-            seen=f"No condition links {source.name} to {other.name}, so each of {counted(theirs, 'row')} is paired with each of {own:,}.",
+            seen=f"No condition links {source.name} to {other.name}, so each of "
+            f"{counted(theirs, 'row')} is paired with each of {own:,}.",
             otherwise=mended[0] if mended else "",
             advice="Join the tables on the columns that refer to each other.",
             line=block.line(source.join),

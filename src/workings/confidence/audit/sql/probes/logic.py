@@ -57,7 +57,8 @@ def negations_over_joins(block: Block) -> Iterator[Inquiry]:
     wording = block.query.wording
     is_universal = says(
         wording,
-        r"never|none|no|without|(not|\w+n't)( \w+){0,2} (any|have|had|own|ever)|(do|does|did|have|has)( not|n't)",
+        r"never|none|no|without|(not|\w+n't)( \w+){0,2} (any|have|had|own|ever)"
+        r"|(do|does|did|have|has)( not|n't)",
     )
     listed = block.sources_in(*block.select.expressions)
     for condition in block.conditions if is_universal else ():
@@ -93,7 +94,8 @@ def _negation(block: Block, test: exp.Expr, reference: Field, owner: Field) -> I
             kind="negation_over_join",
             tried="excluding those with any such row",
             seen=f"{counted(mixed, 'row')} of {owner.source.name} {have(mixed)} both rows in "
-            f"{reference.source.name} that pass {block.words(test)} and rows that don't, and one that passes is enough.",
+            f"{reference.source.name} that pass {block.words(test)} and rows that don't, and one "
+            "that passes is enough.",
             otherwise="Without those",
             advice="To find those with no such row at all, use NOT EXISTS.",
             line=block.line(test),

@@ -58,7 +58,10 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
         return
     join = links[0].later.source.join
     assert join
-    seen = f"{lost:,} of {counted(count, 'row')} of {own.name} {have(lost)} no match in {other.name}, and the join drops them."
+    seen = (
+        f"{lost:,} of {counted(count, 'row')} of {own.name} {have(lost)} no match in "
+        f"{other.name}, and the join drops them."
+    )
     if key.kind == match.kind == "text" and role != "parent":
         yield from _misspelt_keys(block, rows, links[0], other, seen)
     is_added = own in block.sources_in(*block.sums)
@@ -136,7 +139,11 @@ def _keeping(block: Block, join: exp.Join, match: Field, *, counts_matches: bool
     """An outer join. A row with no match also passes tests of what the match is not."""
     draft, other = block.query.draft(), match.source
     draft[join].set("kind", None)
-    draft[join].set("side", "LEFT" if other.join is join else "RIGHT")
+    first, second = block.sources[:2]
+    is_swapped = other is first and second.join is join and not block.select.is_star
+    draft[join].set("side", "LEFT" if other.join is join or is_swapped else "RIGHT")
+    if is_swapped:
+        draft.replace(first.node, second.sql).replace(second.node, first.sql)
     for test in block.conditions:
         if is_negative(test) and block.sources_in(test) == {other}:
             draft.replace(test, f"({block.sql(test)} OR {match.sql} IS NULL)")
@@ -159,9 +166,11 @@ def _undone_left_join(block: Block, source: Source, tests: list[exp.Expr]) -> In
     yield Trial(
         kind="join_loses_rows",
         tried="testing in ON, so that the left join keeps every row",
-        seen=f"The left join would keep rows with no match in {source.name}, but {block.words(tests[0])} in WHERE drops them again.",
+        seen=f"The left join would keep rows with no match in {source.name}, but "
+        f"{block.words(tests[0])} in WHERE drops them again.",
         otherwise="With that test in ON",
-        advice="To keep the rows with no match, move the test of the joined table from WHERE to ON.",
+        advice="To keep the rows with no match, move the test of the joined table from WHERE to "
+        "ON.",
         line=block.line(tests[0]),
         codes=draft.codes(),
         cause=block.cause(source.join),

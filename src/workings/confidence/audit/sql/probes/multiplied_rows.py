@@ -105,7 +105,8 @@ def _repeated_key(block: Block, links: list[Link]) -> Inquiry:
     yield Trial(
         kind="join_multiplies_rows",
         tried="keeping one row for each key",
-        seen=f"{repeated:,} of the {different:,} values of {name} {have(repeated)} several rows in {lookup.name}, "
+        seen=f"{repeated:,} of the {different:,} values of {name} {have(repeated)} several rows "
+        f"in {lookup.name}, "
         f"so the join turns {counted(own, 'row')} of {main.name} into {joined:,}.",
         otherwise=f"With only the {'latest' if dates else 'first'} row for each",
         line=block.line(join),
@@ -132,7 +133,7 @@ def _repeated_amounts(block: Block, source: Source, calls: list[exp.Expr]) -> In
     others = [each for each in block.sources if each is not source]
     wording, names = block.query.wording, " and ".join(each.name for each in others)
     words = {word for field in block.fields_in(calls[0]) for word in words_of(field.name)}
-    # A price from a list is rightly added once for each sale, unless the list is what is asked about.
+    # A listed price is rightly added once for each sale, unless the question is about the list.
     is_list = not (source.table and source.table.of_kind("date"))
     is_price = is_list and isinstance(calls[0], exp.Sum) and not _PER_UNIT.isdisjoint(words)
     is_per_match = any(mentions(wording, each.name) for each in others)
@@ -178,7 +179,8 @@ def _filtering(block: Block, source: Source, links: list[Link]) -> Codes | None:
 def _once_each(block: Block, source: Source, calls: list[exp.Expr]) -> Codes:
     """The query over its joined rows, with each repeat of a row of `source` numbered."""
     rows, (row,) = block.numbered([source])
-    draft, names = block.query.draft(), {}
+    draft = block.query.draft()
+    names: dict[str, str] = {}
     shown = (
         *block.select.expressions,
         *(block.select.args.get(each) for each in ("group", "having", "order")),

@@ -25,8 +25,8 @@ from workings.confidence.audit.vocabulary import (
 from workings.core.values import is_frame
 
 _BOUNDS: dict[str, type[exp.Expr]] = {
-    r"(at least|(no|not) (less|fewer) than) N|N( \w+)? or (more|over|above|higher|later|older)": exp.GTE,
-    r"(at most|up to|(no|not) more than) N|N( \w+)? or (less|fewer|under|below|lower|earlier)": exp.LTE,
+    r"(at least|not? (less|fewer) than) N|N( \w+)? or (more|over|above|higher|later)": exp.GTE,
+    r"(at most|up to|not? more than) N|N( \w+)? or (less|fewer|under|below|earlier)": exp.LTE,
     r"(?<!no )(?<!not )((more|greater|higher|larger|older) than|over|above) N": exp.GT,
     r"(?<!no )(?<!not )((less|fewer|lower|smaller|younger) than|under|below) N": exp.LT,
 }
@@ -100,7 +100,8 @@ def _direction(block: Block, key: exp.Expr, said: str) -> Inquiry:
     yield Trial(
         kind="wrong_direction",
         tried="sorting the other way",
-        seen=f'The question says "{said}", and the query takes the {"highest" if is_falling else "lowest"} {block.words(block.meaning(key.this))}.',
+        seen=f'The question says "{said}", and the query takes the '
+        f"{'highest' if is_falling else 'lowest'} {block.words(block.meaning(key.this))}.",
         otherwise="Sorted the other way",
         advice="Check which end of the order the question asks for.",
         line=block.line(key),
@@ -159,7 +160,8 @@ def _ignored(block: Block, field: Field, values: list[str]) -> Inquiry:
         yield Trial(
             kind="ignored_category",
             tried="keeping to the category that the question names",
-            seen=f"The question names {named(values[:1])}, which is the {field.name} of {matching:,} of {count:,} rows, and the query never tests {field.name}.",
+            seen=f"The question names {named(values[:1])}, which is the {field.name} of "
+            f"{matching:,} of {count:,} rows, and the query never tests {field.name}.",
             otherwise="For those alone",
             advice="If the question is about one category, filter by it.",
             line=block.line(block.select),
@@ -197,14 +199,18 @@ def _ids_for_names(block: Block) -> Inquiry:
         )
         if field and key and key is key.table.key and labels:
             name = block.query.name
-            lookup = f"SELECT named.{name(labels[0].name)} FROM {key.table.sql} AS named WHERE named.{name(key.name)} = {field.sql}"
+            lookup = (
+                f"SELECT named.{name(labels[0].name)} FROM {key.table.sql} AS named WHERE "
+                f"named.{name(key.name)} = {field.sql}"
+            )
             draft = block.query.draft().extend(
                 block.select, [f"({lookup}) AS {name(labels[0].name)}"]
             )
             yield Trial(
                 kind="ids_for_names",
                 tried="",
-                seen=f"The question asks for names, and the query gives {field.name}, which is a key of {key.table.name}.",
+                seen=f"The question asks for names, and the query gives {field.name}, which is a "
+                f"key of {key.table.name}.",
                 otherwise=f"With {labels[0].name} beside it",
                 advice="Join the table that has the names, and select those.",
                 line=block.line(node),
@@ -225,7 +231,8 @@ def _unlabelled_groups(block: Block) -> Inquiry:
         yield Trial(
             kind="unlabelled_groups",
             tried="",
-            seen=f"The result has {len(value):,} rows, one for each {keys}, and doesn't say which is which.",
+            seen=f"The result has {len(value):,} rows, one for each {keys}, and doesn't say which "
+            "is which.",
             otherwise="With that shown",
             advice="Select the grouping column too; or, if one figure is wanted, count the groups.",
             line=block.line(block.select),

@@ -61,7 +61,8 @@ def _tested(
     yield Trial(
         kind="other_spellings",
         tried="accepting other spellings",
-        seen=f"{counted(matched, 'row') if matched else 'No row'} of {field.source.name} {have(matched or 1)} "
+        seen=f"{counted(matched, 'row') if matched else 'No row'} of {field.source.name} "
+        f"{have(matched or 1)} "
         f"{named(texts)} as {field.name}, and {missed:,} {have(missed)} {named(alike)}.",
         otherwise="With those",
         line=block.line(test),

@@ -38,7 +38,10 @@ def at_the_cut(block: Block) -> Iterator[Inquiry]:
     for call in block.own(exp.ArgMax, exp.ArgMin):
         if is_aggregate(call):
             keys = [block.sql(key) for key in block.group_keys]
-            order = f"{block.sql(call.expression)} {'DESC' if isinstance(call, exp.ArgMax) else 'ASC'} NULLS LAST"
+            order = (
+                f"{block.sql(call.expression)} "
+                f"{'DESC' if isinstance(call, exp.ArgMax) else 'ASC'} NULLS LAST"
+            )
             yield _tie_in_arg_max(block, call, keys, order)
     for window in block.own(exp.Window):
         if (
@@ -78,7 +81,8 @@ def _tie_at_limit(block: Block, limit: int) -> Inquiry:
     trial = Trial(
         kind="tie",
         tried="",
-        seen=f"{many} {'groups' if block.group_keys else 'rows'} tie for place {place} with {block.words(block.meaning(block.ordering[0].this))} = {score}, "
+        seen=f"{many} {'groups' if block.group_keys else 'rows'} tie for place {place} with "
+        f"{block.words(block.meaning(block.ordering[0].this))} = {score}, "
         f"and LIMIT {limit} chooses among them by chance.",
         otherwise="With the tie broken another way",
         line=block.line(block.select.args["limit"]),
@@ -161,7 +165,9 @@ def _tie_in_arg_max(block: Block, call: exp.Expr, keys: list[str], order: str) -
         yield Trial(
             kind="tie",
             tried="",
-            seen=f"Several rows tie in {block.words(call)}{f' in {ties:,} of the groups' * bool(keys)}, and it takes any one.",
+            seen="Several rows tie in "
+            f"{block.words(call)}{f' in {ties:,} of the groups' * bool(keys)}, and it takes any "
+            "one.",
             otherwise="With the tie broken another way",
             line=block.line(call),
             codes=block.query.replacing((call, f"first({shown} ORDER BY {order}, {shown} {way})")),
@@ -181,7 +187,8 @@ def _tie_in_numbering(block: Block, window: exp.Expr) -> Inquiry:
         yield Trial(
             kind="tie",
             tried="breaking any tie in ROW_NUMBER another way" * (way == "ASC"),
-            seen=f"Some rows tie in {block.words(window.args['order'])}, and ROW_NUMBER numbers them by chance.",
+            seen=f"Some rows tie in {block.words(window.args['order'])}, and ROW_NUMBER numbers "
+            "them by chance.",
             otherwise="With the tie broken another way",
             line=block.line(window),
             codes=block.query.draft()
@@ -227,16 +234,20 @@ def _unordered_limit(block: Block, limit: int) -> Inquiry:
         )
 
 
-def _one_of_several(block: Block, test: exp.Expr) -> Inquiry:
+def _one_of_several(block: Block, test: exp.Binary) -> Inquiry:
     """SQLite compares with a subquery's first row, where other databases refuse."""
     (count,) = yield [result_rows(block).derived("DISTINCT *").count()]
     if count > 1 and block.select.parent is test.expression:
         query = block.query
-        mended = f"{query.sql(test.this)} {'NOT ' * isinstance(test, exp.NEQ)}IN {query.sql(test.expression)}"
+        mended = (
+            f"{query.sql(test.this)} {'NOT ' * isinstance(test, exp.NEQ)}IN "
+            f"{query.sql(test.expression)}"
+        )
         yield Trial(
             kind="unordered_rows",
             tried="comparing with every row of the subquery",
-            seen=f"The subquery gives {count:,} values, and {query.sql(test.this)} is compared with the first alone.",
+            seen=f"The subquery gives {count:,} values, and {query.sql(test.this)} is compared "
+            "with the first alone.",
             otherwise="With all of them",
             advice="Use IN to compare with every row of a subquery.",
             line=block.line(test),

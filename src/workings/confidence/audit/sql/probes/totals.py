@@ -18,6 +18,7 @@ from workings.confidence.audit.vocabulary import (
 )
 
 _MOST_COLUMNS = 3
+_MOST_ROWS_SEARCHED = 20_000  # in a longer table, a search of free texts costs more than the answer
 _LIKELY = ("total%", "%total", "all", "all %", "overall", "sum", "%gesamt%", "%summe")
 
 
@@ -40,10 +41,10 @@ def among_items(block: Block) -> Iterator[Inquiry]:
 
 
 def _may_hold_totals(column: Column) -> bool:
-    if column.complete:
-        return any(map(is_total_label, column.values))
-    # Looking through a long table's free texts would cost more than the answer did.
-    return (column.table.rows or 0) <= 200_000 and not is_identifier(column.name)
+    if any(map(is_total_label, column.values)):
+        return True
+    is_short = column.table.rows is not None and column.table.rows <= _MOST_ROWS_SEARCHED
+    return is_short and not column.complete and not is_identifier(column.name)
 
 
 def _examine(block: Block, label: Field, amount: Field) -> Inquiry:

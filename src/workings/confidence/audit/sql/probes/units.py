@@ -77,7 +77,10 @@ def _examine(block: Block, unit: Field, amount: Column) -> Inquiry:
         otherwise = f"Converted to {fixed[0]}"
     elif rates := _rates(query, amount.table, units):
         key, rate = rates
-        lookup = f"SELECT rates.{query.name(rate.name)} FROM {rate.table.sql} AS rates WHERE rates.{query.name(key.name)} = {unit.sql}"
+        lookup = (
+            f"SELECT rates.{query.name(rate.name)} FROM {rate.table.sql} AS rates WHERE "
+            f"rates.{query.name(key.name)} = {unit.sql}"
+        )
         codes = _converting(block, source, amount, f"{value} * ({lookup})")
         otherwise = f"Multiplied by {rate}"
     elif block.is_result and block.sums and query.is_whole_program and not block.limit:
