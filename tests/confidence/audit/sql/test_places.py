@@ -28,7 +28,7 @@ def assert_mended(answer, line=1):
 def test_a_query_inside_python(code, line, engine, shop, ask):
     if engine == "files":
         code = code.replace("query(", "duckdb.sql(").replace('").s', '").df().s')
-        code = code.replace("(sql)", "(sql).df()")
+        code = "import duckdb; " + code.replace("(sql)", "(sql).df()")
     answer = ask(QUESTION, code, "python", **shop)
     adopted = ask(QUESTION, assert_mended(answer, line), "python", **shop)
     assert (float(adopted.value), adopted.findings) == (396.5, ())

@@ -75,7 +75,8 @@ def _reading(block: Block) -> Iterator[_Step]:
             tests = " and ".join(map(block.words, stage.tests))
             yield _Step(f"where {tests}", block.line(stage.tests[0]), size)
         elif source.join:
-            how = f"{source.side.lower()} joined".strip()
+            kind = source.join.kind if source.join.kind in ("SEMI", "ANTI") else ""
+            how = f"{source.side or kind} joined".strip().lower()
             yield _Step(f"{how} to {source.name}", block.line(source.node), size, stage.unmatched)
         elif source.inner:
             yield from _steps_of(query, source.inner)

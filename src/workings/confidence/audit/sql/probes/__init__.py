@@ -31,6 +31,7 @@ PROBES: dict[str, Callable[[Block], Iterator[Inquiry]]] = {
     "joins on the wrong columns": join_keys.wrong_keys,
     "tables paired with no condition": join_keys.cross_joins,
     "other spellings of a tested text": spellings.in_tests,
+    "texts that a pattern misses by their case": spellings.in_patterns,
     "tested texts that no row has": tested_values.absent_texts,
     "blanks lost in a comparison": blanks.in_comparisons,
     "a range that misses its last day": dates.last_days,

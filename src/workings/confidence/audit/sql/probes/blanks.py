@@ -8,7 +8,7 @@ from workings.confidence.audit.probe import Trial
 from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
-from workings.confidence.audit.sql.trees import (
+from workings.confidence.audit.sql.trees import ancestors, (
     has_aggregate,
     negation_of,
 )
@@ -134,9 +134,8 @@ def in_arithmetic(block: Block) -> Iterator[Inquiry]:
     terms: dict[Field, list[exp.Expr]] = {}
     for node in block.own(exp.Column):
         field = block.field(node)
-        is_term = isinstance(node.parent, exp.Add | exp.Sub) and not node.find_ancestor(
-            exp.Coalesce
-        )
+        is_term = isinstance(_sum_around(node), exp.Add | exp.Sub)
+        is_term = is_term and not node.find_ancestor(exp.Coalesce)
         if field and is_term and field.kind not in ("date", "text") and _may_be_blank(block, field):
             terms.setdefault(field, []).append(node)
     for field, nodes in terms.items():
@@ -152,11 +151,16 @@ def in_arithmetic(block: Block) -> Iterator[Inquiry]:
             yield _blank_term(block, field, [call.this])
 
 
+def _sum_around(node: exp.Expr) -> exp.Expr | None:
+    """What a column's product, or the column itself, is a part of."""
+    return next((each for each in ancestors(node) if not isinstance(each, exp.Mul | exp.Paren)), None)
+
+
 def _blank_term(block: Block, field: Field, nodes: list[exp.Expr]) -> Inquiry:
     blanks, count = yield [block.rows.count(f"{field.sql} IS NULL"), block.rows.count()]
     if not blanks:
         return
-    outer = nodes[0].parent
+    outer = _sum_around(nodes[0])
     assert outer
     is_mean, is_added = isinstance(outer, exp.Avg), bool(nodes[0].find_ancestor(exp.Sum))
     means_zero = is_optional_amount(field.name) or field.source.side == "LEFT"

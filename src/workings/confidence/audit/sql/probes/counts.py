@@ -11,6 +11,7 @@ from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
     is_aggregate,
 )
+from workings.confidence.audit.sql.words import counted_noun
 from workings.confidence.audit.vocabulary import (
     counted,
     entity_of,
@@ -44,7 +45,7 @@ def _counted(block: Block, call: exp.Expr) -> Field | None:
     wording, own = block.query.wording, block.field(call.this)
     if own and wording.wants_distinct:
         return own
-    for noun in wording.counted[:1]:
+    if noun := counted_noun(wording):
         for source in (each for each in block.sources if entity_of(each.name) == noun):
             if key := source.table and source.table.key:
                 return block.field_of(source, key.name) if len(block.sources) > 1 else None

@@ -71,6 +71,8 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
         and own not in (block.sources_in(*block.group_keys) or shown)
         and bool(block.group_keys or not block.aggregates)
     )
+    is_minor = not is_added and lost < count * _FEW
+    is_ranked = bool(block.limit and block.group_keys)  # and such a line is not in the running
     yield Trial(
         kind="join_loses_rows",
         tried="keeping the rows that have no match",
@@ -79,7 +81,7 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
         line=block.line(join),
         codes=_keeping(block, join, match, counts_matches=role == "parent"),
         strong=is_added and role == "child" and lost < count / 2 and not block.group_keys,
-        settled=is_listed and role != "parent" and not is_added and lost < count * _FEW,
+        settled=is_listed and role != "parent" and (is_ranked or is_minor),
         cause=block.cause(join),
     )
 

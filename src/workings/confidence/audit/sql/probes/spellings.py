@@ -81,6 +81,31 @@ def _folded(field: Field) -> str:
     return f"LOWER(TRIM(CAST({field.sql} AS TEXT)))"
 
 
+def in_patterns(block: Block) -> Iterator[Inquiry]:
+    for test in block.own(exp.Like) if block.query.dialect != "sqlite" else ():  # it ignores case
+        if (field := block.field(test.this)) and test.expression.is_string:
+            yield _pattern(block, test, field)
+
+
+def _pattern(block: Block, test: exp.Expr, field: Field) -> Inquiry:
+    pattern, rows = block.sql(test.expression), block.rows_of([field.source])
+    missed = f"{field.sql} ILIKE {pattern} AND {field.sql} NOT LIKE {pattern}"
+    count, texts = yield [rows.count(missed), rows.where(missed).texts(field.sql)]
+    if count:
+        mended = f"{field.sql} {'NOT ' * bool(test.args.get('negate'))}ILIKE {pattern}"
+        yield Trial(
+            kind="other_spellings",
+            tried="matching the pattern in any case",
+            seen=f"LIKE {pattern} misses {counted(count, 'row')} of {field.source.name} in which "
+            f"only the case differs: {named(texts)}.",
+            otherwise="With those",
+            line=block.line(test),
+            codes=block.query.replacing((test, mended)),
+            settled=block.query.wording.settles_spelling,
+            cause=block.cause(test),
+        )
+
+
 def in_groups(block: Block) -> Iterator[Inquiry]:
     counted_once = [each for d in block.own(exp.Distinct) for each in d.expressions]
     listed_once = block.select.expressions if block.select.args.get("distinct") else []
