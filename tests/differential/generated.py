@@ -1,4 +1,4 @@
-"""Seeded programs and values, and an exact form to compare them in that owes nothing to the codec."""
+"""Seeded programs and values, and an exact form for comparing them without the codec."""
 
 import contextlib
 import datetime
@@ -25,7 +25,9 @@ TEXTS += ["two\nlines", " padded ", "=1+1", "-", "<a&b>", "a|b", "0x1F", "1_000"
 
 def whole(rng):
     size = rng.choice([1, 4, 15, 16, 17, 19, 20, 40, 400])
-    return rng.choice([str(rng.randint(-(10**size), 10**size)), f"2**{rng.choice([53, 63, 64])} + 1"])
+    return rng.choice(
+        [str(rng.randint(-(10**size), 10**size)), f"2**{rng.choice([53, 63, 64])} + 1"]
+    )
 
 
 def real(rng):
@@ -57,7 +59,7 @@ def moment(rng):
         [
             f"datetime.date.fromisoformat('{day}')",
             f"datetime.datetime.fromisoformat('{day} {clock}{part[:7]}')",
-            f"datetime.datetime.fromisoformat('{day} 12:00').replace(tzinfo=ZoneInfo('Asia/Tehran'))",
+            f"datetime.datetime.fromisoformat('{day} 12:00').replace(tzinfo=ZoneInfo('Iran'))",
             f"pd.Timestamp('{day} {clock}{part}')",
             f"pd.Timestamp('{day} {clock}{part}+05:45')",
             f"np.datetime64('{day}T{clock}{part}')",
