@@ -8,7 +8,8 @@ from workings.confidence.audit.probe import Trial
 from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
-from workings.confidence.audit.sql.trees import ancestors, (
+from workings.confidence.audit.sql.trees import (
+    ancestors,
     has_aggregate,
     negation_of,
 )
@@ -153,7 +154,9 @@ def in_arithmetic(block: Block) -> Iterator[Inquiry]:
 
 def _sum_around(node: exp.Expr) -> exp.Expr | None:
     """What a column's product, or the column itself, is a part of."""
-    return next((each for each in ancestors(node) if not isinstance(each, exp.Mul | exp.Paren)), None)
+    return next(
+        (each for each in ancestors(node) if not isinstance(each, exp.Mul | exp.Paren)), None
+    )
 
 
 def _blank_term(block: Block, field: Field, nodes: list[exp.Expr]) -> Inquiry:
