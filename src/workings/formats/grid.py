@@ -70,7 +70,8 @@ def as_grid(value: Any) -> Grid:
 
 def names_an_identifier(label: Any) -> bool:
     """Whether a column's name, or a question, speaks of something like an id or a year."""
-    return isinstance(label, str) and bool(_IDENTIFIER.search(label))
+    # A long question asks at its end, and searching all of it would hold up other threads.
+    return isinstance(label, str) and bool(_IDENTIFIER.search(label[-2000:]))
 
 
 def _frame_grid(frame: Any, names: list[Any]) -> Grid:
