@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import openpyxl
 import pytest
+import xlwt
 
 from workings import UsageError, read_table
 
@@ -243,6 +244,18 @@ def test_currencies_in_cell_formats_get_a_column(read, values):
     assert values(table)["x currency"] == ["€", "¥", "CHF"]
     assert "currencies" in table.warnings[0] and not table.units
     assert values(other_reading(table, "currency"))["x"][2] == "5 CHF"
+
+
+def test_currencies_in_the_formats_of_an_xls_file(read, values):
+    book = xlwt.Workbook()
+    page = book.add_sheet("Prices")
+    for row, (who, value, shown) in enumerate(
+        [("who", "x", "General"), ("Ann", 10, "[$€-407]0.00"), ("Bo", 5, '0.00 "CHF"')]
+    ):
+        page.write(row, 0, who)
+        page.write(row, 1, value, xlwt.easyxf(num_format_str=shown))
+    book.save(file := io.BytesIO())
+    assert values(read(file.getvalue(), "a.xls"))["x currency"] == ["€", "CHF"]
 
 
 def test_one_currency_or_side_in_cell_formats(read, values):

@@ -54,7 +54,7 @@ def _gathered(
 ) -> Column:
     if longest <= 8:
         size = next(size for size in (1, 2, 4, 8) if size >= longest)
-        cells = words[starts] & _MASKS.take(sizes)
+        cells: NDArray[np.uint64] = words[starts] & _MASKS.take(sizes)
         return cells.astype(f"<u{size}", copy=False).view(f"S{size}")
     parts = np.empty((len(starts), -(-longest // 8)), "<u8")
     for part in range(parts.shape[1]):

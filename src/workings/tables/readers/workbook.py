@@ -55,6 +55,11 @@ class Workbook:
                     )
                 check_unpacked_size(archive, options.max_file_mb)
             self._book = stack.enter_context(_opened(source, archive))
+        self._formats = {}
+        if not archive:
+            from workings.tables.readers.xls import xls_formats
+
+            self._formats = xls_formats(source)
         sheets = [
             s for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet
         ]
@@ -71,6 +76,7 @@ class Workbook:
         account.briefs.append(f"sheet {quoted(part)}")
         with _explained():
             survey = survey_sheet(self._archive, part) if self._archive else Survey()
+            survey.formats |= self._formats.get(part, {})
             self._check_extent(survey)
             sheet = self._book.get_sheet_by_name(part)
             values = sheet.to_python(skip_empty_area=False) if sheet.start else []

@@ -121,7 +121,7 @@ def _tell_verdict(name: str, found: Numbers, verdict: codes.Verdict, context: Co
         return verdict.is_code
     other = "decimal" if verdict.is_code else "text"
     how = {"settled": verdict.settled, "warns": verdict.warns, "matters": not verdict.settled}
-    context.assume(name, fact, other, cells=[verdict.cell], **how)
+    context.assume(name, fact, other, "type", cells=[verdict.cell], **how)
     return verdict.is_code
 
 

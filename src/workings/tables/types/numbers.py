@@ -25,11 +25,13 @@ from workings.tables.cells import (
     matrix_of,
     text_at,
 )
+from workings.tables.types.digits import digits_of, shapes_of
 from workings.tables.types.floats import nearest_floats
 from workings.tables.types.numerals import SURE_POINT, Numeral, parse_numeral
 
 _FLOAT_DIGITS = 15
-_INTEGER_DIGITS = 17
+_PRINTED_DIGITS = 17
+_INTEGER_DIGITS = 18
 _PRINTED_PLACES = range(7, 23)  # with fewer, 17 digits are an exact amount; 10**23 is no float
 _SHAPE_WIDTH = 64
 _INFINITIES = {"inf": math.inf, "infinity": math.inf, "∞": math.inf}
@@ -67,7 +69,7 @@ class Numbers:
 
     column: Column
     shapes: list[Shape]
-    codes: NDArray[Any]
+    codes: NDArray[np.unsignedinteger[Any]]
     digits: NDArray[np.int64]
 
     @property
@@ -117,13 +119,13 @@ class Numbers:
         def fill(start: int) -> NDArray[np.intp]:
             codes, digits = self.codes[start : start + SLICE], self.digits[start : start + SLICE]
             floats, fit = nearest_floats(digits, divisors.take(codes))
-            fit &= is_long.take(codes) & (digits >= 0) & (digits < 10**_INTEGER_DIGITS)
+            fit &= is_long.take(codes) & (digits >= 0) & (digits < 10**_PRINTED_DIGITS)
             np.copyto(values[start : start + SLICE], floats, where=fit)
             return start + np.flatnonzero(is_rare.take(codes) & ~fit)
 
         rare = np.concatenate(list(in_parallel(fill, range(0, len(values), SLICE))))
         if mark != "." or not is_packed(self.column):
-            return rare.tolist()
+            return list(rare.tolist())
         is_short = self._each(mark, lambda each: len(each.digits) <= _FLOAT_DIGITS, False)
         others: list[int] = []
         for part in np.split(rare, range(SLICE, len(rare), SLICE)):
@@ -167,7 +169,7 @@ class Numbers:
         return pd.arrays.IntegerArray(values, ~self._present())
 
     def _present(self) -> NDArray[np.bool_]:
-        return np.array([bool(shape.numeral) for shape in self.shapes], bool)[self.codes]
+        return np.array([bool(shape.numeral) for shape in self.shapes], bool).take(self.codes)
 
     def _each(self, mark: str, read: Any, otherwise: Any) -> NDArray[Any]:
         numerals = (shape.numeral for shape in self.shapes)
@@ -182,7 +184,7 @@ class Numbers:
 
     def _floats(self, mark: str) -> NDArray[np.float64]:
         # Both sides of the division are exact as floats, so it rounds as `float(text)` does.
-        values = self._divisors(mark)[self.codes]
+        values: NDArray[np.float64] = self._divisors(mark)[self.codes]
         np.divide(self.digits, values, out=values)
         for code, shape in enumerate(self.shapes):
             if shape.infinity:
@@ -231,7 +233,7 @@ def scan_numbers(column: Column) -> Numbers:
 
     def scan(start: int) -> _Slice:
         matrix = matrix_of(_packed(column[start : start + SLICE]))
-        shapes, digits[start : start + SLICE] = _shapes(matrix), _digits(matrix)
+        shapes, digits[start : start + SLICE] = shapes_of(matrix), digits_of(matrix)
         codes, first = distinct_rows(shapes)
         cut = np.flatnonzero(matrix[:, -1]).tolist() if matrix.shape[1] == _SHAPE_WIDTH else []
         rows = {shapes[at].tobytes().rstrip(b"\0"): start + at for at in first}
@@ -277,37 +279,3 @@ def _packed(column: Column) -> Column:
         return column
     cells = (cell.replace(".", SURE_POINT) if type(cell) is Native else cell for cell in column)
     return np.array([cell.encode(errors="replace")[:_SHAPE_WIDTH] for cell in cells], "S")
-
-
-def _shapes(matrix: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The cells with nines for their digits, apart from a leading zero."""
-    values = matrix - np.uint8(ord("0"))
-    is_digit = values < 10
-    follows_digit = np.empty_like(is_digit)
-    follows_digit.reshape(-1)[1:] = is_digit.reshape(-1)[:-1]
-    follows_digit[:, 0] = False
-    as_nine = is_digit & (follows_digit | (values > 0))
-    shapes: NDArray[np.uint8] = matrix + as_nine.view(np.uint8) * (np.uint8(9) - values)
-    return shapes
-
-
-def _digits(matrix: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """Each cell's digits as one integer, or -1 if that would have over 18."""
-    values: NDArray[Any] = np.ascontiguousarray(matrix.T) - np.uint8(ord("0"))
-    is_digit = (values < 10).view(np.uint8)
-    values, powers = values * is_digit, is_digit * np.uint8(9) + np.uint8(1)
-    for kind in (
-        np.uint8,
-        np.uint16,
-        np.uint32,
-    ):  # join neighbours, in the narrowest type that fits
-        if len(values) > 1:
-            right = powers[1::2].astype(kind, copy=False)
-            values, powers = values[::2] * right + values[1::2], powers[::2] * right
-    digits = values[0].astype(np.int64)
-    for at in range(1, len(values)):
-        too_long = at > 1 and (digits < 0) | (digits * powers[at].astype(float) > 0.999e18)
-        digits = digits * powers[at] + values[at]
-        if np.any(too_long):
-            digits[too_long] = -1
-    return digits

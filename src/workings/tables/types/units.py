@@ -48,4 +48,4 @@ def holds_sides(column: cells.Column) -> bool:
 
 def labels(codes: NDArray[Any], units: list[str]) -> cells.Column:
     """Each row's unit, for a column of its own."""
-    return np.array([unit or np.nan for unit in units], object)[codes]
+    return np.array([unit or np.nan for unit in units], object).take(codes)
