@@ -1,13 +1,13 @@
 // The answer: its value, how far to trust it, and what can be done with it.
 
-import * as api from "./api.js";
+import * as api from "./lib/api.js";
 import { lineage, otherProgram } from "./audit.js";
-import { announce, fill, h, icon, save, scroller } from "./dom.js";
-import { notice } from "./problems.js";
+import { announce, fill, h, icon, save, scroller } from "./lib/dom.js";
+import { notice } from "./lib/problems.js";
 import { briefly, withoutQuote } from "./program.js";
 import { inline } from "./reply.js";
 import { artifact, inGroups, table } from "./values.js";
-import { duration, excerpt } from "./words.js";
+import { duration, excerpt } from "./lib/words.js";
 
 const LEVELS = {
   doubtful: { label: "Doubtful", tone: "warn", symbol: "alert" },

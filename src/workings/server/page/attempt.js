@@ -1,8 +1,8 @@
 // One piece of the server's work, from its first step to its answer or its failure.
 
 import { answerCard, spoken } from "./answer.js";
-import { announce, fill, h, icon } from "./dom.js";
-import { notice, wasStopped } from "./problems.js";
+import { announce, fill, h, icon } from "./lib/dom.js";
+import { notice, wasStopped } from "./lib/problems.js";
 import { Steps } from "./steps.js";
 
 const [CLOCK_SECONDS, EXCUSE_SECONDS] = [3, 15];

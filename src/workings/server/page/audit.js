@@ -1,8 +1,8 @@
 // What an answer depends on: what was tried, the way from the input, and the rows behind it.
 
-import { h } from "./dom.js";
+import { h } from "./lib/dom.js";
 import { table } from "./values.js";
-import { count, grouped } from "./words.js";
+import { count, grouped } from "./lib/words.js";
 
 /** The lineage, which opens to the first of the rows. Nothing if the answer was not audited. */
 export function lineage({ lineage: steps, source_rows: rows, source_rows_unknown: unknown, shown }) {

@@ -1,6 +1,6 @@
 // The box that takes a question, and the ways of handing over a file.
 
-import { byId } from "./dom.js";
+import { byId } from "./lib/dom.js";
 
 const [form, question, picker] = ["composer", "question", "picker"].map(byId);
 // A phone's keyboard has no Shift+Enter, and covers half the page when a field takes the focus.

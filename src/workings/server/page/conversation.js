@@ -1,7 +1,7 @@
 // The server's chat behind the questions on the page, and its files.
 
-import * as api from "./api.js";
-import { Problem } from "./problems.js";
+import * as api from "./lib/api.js";
+import { Problem } from "./lib/problems.js";
 
 const MOST_WAITS = 20;
 const WAIT_MS = 250;

@@ -1,8 +1,8 @@
 // Editing an answer's program and running it again. Each question keeps its latest edit.
 
-import * as api from "./api.js";
+import * as api from "./lib/api.js";
 import { attempt } from "./attempt.js";
-import { fill, h, icon } from "./dom.js";
+import { fill, h, icon } from "./lib/dom.js";
 import { editor } from "./listing.js";
 import { languageName } from "./program.js";
 

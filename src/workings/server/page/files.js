@@ -1,7 +1,7 @@
 // The files that questions are about.
 
-import { byId } from "./dom.js";
-import { Problem } from "./problems.js";
+import { byId } from "./lib/dom.js";
+import { Problem } from "./lib/problems.js";
 import { Upload } from "./upload.js";
 
 export class Files {

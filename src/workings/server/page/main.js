@@ -1,14 +1,14 @@
 // Puts the page together. One piece of work goes on at a time.
 
-import * as api from "./api.js";
+import * as api from "./lib/api.js";
 import { attempt } from "./attempt.js";
 import * as composer from "./composer.js";
 import { Conversation } from "./conversation.js";
-import { announce, byId, fill, h, icon } from "./dom.js";
+import { announce, byId, fill, h, icon } from "./lib/dom.js";
 import { editing } from "./editing.js";
 import { Files } from "./files.js";
-import { notice } from "./problems.js";
-import { follow } from "./scrolling.js";
+import { notice } from "./lib/problems.js";
+import { follow } from "./lib/scrolling.js";
 
 const TITLES = { program: "Program", answer: "Answer" };
 const SLOW_START = "Waiting for the model. The first time, it has to be downloaded and loaded";

@@ -1,6 +1,6 @@
 // The options that settle how a file is read, as a form and inside the server's messages.
 
-import { h } from "./dom.js";
+import { h } from "./lib/dom.js";
 
 // `flag` is what the server's messages call an option. A list's items are parted by commas.
 const OPTIONS = [

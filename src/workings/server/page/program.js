@@ -1,8 +1,8 @@
 // A program that has run, with what came of it.
 
-import { h, scroller } from "./dom.js";
+import { h, scroller } from "./lib/dom.js";
 import { listing, markLine } from "./listing.js";
-import { count, duration, excerpt } from "./words.js";
+import { count, duration, excerpt } from "./lib/words.js";
 
 const MOST_OUTPUT_CHARACTERS = 20_000;
 const LANGUAGES = new Map(Object.entries({ python: "Python", sql: "SQL", javascript: "JavaScript", bash: "Bash" }));

@@ -1,11 +1,11 @@
 // One file: sending it, and showing how it was read.
 
-import * as api from "./api.js";
-import { announce, fill, h, icon } from "./dom.js";
+import * as api from "./lib/api.js";
+import { announce, fill, h, icon } from "./lib/dom.js";
 import { ReadingOptions } from "./options.js";
-import { Problem, notice, wasStopped } from "./problems.js";
+import { Problem, notice, wasStopped } from "./lib/problems.js";
 import { table } from "./values.js";
-import { count, grouped, size } from "./words.js";
+import { count, grouped, size } from "./lib/words.js";
 
 const PREVIEW_ROWS = 6;
 

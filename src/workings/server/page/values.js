@@ -1,7 +1,7 @@
 // Tables, figures and files. Values are only ever the server's text, so every digit survives.
 
-import { h, icon, save, scroller } from "./dom.js";
-import { count, grouped, size } from "./words.js";
+import { h, icon, save, scroller } from "./lib/dom.js";
+import { count, grouped, size } from "./lib/words.js";
 
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"];
 const LONGEST_UNWRAPPED_CELL = 40;

@@ -31,10 +31,11 @@ async def index() -> Response:
     return await asset("index.html")
 
 
-@router.get("/page/{name}")
+@router.get("/page/{name:path}")
 async def asset(name: str) -> Response:
-    for file in (_HERE / "page").iterdir():
-        if file.name == name and (kind := _TYPES.get(PurePath(name).suffix)):
+    folder, _, base = name.rpartition("/")
+    for file in (_HERE / "page" / folder).iterdir() if folder in ("", "lib", "styles") else ():
+        if file.name == base and (kind := _TYPES.get(PurePath(name).suffix)):
             return Response(file.read_bytes(), media_type=kind, headers=_HEADERS)
     raise RequestError("not_found", "The page has no such file.")
 

@@ -1,7 +1,7 @@
 // What went wrong, as the reader is told it.
 
 import { h } from "./dom.js";
-import { inline } from "./reply.js";
+import { inline } from "../reply.js";
 
 const TITLES = new Map(Object.entries({
   busy: "The server is busy",
