@@ -1,6 +1,6 @@
 """Write word problems in four splits, and a program for each problem of the first.
 
-    python examples/training/examples/problems.py FOLDER
+    python examples/training/problems.py FOLDER
 
 The sentences of wordings.toml are dealt out among the splits by a seeded shuffle, so no two splits
 share one. No number in a development or test question is in a question of another split.

@@ -7,7 +7,7 @@ from pathlib import Path
 from workings.training import execution_reward
 
 GENERATOR = runpy.run_path(
-    str(Path(__file__).parents[2] / "examples/training/examples/problems.py")
+    str(Path(__file__).parents[2] / "examples/training/problems.py")
 )
 
 
