@@ -51,11 +51,13 @@ STATISTIC = _any_of(
     r"|(?:change|growth|difference) (?:on|from|since|over|vs|in %|\(?%).*|year[- ]on[- ]year.*"
     r"|(?:veränderung|variation|évolution|variación|variazione|variação|verandering)"
     r" (?:in|en|gegen\w*|ggü|zum|sur|par|annuel\w*|\w*anual|\(?%).*|cumul\w*\b.*|kumuliert.*"
-    r"|acumulado.*|\d+ months (?:to|ended|ending) .*|(?:number|no\.) of (?:transactions|rows|records)\W*"
+    r"|acumulado.*|\d+ months (?:to|ended|ending) .*"
+    r"|(?:number|no\.) of (?:transactions|rows|records)\W*"
 )
 PART = _any_of(
-    r"\W*(?:of which|o/w|thereof|including|davon|darunter|dont|de (?:los|las) cuales|del cual|di cui|waarvan"
-    r"|dos quais|w tym|z toho|varav|heraf|hvorav|josta|ebből|в том числе|из них)\b|\W*(?:うち|其中)"
+    r"\W*(?:of which|o/w|thereof|including|davon|darunter|dont|de (?:los|las) cuales|del cual"
+    r"|di cui|waarvan|dos quais|w tym|z toho|varav"
+    r"|heraf|hvorav|josta|ebből|в том числе|из них)\b|\W*(?:うち|其中)"
 )
 BALANCE = _any_of(
     r"\W*(?:(?:opening|closing|beginning|ending|starting|previous|new|final|initial|start|end)"

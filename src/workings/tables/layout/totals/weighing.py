@@ -29,7 +29,7 @@ class Weighing:
 
     Attributes:
         amounts: The columns of numbers; of the first rows only, if no later row needs them.
-        subtotals: Rows without a word for a total that a last total, or their like, show to be sums.
+        subtotals: Rows with no word for a total, which other rows show to be sums.
         parts: Rows labelled "of which".
         unweighed: Labelled rows, where there are too many to weigh.
     """
