@@ -8,7 +8,16 @@ import pytest
 
 from workings import read_table, read_tables
 
-LABELS = ["Total", "Total {}", "Average", "Opening balance", "Of which:", "Source: {}", "{}:", "Unit"]
+LABELS = [
+    "Total",
+    "Total {}",
+    "Average",
+    "Opening balance",
+    "Of which:",
+    "Source: {}",
+    "{}:",
+    "Unit",
+]
 
 
 class Sheet:

@@ -33,6 +33,7 @@ SHEETS = {
     "side by side, the right lower": ("item|cost\nmap|10|||region|rate\npen|25|||north|1\nink|47|||south|2\n", BOTH),
     "side by side, under titles": ("Costs|||Rates\nitem|cost||region|rate\nmap|10||north|1\npen|25||south|2\nink|47\n", BOTH),
     "side by side, alike": ("item|cost||item|cost\nmap|10||cap|1\npen|25||hat|2\n", [(["item", "cost"], 2)] * 2),
+    "side by side, with a blank row": ("item|cost||region|rate\nmap|10||north|1\n\npen|25||south|2\nink|47\n", BOTH),
     "three side by side": ("a|b||c|d||e|f\nx|1||y|2||z|3\nx|4||y|5||z|6\nx|8\n", [(["a", "b"], 3), (["c", "d"], 2), (["e", "f"], 2)]),
     "two beside one": ("a|b||c|d\nx|1||p|2\ny|4||q|5\n|||r|9\ne|f||s|1\nz|3||t|4\nw|7||u|8\n", [(["a", "b"], 2), (["e", "f"], 2), (["c", "d"], 6)]),
     "a spacer column": ("year|a||b|c\n2024|1||2|3\n2025|4||5|6\n2026|8\n", [(["year", "a", "b", "c"], 3)]),

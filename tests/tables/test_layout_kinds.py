@@ -32,6 +32,8 @@ RIGHT = {
     "balances with debits and credits": ("Date|Text|Out|In\n2026-03-01|Opening balance||500\n2026-03-02|Shop|40|\n2026-03-03|Pay||90\n2026-03-04|Fuel|15|\n2026-03-31|Closing balance||535\n", "In", 90),
     "balance in the middle of a name": ("Date|Text|Amount\n2026-03-01|New Balance|80\n2026-03-02|Shop|40\n2026-03-03|Balance transfer|90\n", "Amount", 210),
     "of which, with no gap": (f"{STAFF}of which women|20\nof which part time|11\n", "Staff", 51),
+    "of which, with the labels last": ("Staff|Unit\n12|North\n30|South\n42|Total\n|Of which:\n40|Full time\n2|Part time\n", "Staff", 42),
+    "balances that settle the date order": ("Date|Text|Amount\n01/03/2026|Opening balance|5\n02/03/2026|Shop|-4\n09/03/2026|Pay|9\n31/03/2026|Closing balance|10\n", "Amount", 5),
     "davon": ("Werk|Zahl\nNord|12\nSüd|30\nInsgesamt|42\ndavon:\nVollzeit|40\nTeilzeit|2\n", "Zahl", 42),
     "summaries under months": (f"Month|Visits|Nights\n{MONTHS}\nYear to date|1501|5521\n% change on last year|4|6\n", "Visits", 1501),
     "summaries with no gap": (f"Month|Visits|Nights\n{MONTHS}Year to date|1501|5521\nAverage|250|920\n", "Visits", 1501),

@@ -99,6 +99,7 @@ class Part:
                 frame = self._frame(block, block, taken[id(block)], known, accounts[id(block)])
                 found[id(block)] = (self._label(block), frame, accounts[id(block)])
             except UsageError as error:
+                self.account.set_aside(Row(row.number, row.cells) for row in block.outline())
                 fact = f"The table at {self._place(block)} can't be read"
                 self.account.note(fact, mend=f"That is because {error}", warns=True)
         frame = self._frame(self._block, self._main, taken[id(self._block)], known, self.account)

@@ -133,12 +133,12 @@ def _cut_breakdown(section: Section) -> Section | None:
     """Take off the rows that follow a total with "of which", if no more items come after them."""
     body = section.body
     for at in range(max(len(body) - _MOST_PARTS, 2), len(body)):
-        if not (PART.match(body[at].filled[0]) and is_totals_label(body[at - 1].filled[0])):
+        if not (PART.match(body[at].label) and is_totals_label(body[at - 1].label)):
             continue
         titles = body[at : at + body[at].is_lone]
         rows = body[at + len(titles) :]
-        is_one_run = not any(row.gap or is_totals_label(row.filled[0]) for row in rows[1:-1])
-        if rows and (is_one_run if titles else all(PART.match(row.filled[0]) for row in rows)):
+        is_one_run = not any(row.gap or is_totals_label(row.label) for row in rows[1:-1])
+        if rows and (is_one_run if titles else all(PART.match(row.label) for row in rows)):
             head = replace(section.head, first_line=rows[0].number, details=[])
             breakdown = Section(titles, head, rows, section.foot, section.stop)
             section.body, section.foot, section.stop = body[:at], [], body[at].number - 1

@@ -36,7 +36,11 @@ def _are_separate(left: list[Line], right: list[Line]) -> bool:
     ours, theirs = _body(left), _body(right)
     if len(ours) < 2 or not theirs or (ours[0].is_lone and theirs[0].is_lone):
         return False
-    if ours[0].is_lone and not ours[-1].has_value and (len(ours) < 3 or _has_holes(ours)):
+    if (
+        ours[0].is_lone
+        and not ours[-1].has_value
+        and (len(ours) < 3 or any(row.gap for row in ours[2:]))
+    ):
         return False  # titles and footnotes in the margin
     has_header = _is_header(theirs[0]) and len(theirs) > 1
     if has_header and _is_header(ours[0]) and ours[0].filled == theirs[0].filled:
@@ -45,7 +49,7 @@ def _are_separate(left: list[Line], right: list[Line]) -> bool:
     first, last = max(min(lines), min(others)), min(max(lines), max(others))
     beyond = sum(number > last for number in lines ^ others)
     if theirs[0].is_lone:
-        return has_header and len(theirs) > 2 and beyond > 1 and not _has_holes(theirs)
+        return has_header and len(theirs) > 2 and beyond > 1 and not _has_holes(theirs, ours)
     if not _has_labels(theirs):
         return False
     # A header beside another table's data is the plainest sign.
@@ -56,7 +60,7 @@ def _are_separate(left: list[Line], right: list[Line]) -> bool:
         return True  # beside two tables
     has_values = any(row.has_value for row in theirs)
     if beyond and (has_values or len(theirs) > 2):
-        return not _has_holes(theirs) or bool(others - lines)
+        return not _has_holes(theirs, ours) or bool(others - lines)
     are_titled = _is_titled(left, ours) and _is_titled(right, theirs)
     are_whole = has_header and _is_header(ours[0]) and _has_labels(ours) and not ours[0].is_lone
     have_numbers = all(kind_of(side[-1].filled[-1]) == "number" for side in (ours, theirs))
@@ -87,8 +91,12 @@ def _has_labels(rows: list[Line]) -> bool:
     return named >= len(cells) * 0.8 or cells == [str(n + 1) for n in range(len(cells))]
 
 
-def _has_holes(rows: list[Line]) -> bool:
-    return any(row.gap for row in rows[2:])
+def _has_holes(rows: list[Line], others: list[Line]) -> bool:
+    """Whether a side skips rows that the other has, as sparse columns of one table do."""
+    own = {row.number for row in rows}
+    return any(
+        rows[0].number < row.number < rows[-1].number and row.number not in own for row in others
+    )
 
 
 def _is_titled(side: list[Line], body: list[Line]) -> bool:

@@ -57,11 +57,17 @@ class Line:
     def is_lone(self) -> bool:
         return len(self.filled) == 1
 
+    @property
+    def label(self) -> str:
+        """Its first words, in whichever column they stand."""
+        return next((cell for cell in self.filled if kind_of(cell) == "text"), "")
+
     def cell(self, at: int) -> str:
         return self.cells[at] if at < len(self.cells) else ""
 
     def repeats(self, other: "Line") -> bool:
-        return self.filled == other.filled and self.places == other.places
+        ours, theirs = ("\0".join(row.filled).casefold() for row in (self, other))
+        return ours == theirs and self.places == other.places
 
 
 @dataclass(frozen=True, slots=True)

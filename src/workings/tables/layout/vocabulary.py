@@ -99,6 +99,7 @@ SERIES_DETAIL = _any_of(
     r"|multiplier|einheit|unité|unidad|unità|eenheid|(?:next )?release\b.*|cdid|identifier"
 )
 LABEL_NAME = _any_of(r".*name|(?:.*[\W_])?(?:id|no|nr|item|part|product|code|label|key)\.?|#")
+DATE_NAME = _any_of(r"(?:\w+ )?date|\w*datum|fecha")
 TIME_NAME = _any_of(
     r".*\b(?:date|time|period|year|month|quarter|week|day|datum|jahr|monat|année|fecha|año|data)\b.*"
 )

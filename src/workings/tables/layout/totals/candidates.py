@@ -38,13 +38,13 @@ def statistic_rows(grid: Grid, labelled: dict[int, str]) -> dict[int, str]:
     last = range(max(size - _LAST_ROWS, 1), size)
     for row in sorted(row for row in under.union(last) if row < size and row not in labelled):
         follows = row - 1 in labelled or row - 1 in found
-        for cell in grid.row(row).filled[:2]:
+        for cell in _first_words(grid, row):
             is_minor = says(vocabulary.MINOR_STATISTIC, cell)
             if (follows and is_minor) or (
                 says(vocabulary.STATISTIC, cell) and (follows or row in last)
             ):
                 found.setdefault(row, cell)
-    first = (grid.row(row).filled[:2] for row in range(min(last.start + 1, 30)) if row not in under)
+    first = (_first_words(grid, row) for row in range(min(last.start + 1, 30)) if row not in under)
     are_categories = (
         any(says(vocabulary.STATISTIC, cell) for cells in first for cell in cells)
         if found
@@ -55,6 +55,10 @@ def statistic_rows(grid: Grid, labelled: dict[int, str]) -> dict[int, str]:
     # Formulas that were filled down too far leave zeros among such rows.
     strays = [row - 1 for row in found if row in last and grid.row(row - 1).filled == ["0"]]
     return dict.fromkeys(strays, "") | found
+
+
+def _first_words(grid: Grid, row: int) -> list[str]:
+    return [cell for cell in grid.row(row).filled if any(map(str.isalpha, cell))][:2]
 
 
 def start_of_tail(

@@ -9,6 +9,7 @@ import numpy as np
 from workings.tables.cells import spread, text_at
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.patterns import is_value, kind_of
+from workings.tables.layout.vocabulary import DATE_NAME, says
 from workings.tables.layout.totals.amounts import Amounts
 
 Word: TypeAlias = Literal["total", "phrase", "statistic", "none"]
@@ -85,7 +86,7 @@ class Shape:
         rows = [at for at in spaced if at not in unusual] or list(spaced)
         self._cells = {at: grid.row(at).cells for at in rows}
         self._valued = [self._holds_values(at) for at in range(len(grid.columns))]
-        self.has_dates = any(
+        self.has_dates = any(says(DATE_NAME, name) for name in grid.names) or any(
             kind_of(cell) == "date" for cells in list(self._cells.values())[:5] for cell in cells
         )
 

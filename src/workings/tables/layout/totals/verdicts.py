@@ -1,6 +1,7 @@
 """Recording that some rows were set aside or kept, with the option that does the opposite."""
 
 from workings.tables.layout.grid import Grid
+from workings.tables.layout.patterns import kind_of
 from workings.tables.table import Account
 
 
@@ -15,6 +16,8 @@ def set_aside(
 ) -> None:
     """`fact` has {} where the rows are named."""
     found = [grid.row(at) for at in rows]
+    # A closing balance's date may be the only one that shows the order of day and month.
+    account.titles += [c for row in found[-20:] for c in row.filled if kind_of(c) == "date"]
     account.assume(
         "totals",
         fact.format(account.set_aside(found)),
