@@ -119,7 +119,7 @@ def recurring_subtotals(grid: Grid, labelled: dict[int, str], amounts: list[Amou
     numeric, size = {each.name for each in amounts}, len(grid)
     for at in [at for at, name in enumerate(grid.names) if name not in numeric][:_LABEL_COLUMNS]:
         for sample in (size - 1, 0):
-            rows = grid.rows_with({at: grid.row(sample).cells[at]}).tolist()
+            rows: list[int] = grid.rows_with({at: grid.row(sample).cells[at]}).tolist()
             if sample in labelled or not 1 < len(rows) <= size / 3:
                 continue
             edges = pairwise([-1, *rows] if sample else [*rows, size])

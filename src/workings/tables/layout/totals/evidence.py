@@ -9,8 +9,8 @@ import numpy as np
 from workings.tables.cells import spread, text_at
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.patterns import is_value, kind_of
-from workings.tables.layout.vocabulary import DATE_NAME, says
 from workings.tables.layout.totals.amounts import Amounts
+from workings.tables.layout.vocabulary import DATE_NAME, says
 
 Word: TypeAlias = Literal["total", "phrase", "statistic", "none"]
 SURE, DOUBTFUL = 3, 2
