@@ -2,9 +2,9 @@ import re
 from pathlib import Path
 
 import pytest
+from helpers import ScriptedModel, fenced
 
 import workings
-from helpers import ScriptedModel, fenced
 
 TRAPS = Path(__file__).parent / "traps"
 

@@ -3,9 +3,9 @@ import pickle
 
 import pandas as pd
 import pytest
+from helpers import ScriptedModel, fenced, workings_command
 
 import workings
-from helpers import ScriptedModel, fenced, workings_command
 
 QUESTION = "What was claimed for travel?"
 WRONG = 'answer = round_money(claims[claims["category"] == "Travel"]["amount_eur"].sum())'
@@ -125,20 +125,19 @@ def test_a_follow_up_is_doubted_only_for_what_it_depends_on(sandbox, traps):
     assert list(doubled.source_rows()) == ["payments"]
 
 
-def test_a_date_order_that_the_file_does_not_settle_is_tried_the_other_way(sandbox, tmp_path):
+def test_a_close_call_of_the_reader_is_tried_the_other_way(sandbox, tmp_path):
     path = tmp_path / "fees.csv"
-    path.write_text("day,fee\n01/02/2026,10\n03/04/2026,20\n02/05/2026,40\n")
+    path.write_text("name,fee\nAnn,10\nBo,20\nCy,40\nTotal,75\n")
 
     def ask(program):
         model = ScriptedModel(fenced(program))
         return workings.ask("Fees?", model=model, tables={"fees": path}, sandbox=sandbox)
 
-    assert ask("answer = fees.fee.sum()").findings == ()
-    answer = ask("import pandas as pd\nanswer = fees[fees.day.dt.month == 2].fee.sum()")
-    other = next(f.alternative for f in answer.findings if f.kind == "reading")
-    assert {answer.value, other.value} == {10, 40}
-    reread = workings.read_table(path, **other.options).frame
-    assert reread[reread.day.dt.month == 2].fee.sum() == other.value
+    assert ask("answer = fees.fee.min()").findings == ()
+    answer = ask("answer = fees.fee.sum()")
+    (other,) = (each.alternative for each in answer.findings if each.kind == "reading")
+    assert {answer.value, other.value} == {70, 145}
+    assert workings.read_table(path, **other.options).frame.fee.sum() == other.value
 
 
 def test_a_row_of_totals_that_was_set_aside_is_evidence_and_no_doubt(sandbox, tmp_path):

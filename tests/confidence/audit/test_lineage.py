@@ -24,6 +24,13 @@ def test_the_steps_from_input_to_value(answer_by):
     ]
 
 
+def test_a_filter_is_told_in_words_with_its_texts_as_they_are(answer_by):
+    test = '~orders.status.isin(["a & b"]) & (orders["amount"] > 5) & (orders.shipping > 0)'
+    answer = answer_by("What is the amount?", f"answer = orders[{test}].amount.sum()")
+    said = "where not status in ['a & b'] and amount > 5 and shipping > 0"
+    assert answer.lineage[1].description == said
+
+
 def test_the_rows_have_their_line_numbers_in_the_file(answer_by, tmp_path):
     path = tmp_path / "fees.csv"
     path.write_text("Fees of 2026\n\nname,fee\nAnn,5\nBo,50\n\nCy,70\nDi,1\n")

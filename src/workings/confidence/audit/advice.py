@@ -23,6 +23,7 @@ ADVICE = {
     "tie": "Give all that tie, or say how the tie is to be broken.",
     "unordered_rows": "Sort the rows by what makes one the first or the last.",
     "bare_column": "Group by that column too, or aggregate it.",
+    "absent_value": "Test for a value that the column really holds.",
     "empty_result": "Check the filter against the values that the column really holds.",
     "reading": "If the file is meant the other way, read it with the options of the alternative.",
     "file_warning": "Check that part of the file.",

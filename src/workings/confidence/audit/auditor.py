@@ -131,10 +131,12 @@ class Auditor:
         outcome = await asyncio.to_thread(self._difference, trial, other)
         if outcome is None:
             self._harmless.append(trial.tried)
-        elif trial.settled:
-            self._rests_on.append(f"{trial.seen} {trial.otherwise} {outcome}.")
+            return
+        pause = "" if outcome.startswith("it is") or trial.otherwise.endswith(",") else ","
+        message = f"{trial.seen} {trial.otherwise}{pause} {outcome}."
+        if trial.settled:
+            self._rests_on.append(message)
         else:
-            message = f"{trial.seen} {trial.otherwise} {outcome}."
             self._found(trial, message, await asyncio.to_thread(self._alternative, trial, other))
 
     async def _other_value(self, trial: Trial, reruns: Reruns) -> Any:

@@ -26,9 +26,7 @@ def _assumptions(table: InputTable, code: str) -> Iterator[Offer]:
     name, every = table.input.name, getattr(table.table, "assumptions", ())
     bearing = [each for each in every if _bears_on(code, each.columns, table)]
     is_small = table.frame is not None and table.frame.size <= _MOST_CELLS_FOR_SETTLED
-    settled = [each for each in bearing if each.settled and not _is_only_text(each)][
-        : _MOST_SETTLED * is_small
-    ]
+    settled = [each for each in bearing if is_small and _is_worth_telling(each)][:_MOST_SETTLED]
     for each in (*(each for each in bearing if not each.settled), *settled):
         yield Trial(
             kind="reading",
@@ -41,6 +39,12 @@ def _assumptions(table: InputTable, code: str) -> Iterator[Offer]:
             stands_untried=each.message.rstrip(".") in " ".join(table.table.warnings),
             cause=f"{name} {each.message}",
         )
+
+
+def _is_worth_telling(assumption: Assumption) -> bool:
+    """Of course a value depends on which table is read, and on its having a header."""
+    is_obvious = assumption.kind in ("header", "table") or _is_only_text(assumption)
+    return assumption.settled and not is_obvious
 
 
 def _is_only_text(assumption: Assumption) -> bool:

@@ -39,6 +39,8 @@ def subscript(operation: Operation) -> Trace:
 def method(operation: Operation) -> Trace:
     """One of `METHODS`, whose result keeps the labels of the rows that it kept."""
     value, trace, result = operation.operands["self"], operation.traces["self"], operation.result
+    if trace.is_whole:
+        return trace
     name, index = operation.name, trace.index if trace.index is not None else value.index
     is_known = index.is_unique and not operation.operands.get("ignore_index")
     positions = index.get_indexer(result.index) if is_known else None

@@ -1,7 +1,8 @@
 """The watcher's steps in words, and the rows behind the value."""
 
 import ast
-import re
+import copy
+from typing import Any
 
 from workings.confidence.audit.python.watched import Fact, Watched
 from workings.confidence.audit.source_rows import rows_at
@@ -75,18 +76,43 @@ def condition_of(watched: Watched, node: ast.AST) -> str:
 
 
 def _readable(watched: Watched, expression: ast.expr) -> str:
-    text = ast.unparse(expression)
-    text = re.sub(r"\w+\['([^']*)'\]", r"\1", text)
-    tables = "|".join(re.escape(table.input.name) for table in watched.tables)
-    text = re.sub(rf"\b(?:{tables})\.(?=\w)|\.(?:dt|str)(?=\.)", "", text)
-    text = re.sub(r"\.isin\((\[[^]]*]|\w+)\)", r" in \1", text)
-    for symbol, words in ((" & ", " and "), (" | ", " or "), ("~", "not "), (".isin(", " in (")):
-        text = text.replace(symbol, words)
-    if not ((" and " in text and " or " in text) or "not " in text):
-        text = re.sub(
-            r"(?:^|(?<= and )|(?<= or ))\(((?:[^()]|\([^()]*\))*)\)(?= and| or|$)", r"\1", text
-        )
-    return _short(text)
+    tables = {table.input.name for table in watched.tables}
+    return _short(_text(_WithoutPandas(tables).visit(copy.deepcopy(expression))))
+
+
+def _text(node: ast.expr) -> str:
+    """As `ast.unparse`, which would put brackets round the later tests of a chain."""
+    if not isinstance(node, ast.BoolOp):
+        return ast.unparse(node)
+    parts = (f"({_text(v)})" if isinstance(v, ast.BoolOp) else _text(v) for v in node.values)
+    return (" and " if isinstance(node.op, ast.And) else " or ").join(parts)
+
+
+class _WithoutPandas(ast.NodeTransformer):
+    """Names columns bare, and writes `&`, `|`, `~` and `isin` as words."""
+
+    def __init__(self, tables: set[str]) -> None:
+        self._tables = tables
+
+    def visit(self, node: ast.AST) -> Any:
+        match node := self.generic_visit(node):
+            case ast.Subscript(ast.Name(), ast.Constant(str(column))):
+                return ast.Name(column)
+            case ast.Attribute(ast.Name(table), column) if table in self._tables:
+                return ast.Name(column)
+            case ast.Attribute(values, "dt" | "str"):
+                return values
+            case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as joiner, right):
+                word = ast.And() if isinstance(joiner, ast.BitAnd) else ast.Or()
+                is_a_chain = isinstance(left, ast.BoolOp) and type(left.op) is type(word)
+                return ast.BoolOp(
+                    word, [*getattr(left, "values", ()), right] if is_a_chain else [left, right]
+                )
+            case ast.UnaryOp(ast.Invert(), test):
+                return ast.UnaryOp(ast.Not(), test)
+            case ast.Call(ast.Attribute(values, "isin"), [among]):
+                return ast.Compare(values, [ast.In()], [among])
+        return node
 
 
 def _told(steps: list[Fact]) -> list[Fact]:

@@ -39,9 +39,10 @@ def probe(watched: Watched) -> Iterator[Offer]:
     seen = f"{what} keeps none of {counted(step['rows_in'], 'row')}."
     for literal, near in _near_values(watched):
         yield Trial(
-            kind="empty_result",
+            kind="absent_value",
+            cause="empty_result",
             tried=f"testing for {named([near])}",
-            seen=f"{seen} No row has {named([literal.value])}, but some have {named([near])}.",
+            seen=f"{seen} No row has {named([literal.value])}. Did you mean {named([near])}?",
             otherwise="With that",
             line=script.line(literal),
             codes=script.replacing((literal, repr(near))),
