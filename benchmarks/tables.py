@@ -7,7 +7,8 @@
 Each side runs in a new process. "Cold" is from that process's start to the answer, so it counts
 imports and starting the sandbox; "warm" counts only reading and answering. Memory is the peak of
 the sum over the process and all its descendants, with shared pages counted once (PSS).
-"Read" is `read_table` against `read_csv`, alone. Run it without pyarrow, as a base install is.
+"Read" is the processor time of `read_table` alone against that of `read_csv`. Run it without
+pyarrow, which a base install lacks.
 """
 
 import argparse
@@ -86,7 +87,7 @@ def reading(path: str, *, theirs: bool) -> tuple[object, float]:
     from workings import read_table
 
     read = read_csv if theirs else read_table
-    return None, min(timeit.repeat(lambda: read(path), number=1, repeat=2))
+    return None, min(timeit.repeat(lambda: read(path), timer=time.process_time, number=1, repeat=3))
 
 
 def ours(path: str, *, warm: bool = False) -> tuple[object, float]:
@@ -164,7 +165,7 @@ def compare(path: Path, shape: str, rows: int, repeat: int) -> None:
     rounds = [{side: measure(side, path) for side in sides} for _ in range(repeat)]
     assert all(run["answer"] == rounds[0]["pandas"]["answer"] for r in rounds for run in r.values())
     figures = {
-        "read, s": [measure(side, path)["warm"] for side in ("read_csv", "read_table")],
+        "read, CPU s": [measure(side, path)["warm"] for side in ("read_csv", "read_table")],
         "cold, s": [min(each[side]["cold"] for each in rounds) for side in sides[:2]],
         "warm, s": [min(each[side]["warm"] for each in rounds) for side in sides[::2]],
         "memory, MB": [measure(side, path, memory=True)["mb"] for side in sides[:2]],

@@ -76,7 +76,9 @@ def _times(cells: NDArray[np.uint8], clock: re.Match[str]) -> NDArray[np.int64] 
         hours = hours % 12 + 12 * (clock["half"][0] in "pP")
     fractions = number("fraction") * 10 ** max(6 - len(clock["fraction"] or ""), 0)
     whole: NDArray[np.int64] = (hours * 3600 + minutes * 60 + seconds).astype(np.int64)
-    return whole * 10**6 + fractions
+    whole *= 10**6
+    whole += fractions
+    return whole
 
 
 def _blank(rows: int, width: int) -> NDArray[np.uint8]:
