@@ -91,7 +91,8 @@ def test_so_they_do_after_any_chain_of_steps(answer_by):
     "program",
     [
         'answer = orders.pivot_table("amount", "status", "customer_id", "sum").loc["shipped", 2]',
-        "by = {}\nfor o in orders.itertuples():\n    by[o.status] = by.get(o.status, 0) + o.amount\n"
+        "by = {}\nfor o in orders.itertuples():\n"
+        "    by[o.status] = by.get(o.status, 0) + o.amount\n"
         "answer = by['shipped']",
     ],
 )
