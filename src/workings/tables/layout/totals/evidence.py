@@ -134,7 +134,7 @@ def spans_of(row: int, edges: list[int], end: int) -> list[tuple[int, int]]:
     """The runs of rows that a row could sum: back to one of the `edges`, on to the next, or all."""
     at = bisect_left(edges, row)
     above = [(edge, row) for edge in edges[max(at - 30, 0) : at]]
-    below = next((edge for edge in edges[at:] if edge > row + 1), end)
+    below = next((edge for edge in edges[at : at + 3] if edge > row + 1), end)
     return [*reversed(above), (0, row), (row + 1, below), (row + 1, end), (0, end)]
 
 
@@ -149,7 +149,8 @@ def proof_of(row: int, span: tuple[int, int], amounts: list[Amounts], *, lenient
     if not filled:
         zeros = [each for each in amounts if each.has(row)]
         return int(bool(zeros) and not any(each.total(*span) for each in zeros))
-    summed = [each for each in filled if each.sums(row, *span)]
+    if not (summed := [each for each in filled if each.sums(row, *span)]):
+        return 0
     several = [each for each in summed if each.count(*span) > 1]
     telling = sum(each.figures(row) >= 3 for each in several)
     if telling:

@@ -1,5 +1,6 @@
 """Gathering the evidence on each row that may be a total."""
 
+from bisect import bisect_left
 from dataclasses import replace
 
 from workings.tables.layout.grid import Grid
@@ -56,7 +57,7 @@ class Weighing:
         if size <= SMALL:
             closers = candidates.closers_of_groups(grid, self.labels, self.shape, self.amounts)
             self.labels = dict(sorted((dict.fromkeys(closers, "") | self.labels).items()))
-        self._starts = grid.rows_at(sorted(grid.gaps))
+        self._starts = set(grid.rows_at(sorted(grid.gaps)))
         # A name such as "Total Tools" spoils the sums while it is left out of them.
         self._weigh(set(self.labels))
         names = {
@@ -98,15 +99,15 @@ class Weighing:
         for row in sorted({*self.labels, *left_out, 0, size - 1}):
             found[row] = self._evidence(row, edges, amounts)
         proven = [row for row in totals if found[row].proof and not found[row].has_own_date]
+        inner, apart = sum(at < end for at in totals), set(left_out)
         for row, each in found.items():
             if row in totals:
-                inner = sum(at < end for at in totals)
                 peers = sum(at != row for at in proven[:2])
                 has_peers = peers > 0 and (row >= end or len(proven) > inner / 2)
                 has_peers |= row > end and found[row - 1].weight >= SURE
                 found[row] = self._with_peers(row, each) if has_peers else each
             elif (row >= end and row in statistics and statistics & {row - 1, row + 1}) or (
-                row - 1 in left_out and found[row - 1].weight >= SURE and row in left_out
+                {row - 1, row} <= apart and found[row - 1].weight >= SURE
             ):
                 found[row] = replace(each, has_peers=True)
         self.evidence = found
@@ -124,15 +125,17 @@ class Weighing:
         details = shape.details(row, self.labels.get(row) or self._statistics.get(row, ""))
         own = shape.own(row, details)
         is_sparse, is_last = shape.is_sparse(row), row >= self.end or row == size - 1
-        is_after_gap = any(self.end <= start <= row for start in self._starts[-_MOST_PERIODS:])
+        is_after_gap = not self._starts.isdisjoint(range(self.end, row + 1))
         if word in ("total", "phrase"):
             lenient = word == "total" or is_sparse
-            spans = spans_of(row, edges, size)
-            proof = max(proof_of(row, span, amounts, lenient=lenient) for span in spans)
+            proof = 0
+            for span in spans_of(row, edges, size):
+                if (proof := max(proof, proof_of(row, span, amounts, lenient=lenient))) > 2:
+                    break
             proof = proof or (3 * self._sums_subtotals(row) if is_last else 0)
         else:
             proof = self._proof_without_label(row, amounts, is_apart=row >= self.end)
-        start = max((edge for edge in edges if edge < row), default=0) if not proof else 0
+        start = edges[max(bisect_left(edges, row) - 1, 0)]
         return Evidence(
             word=word,
             proof=proof,
