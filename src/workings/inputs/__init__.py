@@ -14,6 +14,16 @@ from workings.inputs.attachments import (
 )
 from workings.inputs.databases.database import file_engine
 from workings.inputs.databases.schema import Relation
+from workings.inputs.definitions.file import (
+    ApprovedAnswer,
+    Definitions,
+    Term,
+    parse_definitions,
+    read_definitions,
+    with_approved,
+    with_term,
+)
+from workings.inputs.definitions.selection import shown_for
 from workings.inputs.documents.reading import Document
 from workings.inputs.line_numbers import line_numbers
 from workings.inputs.opening import open_sources
@@ -32,13 +42,16 @@ from workings.inputs.tables import InputTable
 
 __all__ = [
     "POSTGRES_TOOL",
+    "ApprovedAnswer",
     "Attachment",
     "DataSession",
+    "Definitions",
     "Document",
     "InputTable",
     "Named",
     "Relation",
     "Sources",
+    "Term",
     "Uses",
     "as_arguments",
     "attach",
@@ -49,9 +62,14 @@ __all__ = [
     "named_apart",
     "needs_prelude",
     "open_sources",
+    "parse_definitions",
     "prelude",
     "prelude_source",
+    "read_definitions",
+    "shown_for",
     "tables_in",
     "uses_of",
+    "with_approved",
     "with_prelude_inlined",
+    "with_term",
 ]

@@ -11,6 +11,7 @@ from workings.core.answers import Input
 from workings.core.errors import UsageError
 from workings.inputs.contents import VERSION, free_name, sha256_of, size_of, source_of
 from workings.inputs.databases.database import open_database, recorded_database
+from workings.inputs.definitions.file import read_definitions
 from workings.inputs.documents.reading import Document, read_document
 from workings.inputs.prelude.builder import GIVEN_NAMES
 from workings.inputs.sources import Sources
@@ -26,6 +27,7 @@ def open_sources(
     files: Mapping[str, Any] | None = None,
     documents: Any = None,
     db: Any = None,
+    definitions: Any = None,
     sandbox: Sandbox | None = None,
     like: Sequence[Input] = (),
     reading: Mapping[str, Any] | None = None,
@@ -42,6 +44,7 @@ def open_sources(
         UsageError: One can't be read, or has a name that a program can't use.
         UnavailableError: The database's server, or the sandbox, is down.
     """
+    defined = None if definitions is None else read_definitions(definitions)
     tables, files = _named("tables", tables), _named("files", files)
     _check_table_names(list(tables), has_database=db is not None)
     read = _documents(documents)
@@ -75,7 +78,12 @@ def open_sources(
         *([database.input] if database else []),
     ]
     return Sources(
-        inputs=tuple(inputs), tables=loaded, files=found, documents=read, database=database
+        inputs=tuple(inputs),
+        tables=loaded,
+        files=found,
+        documents=read,
+        database=database,
+        definitions=defined,
     )
 
 

@@ -18,6 +18,7 @@ from workings.inputs import description, hiding
 from workings.inputs.databases.database import Database, file_engine
 from workings.inputs.databases.postgres import Line
 from workings.inputs.databases.schema import Relation
+from workings.inputs.definitions.file import Definitions
 from workings.inputs.documents.figures import takes_figures_from
 from workings.inputs.documents.reading import Document
 from workings.inputs.documents.search import Excerpt, select
@@ -48,6 +49,7 @@ class Sources:
     files: Mapping[str, Path | bytes] = field(default_factory=dict, repr=False)
     documents: Mapping[str, Document] = field(default_factory=dict, repr=False)
     database: Database | None = None
+    definitions: Definitions | None = field(default=None, repr=False)
     excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)
     evidence: tuple[str, ...] = ()
     _descriptions: dict[tuple[str, bool], str] = field(default_factory=dict, repr=False)
@@ -175,11 +177,16 @@ class Sources:
         Args:
             code: What the model wrote, whose words can be said back to it.
         """
+        return hiding.scrubbed(text, self.public_names, code)
+
+    @property
+    def public_names(self) -> set[str]:
+        """The names of inputs and columns, which a model is told even if values are hidden."""
         names = {each.name for each in self.inputs}
         names.update(column.name for each in self.tables for column in each.profile.columns)
         for relation in self._relations:
             names.update((relation.name, *(column.name for column in relation.columns)))
-        return hiding.scrubbed(text, names - self._withheld_names, code)
+        return names - self._withheld_names
 
     async def run(
         self, sandbox: Sandbox, program: Program, tools: Sequence[Tool], **options: Any

@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import functools
 import time
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,23 +13,31 @@ from workings.core.errors import UsageError
 from workings.core.loop import off_loop
 from workings.core.settings import Settings
 from workings.formats import as_text, fill_template, with_cents
+from workings.inputs import Definitions, read_definitions, shown_for
 from workings.runtime import DECLINED, Outcome, Strategy, Work
 from workings.sandbox import warm
 from workings.solver.explain import explain
 from workings.solver.options import QuestionOptions
 from workings.strategies import default_strategy, strategy_named
 
+_RECENT_QUESTIONS = 5  # whose terms a follow-up is shown
+
 
 async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions) -> Answer:
     """Run a strategy within the time budget, and report what it came to."""
     if work.task.stages and work.settings.strategy not in (None, "chain"):
         raise UsageError("Stages are for the 'chain' strategy. Use that, or leave them out.")
+    definitions = work.task.sources.definitions
+    if (given := options.get("definitions")) is not None:
+        definitions = await off_loop(read_definitions, given)
     warm(work.runner.sandbox, language=work.language, tables=bool(work.task.sources.names))
     for model in (work.model, work.other_model):
         if prepare := getattr(model, "prepare", None):
             await prepare()  # a download is not part of the budget
     if work.task.sources.documents:
         work = await off_loop(_with_passages, work)
+    if definitions:
+        work = await _with_definitions(work, definitions)
     if work.settings.audit and work.task.sources.inputs:
         work = dataclasses.replace(work, auditor=audited)
     name = work.settings.strategy or await off_loop(default_strategy, work)
@@ -89,6 +98,24 @@ def _with_passages(work: Work) -> Work:
         hide_values=work.settings.hide_values,
     )
     return work.narrowed(sources=sources)
+
+
+async def _with_definitions(work: Work, definitions: Definitions) -> Work:
+    """They go in the context, whose numbers the checks take as given."""
+    task = work.task
+    choose = functools.partial(
+        shown_for,
+        earlier=[turn[0].content for turn in reversed(task.history[-_RECENT_QUESTIONS:])],
+        context_tokens=getattr(work.model, "context_tokens", 0),
+        public_names=task.sources.public_names if work.settings.hide_values else None,
+    )
+    shown = await off_loop(choose, definitions, task.question)
+    work.note("definitions", shown.evidence)
+    evidence = (*task.sources.evidence, shown.evidence)
+    return work.narrowed(
+        context="\n\n".join(filter(None, (task.context, shown.text))),
+        sources=dataclasses.replace(task.sources, evidence=evidence),
+    )
 
 
 def _too_doubtful(settings: Settings, outcome: Outcome) -> str | None:

@@ -12,6 +12,7 @@ from workings.core.errors import UsageError
 from workings.core.steps import Step
 from workings.core.text import did_you_mean
 from workings.formats import check_template
+from workings.inputs import Definitions
 from workings.runtime import ExamplesLike, Strategy
 from workings.sandbox import Sandbox
 from workings.tools import Tools
@@ -59,12 +60,14 @@ class DataOptions(TypedDict, total=False):
     documents: Sequence[str | os.PathLike[str]] | Mapping[str, Any] | None
     db: Any
     tools: Tools | None
+    definitions: str | os.PathLike[str] | Definitions | None
 
 
 class QuestionOptions(TypedDict, total=False):
     """What is wanted of one answer. `docs/api.md` describes each."""
 
     context: str | None
+    definitions: str | os.PathLike[str] | Definitions | None
     choices: Sequence[str] | None
     stages: Sequence[str] | None
     schema: Any

@@ -90,6 +90,7 @@ class Setup:
             files=data.get("files"),
             db=data.get("db"),
             documents=data.get("documents"),
+            definitions=data.get("definitions"),
             sandbox=self.sandbox,
         )
         return Runner(self.sandbox, sources, tools, conversing=conversing)

@@ -33,6 +33,10 @@ _FLAGS: Flags = {
         "shell_complete": paths,
         "help": "What the model should know, such as a library's documentation.",
     },
+    "--definitions": {
+        "type": click.Path(),
+        "help": "A TOML file of your own terms and approved answers.",
+    },
     "--strategy": {
         "metavar": "NAME",
         "shell_complete": offering(*STRATEGIES),
@@ -117,6 +121,10 @@ def opened_data(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Turn the flags about data and tools into the arguments of `Solver.ask`."""
     with contextlib.ExitStack() as stack:
         data: dict[str, Any] = {}
+        if flags["definitions"] is not None:
+            from workings.inputs import read_definitions
+
+            data["definitions"] = read_definitions(flags["definitions"])
         files = [*flags["files"], *_context_document(flags["context"])]
         if files or flags["db"]:
             from workings.cli.options.data import data_arguments
