@@ -118,7 +118,7 @@ def _asks_for_a_set(block: Block) -> bool:
     )
     if block.ordering or says(wording, "each|every") or not all(fields):
         return False
-    if all(f and f.column and f.column.refers_to for f in fields):
+    if all(f and f.column and f.column.refers_to and is_identifier(f.name) for f in fields):
         return True
     nouns = "|".join(re.escape(entity_of(f.name)[:-1]) for f in fields if f and entity_of(f.name))
     return (
