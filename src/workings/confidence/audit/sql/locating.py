@@ -54,7 +54,8 @@ class Place:
         if callee == "query" and not needs_setup:
             return (*["pass"] * (len(codes) - 1), call)
         tree = parse_python(codes[self.cell]) or ast.Module([], [])
-        setup = [ast.unparse(s) for s in tree.body if (s.end_lineno or 0) < self.call.lineno]
+        start = (self.call.lineno, self.call.col_offset)
+        setup = [ast.unparse(s) for s in tree.body if (s.end_lineno, s.end_col_offset) < start]
         idle = ["pass"] * (len(codes) - self.cell - 1)
         return (*codes[: self.cell], *idle, "\n".join([*setup, call]))
 
