@@ -101,6 +101,11 @@ def test_a_view_fails_rather_than_round_a_cell_that_the_sample_missed(saved):
         query(large, "SELECT sum(n) FROM data")
 
 
+def test_a_view_keeps_as_text_what_sql_does_not_convert(saved):
+    text = "price,hours,net,amount\n$1,31:30,1.00 DR,0012.50\n€2,2:00,2.00 CR,0002.00\n"
+    assert query(open_large(saved(text)), "FROM data")[0] == ("$1", "31:30", "1.00 DR", "0012.50")
+
+
 def test_a_parquet_view(tmp_path):
     duckdb.sql("SELECT range AS n FROM range(30000)").write_parquet(str(tmp_path / "a.parquet"))
     large = open_large(tmp_path / "a.parquet")

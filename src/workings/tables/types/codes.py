@@ -23,11 +23,11 @@ class Verdict:
     warns: bool = False
 
 
-def judge(name: str, found: Numbers, *, as_released: bool) -> Verdict | None:
+def judge(name: str, found: Numbers, *, is_basic: bool) -> Verdict | None:
     """The verdict on a column, or None if nothing in it suggests codes."""
-    if verdict := _padded(name, found, as_released) or _telephones(found):
+    if verdict := _padded(name, found, is_basic) or _telephones(found):
         return verdict
-    if as_released or any(shape.is_odd and shape.cells for shape in found.shapes):
+    if is_basic or any(shape.is_odd and shape.cells for shape in found.shapes):
         return None
     return (
         _exponents(name, found) or _lettered(name, found) or _months(found) or _dotted(name, found)
@@ -45,7 +45,7 @@ def is_numbering(name: str, found: Numbers) -> bool:
     return bool(steps) and all(follows)
 
 
-def _padded(name: str, found: Numbers, as_released: bool) -> Verdict | None:
+def _padded(name: str, found: Numbers, is_basic: bool) -> Verdict | None:
     shape = next((s for s in found.shapes if s.numeral and s.numeral.padded), None)
     if not shape:
         return None
@@ -60,7 +60,7 @@ def _padded(name: str, found: Numbers, as_released: bool) -> Verdict | None:
     }
     is_named = headings.names_numbering(name)
     why = next((why for why, holds in evidence.items() if holds), None)
-    if why and not is_named and not as_released:
+    if why and not is_named and not is_basic:
         return Verdict(False, f"despite leading zeros, as {why}", shape.text, settled=has_cents)
     has_fraction = any(any(each.places.values()) for each in numerals)
     return Verdict(True, "for its leading zeros", shape.text, settled=is_named or not has_fraction)

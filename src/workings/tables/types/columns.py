@@ -68,7 +68,7 @@ def typed_frame(
 def _scan(name: str, column: cells.Column, context: Context) -> Any:
     """The column as `Numbers` or `Dates` if it all fits, or else its finished values."""
     column = _blanked(name, _unwrapped(name, column, context), context)
-    wanted, is_new = context.options.types.get(name), not context.options.as_released
+    wanted, is_new = context.options.types.get(name), not context.is_basic
     if wanted == "text" or (not wanted and context.earlier_types.get(name) == "text"):
         return _codes(name, column, context)
     sample = cells.spread(column)
@@ -96,7 +96,7 @@ def _scan_numbers(name: str, column: cells.Column, context: Context) -> Any:
     if name not in options.types:
         if not found.numerals:
             return _without_values(name, column, context)
-        verdict = codes.judge(name, found, as_released=options.as_released)
+        verdict = codes.judge(name, found, is_basic=context.is_basic)
         if verdict and _tell_verdict(name, found, verdict, context):
             return _codes(name, column, context)
     if misfit := number_columns.number_misfit(found, context):
@@ -166,7 +166,7 @@ def _text(name: str, column: cells.Column, context: Context) -> Any:
         if name in context.names[:2] and _labels_groups(column, where):
             context.change(name, "A blank in {} may stand for the label above it", matters=True)
     if context.account.unit in ("row", "record"):
-        shows_units = context.options.types.get(name) == "text" and not context.options.as_released
+        shows_units = context.options.types.get(name) == "text" and not context.is_basic
         column = cells.column_of([_plain(cell, shows_units) for cell in column])
     return pd.array(column, dtype="str", copy=False)
 

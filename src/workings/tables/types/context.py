@@ -39,6 +39,11 @@ class Context:
     _with_missing: dict[str, None] = field(default_factory=dict)
 
     @property
+    def is_basic(self) -> bool:
+        """Whether to keep to the types of version 1: for its records, and for a view in SQL."""
+        return self.options.as_released or self.account.unit == "sampled line"
+
+    @property
     def earlier_types(self) -> Mapping[str, str]:
         return self.options.carried.types if self.options.carried else {}
 

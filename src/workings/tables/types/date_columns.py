@@ -46,7 +46,7 @@ def scan_with_words(name: str, column: cells.Column, context: Context) -> Dates:
     """Scan a column of dates, some of which may have a remark or be a word."""
     found = scan_dates(column)
     odd = [found.texts[code] for code in found.odd]
-    if not odd or context.options.as_released or any(without_words(t) == t for t in odd):
+    if not odd or context.is_basic or any(without_words(t) == t for t in odd):
         return found
     codes, texts = cells.distinct(column)
     cleaned = scan_dates(cells.column_of(list(map(without_words, texts)))[codes])
@@ -85,7 +85,7 @@ def dates_from_numbers(name: str, found: Numbers, context: Context) -> Dates | A
     The last kind come back as `Dates`, as their order is still to be settled.
     """
     is_given = context.options.types.get(name) == "date"
-    as_released = context.options.as_released
+    is_basic = context.is_basic
     if not is_given and (
         name in context.options.types
         or any(numeral.unit for numeral in found.numerals)
@@ -100,7 +100,7 @@ def dates_from_numbers(name: str, found: Numbers, context: Context) -> Dates | A
     # 010226 loses its zero in a spreadsheet, and then looks like a day of 1927.
     is_early = serials is not None and np.nanmin(numbers) < _SERIAL_OF_1970
     is_padded = any(numeral.padded for numeral in found.numerals)
-    figures = from_figures(numbers) if (is_early or is_given) and not as_released else None
+    figures = from_figures(numbers) if (is_early or is_given) and not is_basic else None
     if is_given and figures and (serials is None or is_early or is_padded):
         return figures
     if serials is None:
@@ -110,7 +110,7 @@ def dates_from_numbers(name: str, found: Numbers, context: Context) -> Dates | A
             f"the column {quoted(name)} holds numbers that are neither a spreadsheet's "
             f"day numbers nor dates such as 20260131. Check {flag('types')}."
         )
-    if is_given or as_released:
+    if is_given or is_basic:
         context.change(name, "Day numbers became dates in {}")
         return serials
     cell = [next(shape.text for shape in found.shapes if shape.numeral)]
@@ -155,7 +155,7 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
     now = date.today().year
     far = {year: text for year, text in years.items() if year > now + _YEARS_AHEAD}
     first, why, doubted = FIRST_YEAR, "", {}
-    if context.options.as_released:
+    if context.is_basic:
         pass
     elif headings.names_past(name):
         first, why = now - 99, ", as its name speaks of the past"
@@ -166,7 +166,7 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
             first = now + _YEARS_AHEAD - 99
         why = ", though some may be of another century"
     are_scattered = max(years) - min(years) > 30 and re.fullmatch(r"[-\d]{8}", years[min(years)])
-    if are_scattered and not (headings.suggests_time(name) or context.options.as_released):
+    if are_scattered and not (headings.suggests_time(name) or context.is_basic):
         why, doubted = ", though they may be codes and not dates", years
     context.assume(
         name,
@@ -182,7 +182,7 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
 
 
 def _in_one_zone(name: str, found: Dates, written: Any, context: Context) -> Any:
-    converted = found.in_one_zone(written, by_calendar=not context.options.as_released)
+    converted = found.in_one_zone(written, by_calendar=not context.is_basic)
     how = {"kind": "time_zone", "mend": "To keep the zones, make it text with --type."}
     if converted is not None:
         before, after = (times.astype("datetime64[D]") for times in (written, converted))

@@ -32,12 +32,12 @@ def number_misfit(found: Numbers, context: Context) -> Misfit | None:
     seen = {each.unit: index for each, index in reversed(numerals) if int(each.digits)}
     if any(map(is_currency, seen)):  # a sign is often put on the first amount only
         seen.pop("", None)
-    if len(seen if options.as_released else set(units.alike(list(seen)))) > 1:
+    if len(seen if context.is_basic else set(units.alike(list(seen)))) > 1:
         return Misfit(MIXED_UNITS, max(seen.values()))
     sides = {each.side: index for each, index in numerals if each.side or int(each.digits)}
     if len(sides) > 2:
         return Misfit("some amounts are marked as neither debit nor credit", sides[""])
-    if options.as_released and any(sides):
+    if context.is_basic and any(sides):
         return Misfit("it has debit or credit marks", max(sides.values()))
     return None
 
@@ -45,7 +45,7 @@ def number_misfit(found: Numbers, context: Context) -> Misfit | None:
 def split_units(name: str, found: Numbers, context: Context) -> None:
     """Beside a column that stays text for its mixed units, add its numbers and its units."""
     codes, each = units.cell_units(found)
-    if context.options.as_released or (found.two_ways and len(found.marks) > 1):
+    if context.is_basic or (found.two_ways and len(found.marks) > 1):
         return
     amounts = context.add_column(name, "amount", found.decimals(max(found.marks)))
     labels = _add_labels(name, codes, each, context)
@@ -123,7 +123,7 @@ def _keep_unit(name: str, found: Numbers, context: Context) -> None:
         unit = used[0] if used and used[0] not in stated else stated
         if unit:
             context.account.units[name] = "fraction" if used == ["%"] else unit
-    elif not context.options.as_released:
+    elif not context.is_basic:
         labels = _add_labels(name, codes, each, context)
         context.account.note(
             f"The cells' formats give {quoted(name)} different units or currencies "
