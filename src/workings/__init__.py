@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from workings.core.runs import Run
     from workings.core.steps import Finding
     from workings.core.values import Symbolic
+    from workings.evals.api import Evaluation, evaluate, evaluate_async
     from workings.grading import Verdict, grade, grade_async
     from workings.records.replay import Replay, as_function, replay, replay_async
     from workings.sandbox import Sandbox
@@ -30,6 +31,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Answer",
+    "Evaluation",
     "Finding",
     "ModelUnavailableError",
     "NoValueError",
@@ -48,6 +50,8 @@ __all__ = [
     "ask",
     "ask_async",
     "check",
+    "evaluate",
+    "evaluate_async",
     "grade",
     "grade_async",
     "read_table",
@@ -66,6 +70,7 @@ _HOMES = {
         "core.runs": ["Run"],
         "core.steps": ["Finding"],
         "core.values": ["Symbolic"],
+        "evals.api": ["Evaluation", "evaluate", "evaluate_async"],
         "grading": ["Verdict", "grade", "grade_async"],
         "records.replay": ["Replay", "as_function", "replay", "replay_async"],
         "sandbox": ["Sandbox"],

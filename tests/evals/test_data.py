@@ -199,7 +199,7 @@ async def test_each_example_program_gives_its_stated_answer(family, sandbox):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", datasets())
+@pytest.mark.parametrize("name", [name for name, each in datasets().items() if not each.source])
 async def test_each_public_data_set_opens_whole(name, shared_data):
     dataset = datasets()[name]
     examples = {question for question, _ in builtin_prompt("pal", dataset.family).examples}

@@ -5,10 +5,11 @@ from workings.evals.comparing import Comparison, compare_runs
 from workings.evals.data import Origin, Problem, ProblemSet, datasets, open_problems
 from workings.evals.data.catalog import find_dataset
 from workings.evals.data.rows import field_name, read_rows
-from workings.evals.log import Log, holds_results
+from workings.evals.log import Log, holds_results, new_run_folder
 from workings.evals.pool import work_through
 from workings.evals.regrading import regrade
 from workings.evals.running import Plan, Watcher, evaluate
+from workings.evals.scorers import load_scorer
 from workings.evals.summary import Scores, Summary, summarise
 from workings.evals.trials import FAILURES, RIGHT, SKIPPED, Result, Trial
 
@@ -34,6 +35,8 @@ __all__ = [
     "field_name",
     "find_dataset",
     "holds_results",
+    "load_scorer",
+    "new_run_folder",
     "open_problems",
     "read_rows",
     "regrade",

@@ -7,9 +7,12 @@ from typing import Any, Self
 from workings.core.answers import Answer
 from workings.core.errors import ContextOverflowError
 from workings.core.settings import Settings
+from workings.evals.data_cache import DataCache, UnusableProblemError
+from workings.evals.functions import function_writer
 from workings.evals.pacing import PacedModel, Pacer
 from workings.evals.trials import Result, Trial, graded, skipped
 from workings.models import NotRecordedError
+from workings.runtime import Runner
 from workings.solver import Setup, Solver, setup_of
 
 _SEEDS_APART = 1_000_003
@@ -37,6 +40,7 @@ class Bench:
         self._solver = Solver(**solving)
         self.setup = setup_of(self._solver)
         self.pacer = Pacer(requests_per_minute)
+        self._data = DataCache(self.setup.sandbox)
         self._setups: dict[tuple[str, int], Setup] = {}
 
     @property
@@ -57,11 +61,21 @@ class Bench:
             UnavailableError: The model or the sandbox is down, so the trial is still to do.
         """
         problem, setup = trial.problem, self._setup_for(trial.strategy, trial.attempt)
+        try:
+            sources = await self._data.sources(problem.data)
+            if problem.gold_sql:
+                gold = await self._data.result_of(problem.gold_sql, sources)
+                trial = dataclasses.replace(trial, problem=dataclasses.replace(problem, gold=gold))
+        except UnusableProblemError as error:
+            return skipped(trial, str(error))
+        if problem.tests and trial.strategy == "pal":
+            setup = dataclasses.replace(setup, own_strategy=function_writer(problem.tests))
         await self.pacer.reserve()
         try:
-            answer = await setup.ask(
+            answer = await setup.answer(
                 problem.question,
                 {"context": problem.context, "choices": problem.choices},
+                Runner(setup.sandbox, sources, ()),
                 family=problem.family,
             )
         except NotRecordedError as error:
@@ -70,7 +84,7 @@ class Bench:
             answer = Answer(
                 question=problem.question, status="failed", failure="budget", error=str(error)
             )
-        return await graded(trial, answer, self._tolerance)
+        return await graded(trial, answer, self._tolerance, setup.sandbox)
 
     async def __aenter__(self) -> Self:
         return self

@@ -4,6 +4,8 @@ import contextlib
 import json
 import logging
 import os
+import re
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import BinaryIO
 import filelock
 
 from workings.core.errors import UsageError
-from workings.core.files import read_text, write_atomically
+from workings.core.files import cache_dir, read_text, write_atomically
 from workings.core.stored import STEPS_VERSION, from_json, to_json
 from workings.evals.data.problems import MAX_PROBLEMS
 from workings.evals.manifest import LOG_VERSION, Manifest
@@ -109,6 +111,12 @@ def writing(folder: Path, manifest: Manifest) -> Iterator[tuple[Log, Callable[[R
                     synced = time.monotonic()
 
         yield Log(folder), append
+
+
+def new_run_folder(dataset: str) -> Path:
+    """A place in the cache, for a run that was given none."""
+    stem = re.sub(r"[^\w-]", "_", dataset)[:40]
+    return cache_dir() / "runs" / f"{stem}-{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(2)}"
 
 
 def holds_results(folder: Path) -> bool:

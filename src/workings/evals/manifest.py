@@ -11,7 +11,7 @@ from typing import Any
 from workings import __version__
 from workings.core.errors import UsageError
 from workings.core.stored import STEPS_VERSION
-from workings.evals.data import Origin
+from workings.evals.data import Origin, ProblemSet
 from workings.runtime import load_examples, load_prompt
 from workings.strategies import builtin_prompt
 
@@ -23,8 +23,9 @@ _BORROWED = {
     "chain": ("plan", "pal"),
     "verify": ("pal", "cot", "check", "review"),
 }
-# A problem has no data, so a change in these must not keep a run from resuming.
+# A change in these must not keep a run from resuming, unless its problems have data or tests.
 _FOR_DATA = {"tables", "tables_sql", "query", "files", "documents"}
+_FOR_TESTS = {"function"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,6 +36,8 @@ class Manifest:
         seed: What chose the sample of problems, and seeded the model and its programs.
         strategies: How many problems each was set.
         attempts: How many times each strategy tries each problem.
+        topic: The only topic that problems were drawn from, if one was chosen.
+        scorer: The name of the user's own scorer, if it took the grader's place.
         prompts: The version and hash of each template, by its name.
         history: What was done to the results after the model gave them, in words.
     """
@@ -49,6 +52,8 @@ class Manifest:
     strategies: dict[str, int]
     attempts: int = 1
     tolerance: float | None = None
+    topic: str | None = None
+    scorer: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     prompts: dict[str, str] = field(default_factory=dict)
     history: tuple[str, ...] = ()
@@ -73,7 +78,10 @@ class Manifest:
         )
 
     def _changes(self, new: "Manifest") -> Iterator[str]:
-        if self.data.sha256 != new.data.sha256:
+        before, now = self.data.files, new.data.files
+        if changed := [name for name in before if now.get(name, before[name]) != before[name]]:
+            yield f"the content of {', '.join(changed[:5])} has changed"
+        elif self.data.sha256 != new.data.sha256:
             same_name = self.data.name == new.data.name
             yield f"the data was {'another version of ' * same_name}{self.data.name}"
         if new.attempts < self.attempts:
@@ -91,12 +99,13 @@ class Manifest:
         own = {"--prompt": None, "--examples": None}
         prompts = {f"the prompt {name}": mark for name, mark in (own | self.prompts).items()}
         fixed = {**self.settings, **prompts, "model": self.model, "tolerance": self.tolerance}
+        fixed |= {"topic": self.topic, "scorer": self.scorer}
         # A server may come back at another address.
         return {name: value for name, value in fixed.items() if name != "base_url"}
 
 
 def prompt_marks(
-    strategies: Iterable[str], families: set[str | None], solving: Mapping[str, Any]
+    strategies: Iterable[str], problems: ProblemSet, solving: Mapping[str, Any]
 ) -> dict[str, str]:
     """Return the version and hash of every template that these strategies may use."""
     marks = {}
@@ -109,8 +118,11 @@ def prompt_marks(
         folder = resources.files("workings.strategies") / "prompts" / owner
         if not folder.is_dir():
             continue
-        every = {file.name.removesuffix(".txt") for file in folder.iterdir()} - _FOR_DATA
-        for family in sorted(every if None in families else filter(None, families)):
+        families = {*filter(None, problems.families), *(_FOR_DATA if problems.has_data else ())}
+        if None in problems.families:
+            every = {file.name.removesuffix(".txt") for file in folder.iterdir()}
+            families |= every - _FOR_DATA - _FOR_TESTS
+        for family in sorted(families):
             prompt = builtin_prompt(owner, family)
             marks[prompt.name] = f"v{prompt.version} {_digest(dataclasses.astuple(prompt)[2:])}"
     return marks

@@ -10,10 +10,12 @@ from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.settings import load_settings
 from workings.core.steps import Execution, Reply
+from workings.evals.data_cache import DataCache, UnusableProblemError
 from workings.evals.log import Log, holds_results, writing
 from workings.evals.pool import work_through
 from workings.evals.running import Watcher
-from workings.evals.trials import Result, graded
+from workings.evals.scorers import Scorer, scored, scorer_name
+from workings.evals.trials import Result, graded, skipped
 from workings.formats import as_text
 from workings.inputs import Sources
 from workings.runtime import Runner, parts_of
@@ -32,6 +34,7 @@ async def regrade(
     execute: bool = False,
     tolerance: float | None = None,
     timeout: float | None = None,
+    scorer: Scorer | None = None,
     watcher: Watcher | None = None,
 ) -> Log:
     """Write a new run in `folder`, with the answers of `source` graded afresh.
@@ -40,9 +43,10 @@ async def regrade(
         execute: Whether to run again the programs that each answer rests on.
         tolerance: For the grader, in place of the run's own.
         timeout: Seconds for one program, in place of the run's own.
+        scorer: The user's own, in place of the grader.
 
     Raises:
-        UsageError: `folder` holds results already.
+        UsageError: `folder` holds results already, or data to run programs on has changed.
         SandboxUnavailableError: The sandbox is down.
     """
     if holds_results(folder):
@@ -54,14 +58,20 @@ async def regrade(
         timeout=timeout or old.settings.get("timeout"), memory_mb=old.settings.get("memory_mb")
     )
     done = f"Run again with {settings.timeout:g} s a program, and graded" if execute else "Graded"
-    history = (*old.history, f"{done} afresh from {source.folder} by Workings {__version__}.")
+    name = scorer_name(scorer)
+    grader = f"the scorer {name}" if name else f"Workings {__version__}"
+    history = (*old.history, f"{done} afresh from {source.folder} by {grader}.")
     changed: Counter[bool] = Counter()
 
     async def redo(result: Result) -> Result:
         if (answer := result.answer) is None:
             return result
-        answer = await _executed(answer, sandbox) if execute else answer
-        fresh = await graded(result, _reread(answer), tolerance)
+        if execute and not result.problem.tests:  # tests run the program again anyway
+            try:
+                answer = await _executed(answer, sandbox, await data.sources(result.problem.data))
+            except UnusableProblemError as error:
+                return skipped(result, str(error))
+        fresh = await scored(await graded(result, _reread(answer), tolerance, sandbox), scorer)
         changed[fresh.outcome != result.outcome] += 1
         return fresh
 
@@ -69,8 +79,9 @@ async def regrade(
         append(result)
         watcher.on_result(result)
 
-    manifest = dataclasses.replace(old, tolerance=tolerance, history=history)
+    manifest = dataclasses.replace(old, tolerance=tolerance, scorer=name, history=history)
     async with sandbox_for(settings) as sandbox:
+        data = DataCache(sandbox)
         with writing(folder, manifest) as (run, append):
             watcher.on_start({name: n * old.attempts for name, n in old.strategies.items()}, {})
             await work_through(source, redo, finished, _CONCURRENCY)
@@ -87,11 +98,11 @@ def _reread(answer: Answer) -> Answer:
     return dataclasses.replace(answer, candidate=value, text=as_text(value))
 
 
-async def _executed(answer: Answer, sandbox: Sandbox) -> Answer:
+async def _executed(answer: Answer, sandbox: Sandbox, sources: Sources) -> Answer:
     """Run the programs behind an answer with the seeds and clocks that they had."""
     if not (before := answer.derivation or _last_try(answer)):
         return answer
-    runner = Runner(sandbox, Sources(), ())
+    runner = Runner(sandbox, sources, ())
     after: list[Execution] = []
     try:
         for each in before:

@@ -1,7 +1,9 @@
 """An evaluation from start to end: plan the trials, skip the finished ones, and log the rest."""
 
+import itertools
 import logging
 import math
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +19,7 @@ from workings.evals.data import ProblemSet
 from workings.evals.log import Log, writing
 from workings.evals.manifest import Manifest, prompt_marks
 from workings.evals.pool import work_through
+from workings.evals.scorers import Scorer, scored, scorer_name
 from workings.evals.trials import Result, Trial
 from workings.solver import without_secrets
 from workings.strategies import family_of, strategy_named
@@ -33,6 +36,8 @@ class Plan:
     Attributes:
         solving: The arguments of `Solver`, but for the strategy.
         limit: How many problems to draw; None takes all.
+        topic: The only topic to draw them from.
+        scorer: The user's own, in place of the grader.
         concurrency: How many trials at once; None suits it to this machine or the cluster.
         cluster: The address of a Dask scheduler whose workers are to do the trials.
     """
@@ -40,6 +45,8 @@ class Plan:
     strategies: Sequence[str] = ("pal",)
     solving: Mapping[str, Any] = field(default_factory=dict)
     limit: int | None = None
+    topic: str | None = None
+    scorer: Scorer | None = None
     attempts: int = 1
     tolerance: float | None = None
     concurrency: int | None = None
@@ -51,9 +58,19 @@ class Plan:
             raise UsageError("No strategy was named. Name some, as in --strategy cot,pal.")
         for name in self.strategies:
             strategy_named(name)
+        scorer_name(self.scorer)
         for name in ("tolerance", "requests_per_minute"):
-            if not math.isfinite(getattr(self, name) or 0):
-                raise UsageError(f"{name} must be a finite number.")
+            number = getattr(self, name) or 0
+            if not (isinstance(number, int | float) and math.isfinite(number) and number >= 0):
+                raise UsageError(f"{name} must be a finite number, from 0 up.")
+        for name, most in (("limit", sys.maxsize), ("attempts", 1024), ("concurrency", 1024)):
+            count = getattr(self, name)
+            is_unset = count is None and name != "attempts"
+            if not (is_unset or (isinstance(count, int) and 1 <= count <= most)):
+                end = "up" if name == "limit" else f"to {most:,}"
+                raise UsageError(f"{name} must be a whole number from 1 {end}, not {count!r}.")
+        if not isinstance(self.topic, str | None):
+            raise UsageError("topic takes the name of one topic, such as 'easy'.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,7 +97,7 @@ async def evaluate(
     """
     watcher, solving = watcher or Watcher(), _with_defaults(plan)
     async with _bench(plan, solving) as bench:
-        chosen = problems.sample(plan.limit, solving["seed"])
+        chosen = problems.sample(plan.limit, solving["seed"], plan.topic)
         manifest = _manifest(problems, plan, bench.settings, len(chosen))
         with writing(folder, manifest) as (run, append):
             todo = _Todo(problems, chosen, plan)
@@ -96,7 +113,10 @@ async def evaluate(
                 append(result)
                 watcher.on_result(result)
 
-            await work_through(todo, bench.run, finished, plan.concurrency or bench.concurrency)
+            async def attempt(trial: Trial) -> Result:
+                return await scored(await bench.run(trial), plan.scorer)
+
+            await work_through(todo, attempt, finished, plan.concurrency or bench.concurrency)
     return run
 
 
@@ -126,6 +146,19 @@ class _Todo:
         order = self._chosen
         if None in self._problems.families:
             order = sorted(order, key=lambda index: family_of(self._problems[index].question))
+        for group in self._by_data(order):
+            yield from self._trials(group)
+
+    def _by_data(self, order: Sequence[int]) -> Iterator[Sequence[int]]:
+        """Finish with one file before the next, so that each is read once and then let go."""
+        if not self._problems.has_data:
+            yield order
+            return
+        files = {index: sorted(each.path for each in self._problems[index].data) for index in order}
+        for _, group in itertools.groupby(sorted(order, key=files.__getitem__), files.__getitem__):
+            yield list(group)
+
+    def _trials(self, order: Sequence[int]) -> Iterator[Trial]:
         for strategy, left in self._left.items():
             for index in order:
                 for attempt in range(self._attempts):
@@ -162,6 +195,8 @@ def _manifest(problems: ProblemSet, plan: Plan, in_force: Settings, size: int) -
         strategies=dict.fromkeys(plan.strategies, size),
         attempts=plan.attempts,
         tolerance=plan.tolerance,
+        topic=plan.topic and plan.topic.casefold(),
+        scorer=scorer_name(plan.scorer),
         settings=settings,
-        prompts=prompt_marks(prompted, problems.families, plan.solving),
+        prompts=prompt_marks(prompted, problems, plan.solving),
     )

@@ -30,6 +30,16 @@ class Share:
         object.__setattr__(self, "rate", self.count / self.total if self.total else None)
 
 
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A share with its 95% interval. Both are None if there were none to count."""
+
+    count: int
+    total: int
+    rate: float | None
+    interval: Interval | None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Level:
     """The answers at one level of confidence.
@@ -62,6 +72,8 @@ class Scores:
     first_execution_success: Share
     failures: dict[str, int]
     confidence: dict[str, Level]
+    wrong_without_finding: Estimate
+    right_with_finding: Estimate
     topics: dict[str, Share]
     usage: Usage
     seconds: dict[str, float]
@@ -117,6 +129,10 @@ async def _scores(log: Log, name: str, counts: Tally) -> Scores:
         first_execution_success=Share(runs[True, True], runs[True, True] + runs[True, False]),
         failures={kind: outcomes[kind] for kind in FAILURES},
         confidence=_levels(counts, trials),
+        wrong_without_finding=_estimate(
+            counts.findings[False, False], counts.findings[False, True]
+        ),
+        right_with_finding=_estimate(counts.findings[True, True], counts.findings[True, False]),
         topics={topic: _right(counts.topics, [topic]) for topic in counts.topic_names()},
         usage=counts.usage,
         seconds={
@@ -125,6 +141,12 @@ async def _scores(log: Log, name: str, counts: Tally) -> Scores:
             "p95": round(slow, 4),
         },
     )
+
+
+def _estimate(count: int, others: int) -> Estimate:
+    marks = array("d", [1.0]) * count + array("d", [0.0]) * others
+    rate, interval = mean_rate(marks) if marks else (None, None)
+    return Estimate(count, len(marks), rate, interval)
 
 
 def _sizes(attempts: int) -> list[int]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from workings.core.chat import Usage
 from workings.core.steps import Execution
 from workings.evals.log import Log
-from workings.evals.trials import RIGHT, SKIPPED, Result
+from workings.evals.trials import RIGHT, SKIPPED, WRONG, Result
 
 _MOST_TOPICS = 40
 _ABSENT, _SKIPPED, _MISSED, _HIT = range(4)
@@ -19,6 +19,7 @@ class Tally:
     Attributes:
         executions: How many programs ran, by (was it its trial's first?, was it free of error?).
         levels: How many trials gave a value, by (confidence, was it right?).
+        findings: How many answers were right or wrong, by (was it right?, had it a finding?).
         topics: How many trials there were, by (topic, was it right?).
     """
 
@@ -27,6 +28,7 @@ class Tally:
         self.outcomes: Counter[str] = Counter()
         self.executions: Counter[tuple[bool, bool]] = Counter()
         self.levels: Counter[tuple[str, bool]] = Counter()
+        self.findings: Counter[tuple[bool, bool]] = Counter()
         self.topics: Counter[tuple[str, bool]] = Counter()
         self.usage = Usage()
         self.seconds = array("f")
@@ -53,6 +55,8 @@ class Tally:
             self.seconds.append(answer.seconds)
             runs = (step.run for step in answer.steps if isinstance(step, Execution))
             self.executions.update((n == 0, run.status == "ok") for n, run in enumerate(runs))
+            if result.outcome in (RIGHT, WRONG):
+                self.findings[right, bool(answer.findings)] += 1
             if result.verdict:
                 self.levels[answer.confidence, result.verdict == "equal"] += 1
 

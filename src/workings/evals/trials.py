@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from workings.checks import invented_api
 from workings.core.answers import Answer
 from workings.core.errors import UsageError
+from workings.core.loop import off_loop
 from workings.core.steps import Execution
 from workings.evals.data import Problem
-from workings.grading import grade_async
+from workings.evals.graders import grade_function, grade_parts, grade_rows
+from workings.grading import Verdict, grade_async
 from workings.runtime import DECLINED
+from workings.sandbox import Sandbox
 
 RIGHT, WRONG, SKIPPED = "right", "wrong", "skipped"
 
@@ -64,24 +67,40 @@ def skipped(trial: Trial, reason: str) -> Result:
     return _result(trial, SKIPPED, reason)
 
 
-async def graded(trial: Trial, answer: Answer, tolerance: float | None = None) -> Result:
-    """Hold an answer to its problem's gold answer."""
-    if answer.status == "failed":
+async def graded(trial: Trial, answer: Answer, tolerance: float | None, sandbox: Sandbox) -> Result:
+    """Hold an answer to its problem's gold answer, or to its tests."""
+    problem = trial.problem
+    # A function that is only defined has no value, and nor has a query that gives NULL.
+    needs_no_value = problem.tests or (problem.gold_sql and problem.gold is None)
+    if answer.status == "failed" and not (needs_no_value and answer.failure == "no_value"):
         return _result(trial, _failure_kind(answer), answer.error or "", answer=answer)
     if answer.failure in DECLINED:
         return _result(trial, "abstained", answer.error or "", answer=answer)
-    problem = trial.problem
+    if problem.tests and not answer.program:
+        return _result(trial, "no_code", "The model wrote no program.", answer=answer)
     try:
-        verdict = await grade_async(
-            answer.candidate, problem.gold, tolerance=tolerance, choices=problem.choices or None
-        )
+        verdict = await _verdict(problem, answer, tolerance, sandbox)
     except UsageError as error:  # the fault is the label's, not the model's
         return _result(trial, SKIPPED, str(error), answer=answer)
     if answer.status == "abstained":
         return _result(trial, "abstained", answer.error or "", verdict.status, answer)
     outcomes = {"equal": RIGHT, "incomplete": "cut_off", "no_answer": "no_value"}
-    outcome = outcomes.get(verdict.status, WRONG)
+    is_too_slow = problem.tests and verdict.status == "timeout"
+    outcome = "timeout" if is_too_slow else outcomes.get(verdict.status, WRONG)
     return _result(trial, outcome, verdict.reason, verdict.status, answer)
+
+
+async def _verdict(
+    problem: Problem, answer: Answer, tolerance: float | None, sandbox: Sandbox
+) -> Verdict:
+    value, gold = answer.candidate, problem.gold
+    if problem.tests:
+        return await grade_function(answer.program or "", problem.tests, sandbox)
+    if problem.gold_sql:
+        return await off_loop(grade_rows, value, gold, problem.gold_sql)
+    if problem.parts:
+        return await off_loop(grade_parts, value, gold, problem.parts, tolerance)
+    return await grade_async(value, gold, tolerance=tolerance, choices=problem.choices or None)
 
 
 def _failure_kind(answer: Answer) -> str:

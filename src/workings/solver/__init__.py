@@ -10,6 +10,7 @@ from workings.solver.options import (
     MAX_QUESTION_CHARACTERS,
     AskOptions,
     QuestionOptions,
+    SolverOptions,
     check_question,
 )
 from workings.solver.setup import Setup
@@ -25,6 +26,7 @@ __all__ = [
     "Savepoint",
     "Setup",
     "Solver",
+    "SolverOptions",
     "ask",
     "ask_async",
     "check_question",

@@ -2,8 +2,6 @@
 
 import os
 import re
-import secrets
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +11,6 @@ from workings.cli.options.common import data_option, limit_option, rate_option, 
 from workings.cli.options.help_sections import Sectioned
 from workings.cli.options.solving import solver_options
 from workings.core.errors import UnavailableError, UsageError
-from workings.core.files import cache_dir
 from workings.core.loop import run_sync
 
 if TYPE_CHECKING:
@@ -22,6 +19,9 @@ if TYPE_CHECKING:
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _out = click.option(
     "--out", type=click.Path(), help="The folder for the log and report. [default: in the cache]"
+)
+_scorer = click.option(
+    "--scorer", metavar="FILE.py:NAME", help="Your own function, in place of the grader."
 )
 
 
@@ -56,6 +56,7 @@ class _WithOthers(Sectioned):
 )
 @data_option
 @limit_option
+@click.option("--topic", metavar="NAME", help="Only the problems of one topic, such as easy.")
 @_out
 @click.option(
     "--attempts",
@@ -64,6 +65,7 @@ class _WithOthers(Sectioned):
     help="Independent attempts at each problem, for pass@k and majority@k.",
 )
 @tolerance_option
+@_scorer
 @click.option(
     "--concurrency",
     type=click.IntRange(1, 1024),
@@ -84,6 +86,7 @@ def command(dataset: str, data: str | None, out: str | None, as_json: bool, **op
     Examples:
       workings eval gsm8k --strategy direct,cot,pal --limit 100 --out runs/a
       workings eval problems.csv --model ollama:qwen3 --attempts 8
+      workings eval dabench --data DA-Agent/data --topic easy --limit 50
       workings eval math --model openai:NAME --cluster tcp://10.0.0.5:8786
 
     \b
@@ -96,8 +99,9 @@ def command(dataset: str, data: str | None, out: str | None, as_json: bool, **op
     from workings.cli.render.eval_progress import showing_progress
     from workings.cli.render.terminal import say
     from workings.core.settings import load_settings
-    from workings.evals import Log, Plan, evaluate, holds_results, open_problems
+    from workings.evals import Log, Plan, evaluate, holds_results, load_scorer, open_problems
 
+    options["scorer"] = load_scorer(options["scorer"]) if options["scorer"] else None
     named = ",".join(options.pop("strategies")) or load_settings().strategy or "pal"
     plan = Plan(strategies=re.findall(r"[^,\s]+", named), **options)
     with run_sync(open_problems(dataset, data)) as problems:
@@ -152,12 +156,14 @@ def _report(run: str, as_json: bool) -> None:
     help="Seconds for one program, with --execute. [default: the run's]",
 )
 @tolerance_option
+@_scorer
 @_json
 def _regrade(run: str, out: str | None, as_json: bool, **options: Any) -> None:
     """Grade the run in the folder RUN afresh, as a new run. No model is used."""
     from workings.cli.render.eval_progress import showing_progress
-    from workings.evals import Log, regrade
+    from workings.evals import Log, load_scorer, regrade
 
+    options["scorer"] = load_scorer(options["scorer"]) if options["scorer"] else None
     if options["timeout"] and not options["execute"]:
         raise UsageError("--timeout is for programs that run again. Add --execute.")
     source = Log(run)
@@ -196,11 +202,11 @@ def _compare(a: str, b: str, as_json: bool) -> None:
 
 def _folder(out: str | None, dataset: str) -> Path:
     from workings.cli.render.terminal import say
+    from workings.evals import new_run_folder
 
     if out:
         return Path(out)
-    stem = re.sub(r"[^\w-]", "_", dataset)[:40]
-    folder = cache_dir() / "runs" / f"{stem}-{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(2)}"
+    folder = new_run_folder(dataset)
     say(f"Logging to {folder}", style="dim")
     return folder
 

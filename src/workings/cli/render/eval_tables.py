@@ -14,7 +14,8 @@ from workings.evals.report import percent, points, probability, verdict_on
 
 def show_summary(summary: Summary) -> None:
     """Print each table that has something to say."""
-    print_result(f"{summary.dataset}, {summary.model}, seed {summary.run.seed}", style="bold")
+    part = f" ({summary.run.topic})" if summary.run.topic else ""
+    print_result(f"{summary.dataset}{part}, {summary.model}, seed {summary.run.seed}", style="bold")
     scored = {name: scores for name, scores in summary.strategies.items() if scores.trials}
     _table(
         ("Strategy", "pass@1", "95% interval", "Right", "Ran OK", "At first", "Tokens", "Seconds"),
@@ -31,6 +32,7 @@ def show_summary(summary: Summary) -> None:
     )
     _show_attempts(scored)
     _show_confidence(scored)
+    _show_findings(scored)
     for name, scores in summary.strategies.items():
         for count, what in ((scores.skipped, "skipped"), (scores.unfinished, "unfinished")):
             if count:
@@ -99,6 +101,24 @@ def _show_confidence(scored: Mapping[str, Scores]) -> None:
         if level.right.total
     ]
     _table(("Confidence", "Answers", "Right", "Coverage from here up", "Right"), rows)
+
+
+def _show_findings(scored: Mapping[str, Scores]) -> None:
+    rows = [
+        (
+            f"{name}, {label}",
+            f"{share.count:,}/{share.total:,}",
+            percent(share.rate),
+            " to ".join(f"{100 * end:.1f}" for end in share.interval),
+        )
+        for name, scores in scored.items()
+        for label, share in (
+            ("wrong with no finding", scores.wrong_without_finding),
+            ("right with a finding", scores.right_with_finding),
+        )
+        if share.interval
+    ]
+    _table(("Findings", "Answers", "Share", "95% interval"), rows)
 
 
 def _table(

@@ -1,7 +1,18 @@
 """Private: sets of problems, built in or a user's own."""
 
+from workings.evals.data.attached import Attached
 from workings.evals.data.catalog import Dataset, datasets
-from workings.evals.data.loading import open_problems
-from workings.evals.data.problems import Origin, Problem, ProblemSet
+from workings.evals.data.loading import open_problems, problems_from
+from workings.evals.data.problems import Origin, Problem, ProblemSet, Tests
 
-__all__ = ["Dataset", "Origin", "Problem", "ProblemSet", "datasets", "open_problems"]
+__all__ = [
+    "Attached",
+    "Dataset",
+    "Origin",
+    "Problem",
+    "ProblemSet",
+    "Tests",
+    "datasets",
+    "open_problems",
+    "problems_from",
+]

@@ -9,12 +9,17 @@ from importlib import resources
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DataFile:
-    """One file, pinned to a commit of its repository."""
+    """One file, pinned to a commit of its repository. Without a `url`, the user supplies it.
+
+    Attributes:
+        other_names: Where else it may be in the folder given with `--data`.
+    """
 
     name: str
-    url: str
-    sha256: str
+    url: str = ""
+    sha256: str = ""
     problems: int
+    other_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,6 +29,7 @@ class Dataset:
     Attributes:
         layout: How its files are read.
         family: Which worked examples suit it.
+        source: Where to get a set that is not downloaded.
         training: Whether it is a training split. No other may be trained on.
         faults: What is known to be wrong with it, or would mislead a reader of its scores.
     """
@@ -38,6 +44,7 @@ class Dataset:
     aliases: tuple[str, ...] = ()
     training: bool = False
     faults: str = ""
+    source: str = ""
 
     @property
     def size(self) -> int:
@@ -49,7 +56,10 @@ class Dataset:
 def datasets() -> dict[str, Dataset]:
     """Return the built-in data sets, by name."""
     catalog = tomllib.loads((resources.files(__package__) / "catalog.toml").read_text("utf-8"))
-    files = {name: DataFile(name=name, **fields) for name, fields in catalog["files"].items()}
+    files = {
+        name: DataFile(name=name, other_names=tuple(fields.pop("other_names", ())), **fields)
+        for name, fields in catalog["files"].items()
+    }
     return {
         name: Dataset(
             name=name,

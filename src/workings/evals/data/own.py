@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from workings.core.errors import UsageError
+from workings.evals.data.attached import DATA_FIELDS, DataFolder
+from workings.evals.data.coding import CODING_FIELDS, coding_problem
+from workings.evals.data.data_fields import attached_data, refuse_stray_data
 from workings.evals.data.problems import Problem
 from workings.evals.data.rows import field_name
 
@@ -21,24 +24,45 @@ _NAMES = {
     ),
     "context": ("context", "table", "passage"),
     "choices": ("choices", "options"),
-    "id": ("id", "uid", "unique_id"),
+    "id": ("id", "uid", "unique_id", "task_id"),
     "topic": ("topic", "category", "subject"),
 }
 FIELD_NAMES = frozenset(name for names in _NAMES.values() for name in names)
+_KNOWN = FIELD_NAMES | CODING_FIELDS | {*DATA_FIELDS, "gold_sql"}
 
 
-def own_layout(row: dict[str, Any]) -> Iterator[Problem]:
+def own_layout(row: dict[str, Any], folder: DataFolder) -> Iterator[Problem]:
     """Read one problem.
 
     Raises:
-        UsageError: It has no question or answer, or its choices are not a list.
+        UsageError: It has no question or answer, or its choices, data or tests are amiss.
     """
     cells = {field_name(name): cell for name, cell in row.items()}
     fields: dict[str, Any] = {
         field: next((cells[name] for name in names if name in cells), None)
         for field, names in _NAMES.items()
     }
-    for field in ("question", "answer"):
+    filled = {name: cell for name, cell in cells.items() if not _is_empty(cell)}
+    refuse_stray_data(filled, _KNOWN)
+    data, gold_sql = attached_data(filled, folder), _text(filled.get("gold_sql"))
+    if gold_sql and not data:
+        raise UsageError("it has a gold_sql, and nothing to query. Give it a 'db' or 'tables'")
+    # Beside tests, `solution` holds a reference program and not an answer.
+    has_answer = not _is_blank(fields["answer"]) and fields["answer"] is not cells.get("solution")
+    if coding := None if has_answer else coding_problem(filled, fields["question"]):
+        if data:
+            raise UsageError("it has both tests and data. Give it an 'answer' in place of tests")
+        yield Problem(
+            id=_text(fields["id"]),
+            question=coding[0],
+            gold=None,
+            context=_text(fields["context"]),
+            family="function",
+            topic=_text(fields["topic"]),
+            tests=coding[1],
+        )
+        return
+    for field in ("question",) if gold_sql else ("question", "answer"):
         if _is_blank(fields[field]):
             found = ", ".join(name for name, cell in row.items() if not _is_blank(cell))
             raise UsageError(
@@ -57,6 +81,8 @@ def own_layout(row: dict[str, Any]) -> Iterator[Problem]:
         context=_text(fields["context"]),
         choices=choices,
         topic=_text(fields["topic"]),
+        data=data,
+        gold_sql=gold_sql,
     )
 
 
@@ -70,6 +96,10 @@ def _is_blank(cell: Any) -> bool:
     if isinstance(cell, str):
         return not cell.strip()
     return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def _is_empty(cell: Any) -> bool:
+    return _is_blank(cell) or (isinstance(cell, list | tuple | dict) and not cell)
 
 
 def _text(cell: Any) -> str:

@@ -6,14 +6,33 @@ import json
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from workings.core.errors import UsageError
 from workings.core.stored import from_json, to_json
+from workings.core.text import did_you_mean
 from workings.core.values import Value
+from workings.evals.data.attached import Attached
 
 MAX_PROBLEMS = 10_000_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tests:
+    """What a function must pass.
+
+    Attributes:
+        code: A Python script that raises an exception if the function is wrong.
+        given: Code that the question gave, such as imports and the function's signature.
+        functions: The names that the script takes from the program.
+        apart: Whether the script can run in another process than the program.
+    """
+
+    code: str
+    given: str = ""
+    functions: tuple[str, ...]
+    apart: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,6 +45,10 @@ class Problem:
         context: Text that the model sees before the question, such as a table.
         family: Which worked examples suit it; None picks them by the question.
         topic: The part of its set that it belongs to, by which scores are broken down.
+        data: The files that it is about.
+        gold_sql: A query whose result is the right answer. A result's problem has that as `gold`.
+        parts: The names of the values asked for, where `gold` has a label for each.
+        tests: What grades it, if its answer is a function.
     """
 
     index: int = 0
@@ -36,6 +59,10 @@ class Problem:
     choices: tuple[str, ...] = ()
     family: str | None = None
     topic: str = ""
+    data: tuple[Attached, ...] = ()
+    gold_sql: str = ""
+    parts: tuple[str, ...] = ()
+    tests: Tests | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +70,8 @@ class Origin:
     """Where a set of problems came from.
 
     Attributes:
-        sha256: The hash of its file; of several, the hash of their hashes.
+        sha256: The hash of its file; of several, or with data, the hash of their hashes.
+        files: The hash of each file of data, by its path as the problems wrote it.
         pinned: Whether it is a built-in set, byte for byte as it was published.
     """
 
@@ -53,6 +81,7 @@ class Origin:
     credit: str = ""
     licence: str = ""
     faults: str = ""
+    files: dict[str, str] = field(default_factory=dict)
 
 
 class ProblemSet:
@@ -64,6 +93,7 @@ class ProblemSet:
     def __init__(self, origin: Origin, problems: Iterable[Problem]) -> None:
         self.origin = origin
         self.families: set[str | None] = set()
+        self.has_data = self.has_tests = False
         self._offsets = array("q")
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         try:
@@ -72,6 +102,8 @@ class ProblemSet:
                     raise UsageError(f"{origin.name} has over {index:,} problems. Split it.")
                 self._offsets.append(self._file.tell())
                 self.families.add(problem.family)
+                self.has_data |= bool(problem.data)
+                self.has_tests |= problem.tests is not None
                 numbered = to_json(dataclasses.replace(problem, index=index))
                 self._file.write(json.dumps(numbered).encode() + b"\n")
         except BaseException:
@@ -88,13 +120,25 @@ class ProblemSet:
     def __iter__(self) -> Iterator[Problem]:
         return (self[index] for index in range(len(self)))
 
-    def sample(self, limit: int | None, seed: int) -> "array[int]":
-        """Draw the indexes of `limit` problems. A larger sample starts with the smaller one."""
+    def sample(self, limit: int | None, seed: int, topic: str | None = None) -> "array[int]":
+        """Draw the indexes of `limit` problems. A larger sample starts with the smaller one.
+
+        Raises:
+            UsageError: No problem has that topic.
+        """
 
         def rank(index: int) -> bytes:  # unlike `random`, the same in every version of Python
             return hashlib.sha256(f"{seed}:{index}".encode()).digest()[:8]
 
-        return array("q", sorted(range(len(self)), key=rank)[:limit])
+        indexes = range(len(self)) if topic is None else self._indexes_of(topic)
+        return array("q", sorted(indexes, key=rank)[:limit])
+
+    def _indexes_of(self, topic: str) -> list[int]:
+        if indexes := [each.index for each in self if each.topic.casefold() == topic.casefold()]:
+            return indexes
+        topics = sorted({each.topic for each in self} - {""})[:40]
+        mend = did_you_mean(topic, topics) if topics else "It has no topics."
+        raise UsageError(f"{self.origin.name} has no topic '{topic}'. {mend}")
 
     def close(self) -> None:
         """Delete the temporary file."""

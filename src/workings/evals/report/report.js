@@ -66,12 +66,14 @@ function trialCard(trial) {
 }
 
 function problemBody(trials) {
-  const { id, topic, question, context, choices = [], gold } = trials[0];
+  const { id, topic, question, context, choices = [], gold, data, reference } = trials[0];
   const options = choices.map((choice, n) => `(${String.fromCharCode(65 + n)}) ${choice}`);
   return element(
     "div", "body",
     (id || topic) && element("p", "hint", [id, topic].filter(Boolean).join(" · ")),
+    data && element("p", "hint", `Data: ${data}`),
     context && element("pre", "", context),
+    reference && element("pre", "", reference),
     element("p", "", [question, ...options].join("\n")),
     element("p", "", "Right answer: ", element("b", "", gold)),
     element("div", "trials", ...trials.map(trialCard)),

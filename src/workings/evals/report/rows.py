@@ -1,6 +1,7 @@
 """Each result as the page's script needs it: plain text, of a size that a browser can hold."""
 
 import json
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,7 +28,9 @@ def _row(result: Result) -> dict[str, Any]:
         "question": _text(problem.question, _LONG),
         "context": _text(problem.context, _LONG),
         "choices": [_text(choice) for choice in problem.choices],
-        "gold": _text(as_text(problem.gold)),
+        "data": _text(", ".join(os.path.basename(each.path) for each in problem.data)),
+        "gold": "to pass the tests" if problem.tests else _text(as_text(problem.gold)),
+        "reference": _text(problem.tests.code if problem.tests else problem.gold_sql, _LONG),
         "topic": _text(problem.topic),
         "strategy": result.strategy,
         "attempt": result.attempt,

@@ -15,7 +15,14 @@ log = logging.getLogger("workings")
 async def open_for_training(name: str, data: str | None = None) -> ProblemSet:
     """Open a built-in training set, or a user's own file."""
     _refuse_test_set(name)
-    return await open_problems(name, data)
+    problems = await open_problems(name, data)
+    if problems.has_data or problems.has_tests:
+        problems.close()
+        raise UsageError(
+            f"{name} has problems with data or tests, which can be evaluated but not trained on. "
+            "Leave those out."
+        )
+    return problems
 
 
 async def problems_clear_of(name: str, data: str | None, exclude: Iterable[str]) -> list[Problem]:
