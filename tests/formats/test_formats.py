@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from workings.formats.documents import FORMATS, as_workbook
+from workings.formats import FORMATS, as_workbook
 from workings.formats.templates import fill_template
 from workings.formats.text import as_text
 

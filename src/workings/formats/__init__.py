@@ -3,6 +3,7 @@
 Read `text.py` first.
 """
 
+from workings.formats.artifacts import safe_artifacts
 from workings.formats.data import as_data
 from workings.formats.display import (
     answer_text,
@@ -13,7 +14,9 @@ from workings.formats.display import (
     value_with_cents,
     with_tables,
 )
-from workings.formats.documents import FORMATS, as_markdown, as_workbook
+from workings.formats.documents import FORMATS, as_markdown
+from workings.formats.downloads import MEDIA_TYPES, answer_file, answer_tables, table_file, units_of
+from workings.formats.figures import FIGURE_ENDING, FIGURE_TYPE, checked_figure, is_figure
 from workings.formats.floats import without_noise
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
 from workings.formats.lineage import audit_json, lineage_text, rows_text
@@ -32,14 +35,29 @@ from workings.formats.text import (
     numeric_columns,
     row_texts,
 )
+from workings.formats.workbooks import (
+    EXCEL_CHARACTERS,
+    EXCEL_ROWS,
+    as_sheets,
+    as_workbook,
+    sheet_names,
+)
 
 __all__ = [
+    "EXCEL_CHARACTERS",
+    "EXCEL_ROWS",
+    "FIGURE_ENDING",
+    "FIGURE_TYPE",
     "FORMATS",
+    "MEDIA_TYPES",
     "Grid",
+    "answer_file",
+    "answer_tables",
     "answer_text",
     "as_data",
     "as_grid",
     "as_markdown",
+    "as_sheets",
     "as_text",
     "as_workbook",
     "audit_json",
@@ -47,12 +65,14 @@ __all__ = [
     "call_text",
     "cell_text",
     "check_template",
+    "checked_figure",
     "displayed",
     "fill_template",
     "grouped",
     "grouped_columns",
     "holds_tables",
     "inert",
+    "is_figure",
     "is_number",
     "is_tabular",
     "laid_out",
@@ -62,7 +82,11 @@ __all__ = [
     "reads_in_groups",
     "row_texts",
     "rows_text",
+    "safe_artifacts",
+    "sheet_names",
     "summary",
+    "table_file",
+    "units_of",
     "value_with_cents",
     "with_cents",
     "with_tables",

@@ -41,7 +41,7 @@ def with_cents(value: Any, programs: Iterable[Program], inputs: Sequence[Input])
         str(column).lower()
         for each in inputs
         for column, unit in dict(each.details.get("units") or {}).items()
-        if _has_cents(str(unit))
+        if has_cents(str(unit))
     )
     if not (flow.labels or any("round_money" in each.code for each in programs)):
         return value
@@ -56,7 +56,8 @@ def with_cents(value: Any, programs: Iterable[Program], inputs: Sequence[Input])
     return _padded(value, is_money, flow.labels)
 
 
-def _has_cents(unit: str) -> bool:
+def has_cents(unit: str) -> bool:
+    """Whether a unit is a currency that is written with two decimal places."""
     signs = {sign for sign in unit[-1:] if unicodedata.category(sign) == "Sc"}
     is_named = unit.upper().rstrip(".") in _CURRENCIES_WITH_CENTS.split()
     return is_named or bool(signs.difference(_SIGNS_WITHOUT_CENTS))

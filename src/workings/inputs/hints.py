@@ -13,7 +13,7 @@ def hint_for(run: Run, tables: Sequence[InputTable], engine: str | None) -> str:
     """A sentence for the model that says how to get at the data, or nothing."""
     message = (run.error or "").partition("\n")[0]
     loaded = [each for each in tables if each.frame is not None]
-    if "No module named 'matplotlib" in message:
+    if re.search("No module named '(matplotlib|plotly)", message):
         return """Charts need the 'charts' extra: pip install ".[charts]"."""
     if run.error_type in ("FileNotFoundError", "NameError") and (loaded or engine):
         ways = [f"The table `{each.input.name}` is already loaded." for each in loaded[:10]]

@@ -1,7 +1,7 @@
 """An answer as a reader meets it. The terminal, Markdown and HTML each draw this one outline."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -42,10 +42,10 @@ class Entry:
     artifact: Artifact | None = None
 
 
-def entries(answer: Answer, *, prompts: bool = False) -> list[Entry]:
+def entries(answer: Answer, *, prompts: bool = False, earlier: bool = True) -> list[Entry]:
     """Words, code and values in order. Tries that ran side by side are told one after another."""
     found: list[Entry] = []
-    if answer.earlier:
+    if answer.earlier and earlier:
         found.append(Entry("heading", "Earlier in the conversation"))
         found += [entry for cell in answer.earlier for entry in _of_execution(cell, "Cell")]
         found.append(Entry("heading", "This question"))
@@ -64,7 +64,17 @@ def entries(answer: Answer, *, prompts: bool = False) -> list[Entry]:
 
 def facts(record: Record) -> list[tuple[str, str]]:
     """What an auditor asks next, as labels and texts."""
-    answer, usage = record.answer, record.answer.usage
+    found = [
+        ("Versions", ", ".join(f"{name} {number}" for name, number in record.versions.items())),
+        ("Saved", record.saved.isoformat(" ", "seconds")),
+        ("Digest", record.digest),
+    ]
+    return run_facts(record.answer) + [(label, printable(text)) for label, text in found if text]
+
+
+def run_facts(answer: Answer) -> list[tuple[str, str]]:
+    """Those of the facts that are known without a record."""
+    usage = answer.usage
     found = [
         ("Model", answer.model),
         ("Strategy", answer.strategy),
@@ -80,11 +90,6 @@ def facts(record: Record) -> list[tuple[str, str]]:
             ("Sandbox", f"{run.isolation.backend}, level {run.isolation.level}{guards}"),
             ("Limits", f"{run.limits.timeout:g} s, {run.limits.memory_mb:,} MB"),
         ]
-    found += [
-        ("Versions", ", ".join(f"{name} {number}" for name, number in record.versions.items())),
-        ("Saved", record.saved.isoformat(" ", "seconds")),
-        ("Digest", record.digest),
-    ]
     return [(label, printable(text)) for label, text in found if text]
 
 
@@ -92,6 +97,30 @@ def about_input(given: Input) -> str:
     """Where an input came from, in a line."""
     origin = f"from {given.source}" if given.source else "from memory"
     return f"{given.kind} {origin}" + (f", SHA-256 {given.sha256}" if given.sha256 else "")
+
+
+def inputs_used(answers: Sequence[Answer]) -> list[tuple[Input, str]]:
+    """Each version of each input, with the questions that had it: "questions 1 to 3, 5"."""
+    found: dict[tuple[Any, ...], tuple[Input, list[list[int]]]] = {}
+    for number, answer in enumerate(answers, 1):
+        for given in answer.inputs:
+            _, spans = found.setdefault((given.name, given.sha256, given.notes), (given, []))
+            if spans and spans[-1][-1] == number - 1:
+                spans[-1][1:] = [number]
+            else:
+                spans.append([number])
+    used = []
+    for given, spans in found.values():
+        numbers = ", ".join(" to ".join(map(str, span)) for span in spans)
+        used.append((given, f"question{'s' * (not numbers.isdigit())} {numbers}"))
+    return used
+
+
+def trust(answer: Answer) -> str:
+    """How far to trust a value, in a word or two."""
+    if answer.status != "answered":
+        return "no answer"
+    return answer.confidence if answer.computed else "not computed"
 
 
 def verdict(answer: Answer) -> str:

@@ -1,26 +1,17 @@
-"""An answer as HTML: a self-contained page, or a card for a notebook. All text is escaped."""
+"""Answers as HTML: a self-contained page or report, or a card for a notebook. Text is escaped."""
 
 import base64
 import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from workings.core.answers import Answer
 from workings.core.runs import Artifact
-from workings.core.text import excerpt, printable
-from workings.formats import (
-    Grid,
-    as_grid,
-    as_text,
-    cell_text,
-    displayed,
-    holds_tables,
-    is_tabular,
-    named_grids,
-    numeric_columns,
-    row_texts,
-)
-from workings.records import outline
+from workings.core.text import printable
+from workings.formats import FIGURE_ENDING, grouped
+from workings.records import figures, outline
 from workings.records.record import Record
+from workings.records.views import View, view_of
 
 if TYPE_CHECKING:
     import jinja2
@@ -31,39 +22,66 @@ _MOST_HIGHLIGHTED_CHARACTERS = 50_000
 
 
 def as_page(record: Record) -> str:
-    """One HTML file with no script in it, which loads nothing from anywhere."""
-    return _render("page.html", record.answer, rows=1000, facts=outline.facts(record))
+    """One HTML file that loads nothing from anywhere. It has a script only to draw figures."""
+    view = view_of(record.answer, 1000)
+    facts = outline.facts(record)
+    return _document("page.html", record.answer.question, [view], view=view, facts=facts)
+
+
+def analysis_html(name: str, answers: Sequence[Answer], *, remarks: Sequence[str] = ()) -> str:
+    """The same for several answers. Each of the `remarks` is shown with the answer in its place."""
+    views = [view_of(answer, 1000) for answer in answers]
+    remarks = [*remarks, *[""] * len(answers)]
+    inputs = outline.inputs_used(answers)
+    return _document("report.html", name, views, remarks=remarks, inputs=inputs)
 
 
 def notebook_html(answer: Answer) -> str:
     """The value, with its workings folded away beneath it."""
-    return _render("card.html", answer, rows=30)
+    return _render("card.html", view=view_of(answer, 30, draws=False))
 
 
-def _render(template: str, answer: Answer, *, rows: int, **more: Any) -> str:
-    value = displayed(answer) if answer.status == "answered" else None
-    grids = named_grids(value) if is_tabular(value) or holds_tables(value) else []
-    tables = [_table(name, grid, rows) for name, grid in grids]
-    text = None if tables or answer.status != "answered" else excerpt(as_text(value), 1000 * rows)
-    behind = answer.provenance.rows if answer.provenance and answer.status == "answered" else ()
-    more["source_rows"] = [
-        _table(each.table, as_grid(each.preview), rows) | {"count": each.count} for each in behind
-    ]
-    return (
-        _environment()
-        .get_template(template)
-        .render(answer=answer, text=text, tables=tables, outline=outline, **more)
+def figure_page(title: str = "Chart", figure: str | None = None) -> str:
+    """A page that one figure fills. With none, it draws the one that its parent frame posts."""
+    return _render(
+        "figure.html",
+        title=title,
+        figure=figure,
+        scripts=figures.scripts(),
+        policy=figures.policy(draws=True),
+        needs_extra=figures.NEEDS_EXTRA,
     )
 
 
-def _table(title: str, grid: Grid, most_rows: int) -> dict[str, Any]:
-    return {
-        "title": title,
-        "header": [cell_text(name) for name in grid.header],
-        "numeric": numeric_columns(grid),
-        "rows": row_texts(grid, most_rows),
-        "count": len(grid.rows),
-    }
+def openable(artifact: Artifact) -> Artifact:
+    """A program's file as a user should get it: a Plotly figure becomes a page that draws it."""
+    if (figure := figures.figure_json(artifact)) and figures.scripts():
+        name = artifact.name.removesuffix(FIGURE_ENDING)
+        page = figure_page(name, figure).encode()
+        return Artifact(name=f"{name}.html", media_type="text/html", data=page)
+    return artifact
+
+
+def _document(template: str, title: str, views: list[View], **more: Any) -> str:
+    draws = any(view.figures for view in views)
+    scripts, policy = figures.scripts() if draws else (), figures.policy(draws=draws)
+    return _render(template, title=title, views=views, scripts=scripts, policy=policy, **more)
+
+
+def _render(template: str, **names: Any) -> str:
+    return _environment().get_template(template).render(outline=outline, **names)
+
+
+def _in_groups(text: str) -> str:
+    """CSS draws the commas, so that a copied number has none."""
+    from markupsafe import Markup
+
+    if (with_commas := grouped(text)) == text:
+        return text
+    first, *groups = with_commas.split(",")
+    return Markup("{}" + '<span class="wk-thousands">{}</span>' * len(groups)).format(
+        first, *groups
+    )
 
 
 def _highlighted(entry: outline.Entry) -> str:
@@ -97,5 +115,5 @@ def _environment() -> "jinja2.Environment":
         undefined=jinja2.StrictUndefined,
         finalize=lambda shown: printable(shown) if type(shown) is str else shown,
     )
-    environment.filters.update(highlighted=_highlighted, image=image_address)
+    environment.filters.update(highlighted=_highlighted, image=image_address, in_groups=_in_groups)
     return environment

@@ -52,7 +52,8 @@ class Engine:
         try:
             if job.tools:  # a tool may itself use this sandbox, and must not wait on its caller
                 job = dataclasses.replace(job, tools=announcing(job.tools, release))
-            return await run(job)
+            done = await run(job)
+            return await asyncio.to_thread(_with_safe_artifacts, done) if done.artifacts else done
         finally:
             release()
 
@@ -80,3 +81,11 @@ class Engine:
             started, self.started = self.started, None
             if started is not None:
                 await started[0].close()
+
+
+def _with_safe_artifacts(run: Run) -> Run:
+    from workings.formats import safe_artifacts  # most runs make no file, and never load this
+
+    artifacts, notes = safe_artifacts(run.artifacts)
+    said = "".join(f"[{note}]\n" for note in notes)
+    return dataclasses.replace(run, artifacts=artifacts, stderr=run.stderr + said)

@@ -9,7 +9,7 @@ from workings.cli.render.terminal import say
 from workings.core.answers import Answer
 from workings.core.errors import NoValueError, UsageError
 from workings.core.files import write_atomically
-from workings.formats import FORMATS, as_workbook
+from workings.formats import table_file, units_of
 
 
 def check_rows_file(
@@ -35,14 +35,12 @@ def write_rows(answer: Answer, path: str | None) -> None:
     tables = {name: rows.reset_index(drop=not rows.index.name) for name, rows in tables.items()}
     file = Path(path)
     if file.suffix.lower() == ".xlsx":
-        write_atomically(file, as_workbook(tables))
+        write_atomically(file, table_file(tables, "xlsx", units_of(answer)))
         say(f"Saved {file}")
         return
     for number, (name, rows) in enumerate(tables.items()):
         own = _beside(file, name) if number else file
-        text = FORMATS["csv"](rows)
-        mark = "" if text.isascii() else "\ufeff"  # Excel needs it for UTF-8
-        write_atomically(own, f"{mark}{text}\n")
+        write_atomically(own, table_file(rows, "csv"))
         say(f"Saved the rows of {name} as {own}")
 
 

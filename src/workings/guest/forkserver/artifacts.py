@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import wire
-from ..languages import Report
+from ..languages import Report, plotly_figures
 
 _MAX_ENTRIES = 20_000
 
@@ -28,7 +28,7 @@ class Outputs:
     def send(self, report: Report) -> None:
         """Send what has changed since last time, and note in `report` what was left out."""
         pyplot = sys.modules.get("matplotlib.pyplot")
-        if pyplot is None and not self._survey():
+        if pyplot is None and "plotly" not in sys.modules and not self._survey():
             return
         count = size = 0
         try:
@@ -48,8 +48,10 @@ class Outputs:
             if before.get(name) != self._seen[name]:
                 with contextlib.suppress(OSError), open(f"{self._folder}/{name}", "rb") as file:
                     yield name, file.read(min(self._seen[name][0], wire.MAX_ARTIFACT_BYTES))
+        drawn = plotly_figures.take()
         if pyplot is not None:
             yield from _figures(pyplot)
+        yield from drawn
 
     def _survey(self) -> dict[str, tuple[int, int]]:
         """Each plain file's size and time. Hidden names are libraries' caches, and are skipped."""

@@ -7,6 +7,8 @@ import io
 import sys
 from typing import Any
 
+from ..languages import plotly_figures
+
 
 def load(modules: list[str], *, required: list[str]) -> None:
     """Import what is there of `modules`, and all of `required`."""
@@ -59,7 +61,14 @@ def _exercise_pyplot(pyplot: Any) -> None:
     sys.modules["matplotlib.font_manager"]._get_font.cache_clear()
 
 
+def _exercise_plotly(express: Any) -> None:
+    for draw in (express.bar, express.line):
+        draw(x=["a", "b"], y=[1, 2]).to_json()
+    plotly_figures.take()
+
+
 _EXERCISES = {
+    "plotly.express": _exercise_plotly,
     "sympy": _exercise_sympy,
     "pandas": _exercise_pandas,
     "matplotlib.pyplot": _exercise_pyplot,

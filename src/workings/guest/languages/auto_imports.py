@@ -19,9 +19,11 @@ _PLAIN = """
 """
 _MODULES = {name: (name,) for name in _PLAIN.split()} | {
     "dt": ("datetime",),
+    "go": ("plotly.graph_objects",),
     "np": ("numpy",),
     "pd": ("pandas",),
     "plt": ("matplotlib.pyplot",),
+    "px": ("plotly.express",),
     "sp": ("sympy", "scipy"),
     "sym": ("sympy",),
 }

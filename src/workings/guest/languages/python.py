@@ -21,6 +21,7 @@ from . import (
     arithmetic,
     auto_imports,
     failures,
+    plotly_figures,
     rewriting,
 )
 
@@ -43,6 +44,7 @@ class Interpreter(BaseInterpreter):
         sys.argv[:] = ["program.py"]
         sys.setrecursionlimit(3000)
         after_import("matplotlib.figure", _note_saved_figures)
+        after_import("plotly.basedatatypes", plotly_figures.watch)
         self._names: dict[str, Any] = {}
         self.forget()
 
@@ -105,11 +107,14 @@ class Interpreter(BaseInterpreter):
             threading._shutdown()  # waits for threads, as Python does at exit
         if value_from is not None:
             return self._named_value(program, value_from)
+        plotly_figures.show_if_figure(last)
         for name in ANSWER_NAMES:
-            if self._is_new(name, before, program):
+            is_new = self._is_new(name, before, program)
+            if is_new and not plotly_figures.show_if_figure(self._names[name]):
                 return {"source": "variable", "value": encode(self._names[name])}
         defines_solution = self._is_new("solution", before, program)
-        if defines_solution and (result := program.result_of("solution")) is not None:
+        result = program.result_of("solution") if defines_solution else None
+        if result is not None and not plotly_figures.show_if_figure(result):
             return {"source": "function", "value": encode(result)}
         if last is not None and not _is_drawing(last):
             return {"source": "expression", "value": encode(last)}
@@ -169,7 +174,7 @@ def _is_drawing(value: Any) -> bool:
     """Whether this is what a plotting call returns, which is never the answer."""
     if type(value) in (list, tuple) and value:
         value = value[-1]
-    return str(type(value).__module__).startswith("matplotlib.")
+    return str(type(value).__module__).startswith(("matplotlib.", "plotly."))
 
 
 def _note_saved_figures(module: Any) -> None:

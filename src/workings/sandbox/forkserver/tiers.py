@@ -10,6 +10,7 @@ _NUMPY = ("numpy", "numpy.random", "numpy.linalg")
 _PANDAS = (*_NUMPY, "pandas", "pickle")
 # Richest first. A wrong guess costs only time, since a program can import whatever is installed.
 _NUMERIC = (
+    (("plotly", "px."), (*_PANDAS, "plotly.express")),
     (("matplotlib", "plt.", ".plot"), (*_PANDAS, "matplotlib.pyplot")),
     (("scipy",), (*_PANDAS, "scipy.optimize", "scipy.integrate", "scipy.stats")),
     (("pandas", "pd."), _PANDAS),

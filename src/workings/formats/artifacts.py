@@ -1,0 +1,60 @@
+"""Makes the spreadsheets and figures that a program wrote safe to open."""
+
+import dataclasses
+import posixpath
+from collections.abc import Iterable
+
+from workings.core.runs import Artifact
+from workings.formats import formulas
+from workings.formats.figures import FIGURE_TYPE, checked_figure, is_figure
+
+_MOST_UNPACKED_BYTES = 256 * 2**20  # for all the workbooks of one run
+_SPREADSHEETS = (".csv", ".tsv", ".tab", ".xls", ".xlsx", ".xlsm", ".xltx", ".xltm")
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def safe_artifacts(artifacts: Iterable[Artifact]) -> tuple[tuple[Artifact, ...], list[str]]:
+    """The files that can be handed on, and a note for each that was changed or left out.
+
+    Files that have been through this once come out the same.
+    """
+    kept, notes = [], []
+    room = _MOST_UNPACKED_BYTES
+    for given in artifacts:
+        is_spreadsheet = posixpath.splitext(given.name)[1].lower() in _SPREADSHEETS
+        try:
+            if is_spreadsheet and given.data.startswith(_ZIP):
+                if (size := formulas.unpacked_size(given.data)) > room:
+                    raise ValueError("it is too large once unpacked. Write a .csv file")
+                room -= size
+            check = _figure if is_figure(given) else _spreadsheet if is_spreadsheet else None
+            artifact, note = check(given) if check else (given, "")
+        except Exception as error:  # a damaged archive raises errors of many kinds
+            why = error if type(error) is ValueError else "it is damaged"
+            notes.append(f"{given.name} was left out: {why}")
+        else:
+            kept.append(artifact)
+            notes += [f"{given.name}: {note}"] * bool(note)
+    return tuple(kept), notes
+
+
+def _figure(given: Artifact) -> tuple[Artifact, str]:
+    text, refused = checked_figure(given.data)
+    note = f"{', '.join(refused[:5])} charts can't be drawn, and were left out" if refused else ""
+    return Artifact(name=given.name, media_type=FIGURE_TYPE, data=text.encode()), note
+
+
+def _spreadsheet(given: Artifact) -> tuple[Artifact, str]:
+    """Spreadsheets go by a file's content, and so open text that is named as a workbook."""
+    if given.data.startswith(_OLD_EXCEL):
+        return given, ""
+    if given.data.startswith(_ZIP):
+        data, count = formulas.workbook_without_formulas(given.data)
+    else:
+        data, count = formulas.csv_without_formulas(given.data)
+    cells = (
+        "1 cell that looks like a formula is"
+        if count == 1
+        else f"{count:,} cells that look like formulas are"
+    )
+    return dataclasses.replace(given, data=data), f"{cells} kept as text" if count else ""
