@@ -18,6 +18,7 @@ from workings.server.middleware import Middleware
 from workings.server.routes import (
     about,
     asking,
+    figures,
     grading,
     openai,
     pages,
@@ -62,6 +63,7 @@ def make_app(service: Service) -> ASGIApp:
         openai,
         sandbox_fusion,
         about,
+        figures,  # before `pages`, which answers for the rest of /page/
         pages,
     ):
         app.include_router(topic.router)

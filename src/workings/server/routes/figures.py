@@ -9,12 +9,14 @@ from workings.records import figure_page, figure_policy
 
 router = APIRouter(include_in_schema=False)
 
+_FRAMED = "frame-ancestors 'self'; sandbox allow-scripts allow-downloads"
+
 
 @router.get("/page/figure-frame")
 async def figure_frame() -> Response:
     """It holds no data. Sandboxed, it has an origin of its own, and so can't read the token."""
     page = await asyncio.to_thread(_frame)
-    policy = f"{figure_policy(draws=True)}; frame-ancestors 'self'; sandbox allow-scripts allow-downloads"
+    policy = f"{figure_policy(draws=True)}; {_FRAMED}"
     headers = {"content-security-policy": policy, "referrer-policy": "no-referrer"}
     return Response(page, media_type="text/html", headers=headers)
 
