@@ -148,7 +148,7 @@ def _open_builtin(dataset: Dataset, paths: list[Path]) -> ProblemSet:
         licence=dataset.licence,
         faults=dataset.faults,
     )
-    folder = DataFolder(paths[0].parent)
+    folder = DataFolder(paths[0].parent, named=paths[0].parent)
     layout = LAYOUTS.get(dataset.layout) or DATA_LAYOUTS[dataset.layout](paths[0], folder)
     problems = (
         dataclasses.replace(
