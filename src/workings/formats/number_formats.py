@@ -55,7 +55,9 @@ def _number_format(name: str, numbers: list[Any], unit: str) -> str:
     places = max(len(text.partition(".")[2]) for text in texts)
     if places and (whole := _whole_of(name, numbers, unit)):
         digits = places - 2 if whole == 1 else places
-        return _with_places("0", digits) + ("%" if whole == 1 else '"%"')
+        return _with_places("0", 2 if digits > _MOST_PLACES else digits) + (
+            "%" if whole == 1 else '"%"'
+        )
     places = max(places, 2) if places and has_cents(unit) else places
     return _with_places("#,##0" if reads_in_groups(name, numbers) else "0", places)
 

@@ -92,12 +92,12 @@ def _write_sheet(
         cells = [_held(cell) for cell in given]
         formats = column_formats(name, cells, units.get(name, ""), is_mixed=name in mixed)
         widest = max(map(shown_width, cells, formats), default=0)
-        width = min(max(widest + 2, shown_width(name) + 4, _NARROWEST), _WIDEST)
+        width = min(max(widest + 3, shown_width(name) + 4, _NARROWEST), _WIDEST)
         sheet.set_column(column, column, width)
         has_text = any(isinstance(cell, str) for cell in cells)
         side = "right" if not has_text and any(map(is_number, cells)) else "left"
-        # The indent keeps a name on the right clear of its filter's button.
-        heading = style(align=side, indent=2 * (side == "right"), **_HEADER)
+        indent = int(side == "right")  # clear of the next column, and a name of its filter's button
+        heading = style(align=side, indent=2 * indent, **_HEADER)
         _write_text(sheet, 0, column, printable(name), heading)
         for row, (cell, form) in enumerate(zip(cells, formats, strict=True), 1):
             if isinstance(cell, str):
@@ -108,12 +108,16 @@ def _write_sheet(
                 how = style(text_wrap=count > 1, quote_prefix=looks_like_a_formula(cell))
                 _write_text(sheet, row, column, cell, how)
             elif isinstance(cell, bool):
-                sheet.write_boolean(row, column, cell, style(align=side))
+                sheet.write_boolean(row, column, cell, style(align=side, indent=indent))
             elif is_number(cell):
                 exact = _AllDigits(cell_text(cell, all_digits=True))
-                sheet.write_number(row, column, exact, style(num_format=form, align=side))
+                sheet.write_number(
+                    row, column, exact, style(num_format=form, align=side, indent=indent)
+                )
             elif cell is not None:
-                sheet.write_datetime(row, column, cell, style(num_format=form, align=side))
+                sheet.write_datetime(
+                    row, column, cell, style(num_format=form, align=side, indent=indent)
+                )
     for row, count in lines.items():
         sheet.set_row(row, min(count * _LINE_POINTS, _TALLEST_POINTS))
     sheet.freeze_panes(1, 0)

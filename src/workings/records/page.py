@@ -38,7 +38,7 @@ def analysis_html(name: str, answers: Sequence[Answer], *, remarks: Sequence[str
 
 def notebook_html(answer: Answer) -> str:
     """The value, with its workings folded away beneath it."""
-    return _render("card.html", view=view_of(answer, 30, draws=False))
+    return _render("card.html", view=view_of(answer, 30), frame=figure_page)
 
 
 def figure_page(title: str = "Chart", figure: str | None = None) -> str:

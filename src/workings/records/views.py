@@ -46,7 +46,7 @@ class View:
     undrawn: str
 
 
-def view_of(answer: Answer, most_rows: int, *, draws: bool = True) -> View:
+def view_of(answer: Answer, most_rows: int) -> View:
     """Lay an answer out, with the first rows of each table."""
     is_answered = answer.status == "answered"
     value = displayed(answer) if is_answered else None
@@ -56,11 +56,9 @@ def view_of(answer: Answer, most_rows: int, *, draws: bool = True) -> View:
     gist = grouped(text) if text and is_grouped else " ".join((text or _size(grids)).split())
     behind = answer.provenance.rows if answer.provenance and is_answered else ()
     made = [each for each in answer.artifacts if is_answered and is_figure(each)]
-    undrawn = ""
-    if made and not draws:
-        undrawn = "To see its chart here, give plotly.io.from_json the data of `answer.artifacts`."
-    elif made and not figures.scripts():
-        undrawn = figures.NEEDS_EXTRA
+    undrawn = figures.NEEDS_EXTRA if made and not figures.scripts() else ""
+    if made and text == ", ".join(each.name for each in made):  # the program only drew
+        text, gist = None, "A chart" if len(made) == 1 else f"{len(made)} charts"
     drawn = ((each.name, figures.figure_json(each)) for each in made if not undrawn)
     return View(
         answer=answer,

@@ -1,11 +1,14 @@
 """An analysis as an Excel workbook: its answers, findings, source rows and workings."""
 
+import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 from workings.core.answers import Answer
 from workings.core.errors import NoValueError
 from workings.core.lineage import SourceRows
+from workings.core.steps import Alternative
 from workings.core.text import excerpt, printable
 from workings.formats import (
     EXCEL_CHARACTERS,
@@ -41,8 +44,7 @@ def analysis_workbook(
         rows = sheets.source_rows_of(number, answer)
         listed.append([number, answer.question, value, outline.trust(answer), notes, rows])
         for finding in answer.findings:
-            other = finding.alternative
-            instead = other and (other.value if is_number(other.value) else other.text)
+            instead = finding.alternative and _other_value(finding.alternative)
             doubt = outline.doubt_text(finding)
             findings.append([number, answer.question, doubt, value, instead, finding.line])
         workings += [[number, label, text] for label, text in _workings(answer)]
@@ -103,6 +105,13 @@ def _rows(source: SourceRows) -> Any:
         return source.load() if source.load else source.preview
     except NoValueError:
         return source.preview
+
+
+def _other_value(other: Alternative) -> Any:
+    """Its text has the cents, if it is money."""
+    if not is_number(other.value):
+        return other.text
+    return Decimal(other.text) if re.fullmatch(r"-?\d+\.\d\d", other.text) else other.value
 
 
 def _notes(answer: Answer) -> list[str | None]:
