@@ -13,7 +13,7 @@ from workings.runtime import Outcome, Strategy, Work
 async def settle(work: Work, strategy: Strategy) -> Outcome:
     """Run the strategy, as many times and with as much verification as the settings ask."""
     settings, tally = work.settings, Tally(work)
-    if work.runner.conversing or not (tally.verifies or settings.samples > 1):
+    if not (tally.verifies or settings.samples > 1):
         return on_its_own(work, await work.attempt(strategy))
     try:
         async with asyncio.timeout(_seconds(settings.time_budget)) as budget:

@@ -7,7 +7,7 @@ from workings.runtime.assess import NO_CODE, accept, review
 from workings.runtime.cases import Case, read_case
 from workings.runtime.declining import DECLINED, decline_in_words, marked_decline
 from workings.runtime.dialogue import Dialogue
-from workings.runtime.effects import harmless_steps
+from workings.runtime.effects import changed_names, harmless_steps, is_one_query
 from workings.runtime.feedback import complaint, message_for_model, observation, value_for_model
 from workings.runtime.looks import Looks
 from workings.runtime.outcome import Outcome, StoppedError
@@ -42,10 +42,12 @@ __all__ = [
     "Task",
     "Work",
     "accept",
+    "changed_names",
     "complaint",
     "decline_in_words",
     "harmless_steps",
     "is_look_up",
+    "is_one_query",
     "load_examples",
     "load_prompt",
     "marked_decline",

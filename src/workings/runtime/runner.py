@@ -29,16 +29,18 @@ class Runner:
         cells: The cells whose variables the next cell sees, in order.
         earlier: The first of those: the cells of a conversation's delivered answers.
         conversing: Whether every program is a cell, as in a chat.
+        is_branch: Whether it serves one of several tries at a question, and ends with that.
     """
 
     def __init__(
         self, sandbox: Sandbox, sources: Sources, tools: Sequence[Tool], *, conversing: bool = False
     ) -> None:
         self.sandbox, self.sources, self.tools = sandbox, sources, tools
-        self.conversing = conversing
+        self.conversing, self.is_branch = conversing, False
         self.cells: tuple[Execution, ...] = ()
         self.earlier: tuple[Execution, ...] = ()
         self._sessions: dict[str, RestorableSession] = {}
+        self._branches: list[Runner] = []
         self._ran: dict[int, tuple[Cell, tuple[Execution, ...]]] = {}  # by an execution's id
 
     async def run(
@@ -80,6 +82,19 @@ class Runner:
             self._ran[id(execution)] = cell, self.cells
         return execution
 
+    def branch(self, sources: Sources, tools: Sequence[Tool]) -> "Runner":
+        """A runner for an independent try. In a conversation, it starts from the earlier answers.
+
+        This runner can then `return_to` a cell of that try, and so go on from the one that won.
+        """
+        branch = Runner(self.sandbox, sources, tools, conversing=self.conversing)
+        branch.is_branch = True
+        if self.conversing:
+            branch.cells = branch.earlier = self.earlier
+            branch._ran = self._ran
+            self._branches.append(branch)
+        return branch
+
     def return_to(self, execution: Execution) -> None:
         """Put the session as it was just after this ran, if it was a cell that ran cleanly."""
         if id(execution) in self._ran:
@@ -97,8 +112,14 @@ class Runner:
         """Whether, during this question, a cell gave another value when it was run again."""
         return any(session.has_drifted for session in self._sessions.values())
 
+    async def close_branches(self) -> None:
+        """End the sessions of a question's other tries."""
+        while self._branches:
+            await self._branches.pop().aclose()
+
     async def aclose(self) -> None:
         """End the sessions."""
+        await self.close_branches()
         while self._sessions:
             await self._sessions.popitem()[1].aclose()
 

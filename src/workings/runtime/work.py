@@ -85,7 +85,7 @@ class Work:
             sample=sample,
             model=model or self.model,
             settings=dataclasses.replace(self.settings, **settings),
-            runner=Runner(self.runner.sandbox, self.task.sources, self.task.tools),
+            runner=self.runner.branch(self.task.sources, self.task.tools),
         )
 
     def optional_time(self, margins: int) -> asyncio.Timeout:
@@ -100,7 +100,7 @@ class Work:
         except StoppedError as stopped:
             return stopped.outcome
         finally:
-            if not self.runner.conversing:
+            if self.runner.is_branch or not self.runner.conversing:
                 await self.runner.aclose()
 
     async def generate(self, request: Request) -> Completion:

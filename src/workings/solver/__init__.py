@@ -5,6 +5,7 @@ Read `solver.py` first, then `setup.py` and `answering.py`.
 
 from workings.solver.answering import without_secrets
 from workings.solver.chat import Chat, Savepoint
+from workings.solver.conversation import Conversation
 from workings.solver.editing import Editable, editable, run_edited
 from workings.solver.options import (
     MAX_QUESTION_CHARACTERS,
@@ -21,6 +22,7 @@ __all__ = [
     "MAX_QUESTION_CHARACTERS",
     "AskOptions",
     "Chat",
+    "Conversation",
     "Editable",
     "QuestionOptions",
     "Savepoint",

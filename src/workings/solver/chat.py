@@ -1,36 +1,50 @@
-"""A conversation: questions that share one session."""
+"""A conversation for one caller, which can be saved and resumed."""
 
+import logging
+import os
 import threading
-from typing import Unpack
+from pathlib import Path
+from typing import Any, Unpack
 
 from workings.core.answers import Answer, Input
-from workings.core.chat import Message
 from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.core.text import excerpt
-from workings.runtime import DECLINED
+from workings.solver.conversation import Conversation
 from workings.solver.options import DataOptions, QuestionOptions, check_names, check_question
 from workings.solver.setup import Setup
 
-_MOST_REMEMBERED_CHARACTERS = 4000
+log = logging.getLogger("workings")
 
 
 class Chat(Closing):
     """Follow-up questions, which see earlier variables and answers. Made by `Solver.chat`."""
 
-    def __init__(self, setup: Setup, data: DataOptions) -> None:
+    def __init__(
+        self, setup: Setup, data: DataOptions, *, resume: str | os.PathLike[str] | None = None
+    ) -> None:
         if setup.settings.samples > 1 or setup.settings.verify or setup.other_model:
             raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
-        self._setup, self._runner = setup, setup.runner(data, conversing=True)
-        self._history: tuple[tuple[Message, ...], ...] = ()
+        self._unrestored: list[Answer] = []
+        self._set_aside: list[tuple[int, Answer]] = []
+        if resume is not None:
+            from workings.records.replay import recorded_arguments
+            from workings.solver.saved_chats import load_chat
+
+            saved = load_chat(resume)
+            self._unrestored = [record.answer for record in saved.records]
+            given: Any = data
+            folder = Path(resume).absolute().parent
+            data = recorded_arguments(saved.inputs, given, folder)
+        self._setup, self._conversation = setup, Conversation(setup.runner(data, conversing=True))
         self._busy = threading.Lock()
         self._closed = False
 
     @property
     def inputs(self) -> tuple[Input, ...]:
         """The conversation's tables, files and databases, and how they were read."""
-        return self._runner.sources.inputs
+        return self._conversation.runner.sources.inputs
 
     def ask(self, question: str, **options: Unpack[QuestionOptions]) -> Answer:
         """Answer a question in the light of those before it.
@@ -47,22 +61,36 @@ class Chat(Closing):
             raise UsageError("This chat is closed, and its variables are gone. Start another.")
         if not self._busy.acquire(blocking=False):
             raise UsageError("This chat is still answering. Wait for that, or start another.")
-        runner, kept = self._runner, self._runner.earlier
         try:
-            answer = await self._setup.answer(question, options, runner, history=self._history)
-            if answer.status == "answered":
-                kept += answer.derivation
-            if answer.status == "answered" or answer.failure in DECLINED:
-                self._history += (_remembered(answer),)
-            return answer
+            await self._restore()
+            return await self._conversation.ask(self._setup, question, options)
         finally:
-            runner.commit(kept)
             self._busy.release()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the questions and programs so far, for `Solver.chat(resume=path)`. Not the data."""
+        from workings.solver.saved_chats import save_chat
+
+        answers = list(self._conversation.answers)
+        for place, answer in self._set_aside:
+            answers.insert(place, answer)
+        save_chat(path, self.inputs, (*answers, *self._unrestored))
 
     async def close_async(self) -> None:
         """End the session."""
         self._closed = True
-        await self._runner.aclose()
+        await self._conversation.runner.aclose()
+
+    async def _restore(self) -> None:
+        """Rebuild a resumed session. An answer that no longer runs is kept only to be saved."""
+        while self._unrestored:
+            answer = self._unrestored[0]
+            if error := await self._conversation.restore(answer):
+                question = excerpt(answer.question, 80)
+                log.warning("The program for %r now fails, and is left out. %s", question, error)
+                place = len(self._conversation.answers) + len(self._set_aside)
+                self._set_aside.append((place, answer))
+            del self._unrestored[0]
 
 
 class Savepoint:
@@ -73,22 +101,9 @@ class Savepoint:
     """
 
     def __init__(self, chat: Chat) -> None:
-        self._chat, self._history, self.cells = chat, chat._history, chat._runner.earlier
+        self._conversation = chat._conversation
+        self._answers, self.cells = self._conversation.answers, self._conversation.runner.earlier
 
     def restore(self) -> None:
         """Undo the questions since."""
-        self._chat._history = self._history
-        self._chat._runner.commit(self.cells)
-
-
-def _remembered(answer: Answer) -> tuple[Message, ...]:
-    """A question and what settled it, without the failed tries."""
-    said = excerpt(answer.text or "", 400)
-    if answer.failure:
-        said = f"{answer.failure}: {answer.error}"
-    elif answer.computed:
-        code = excerpt(answer.program or "", _MOST_REMEMBERED_CHARACTERS)
-        result = "" if answer.settings["hide_values"] else f"\nThat gave {said}"
-        said = f"```{answer.derivation[-1].program.language}\n{code}\n```{result}"
-    question = excerpt(answer.question, _MOST_REMEMBERED_CHARACTERS)
-    return Message("user", question), Message("assistant", said)
+        self._conversation.go_back_to(self._answers)

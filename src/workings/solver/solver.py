@@ -1,5 +1,6 @@
 """The solver: a model, a sandbox and settings, kept warm across questions."""
 
+import os
 from typing import Any, Unpack
 
 from workings.core.answers import Answer
@@ -70,10 +71,17 @@ class Solver(Closing):
         """The same as `ask`. Cancelling it stops the model and the program."""
         return await self._setup.ask(question, options)
 
-    def chat(self, **data: Unpack[DataOptions]) -> Chat:
-        """Start a conversation, in which a question sees the variables of those before it."""
+    def chat(
+        self, *, resume: str | os.PathLike[str] | None = None, **data: Unpack[DataOptions]
+    ) -> Chat:
+        """Start a conversation, in which a question sees the variables of those before it.
+
+        Args:
+            resume: A file from `Chat.save`, whose programs run again, with no model. Data that is
+                not given must lie beside it, unchanged.
+        """
         check_names(data, DataOptions)
-        return Chat(self._setup, data)
+        return Chat(self._setup, data, resume=resume)
 
     async def close_async(self) -> None:
         """Release the sandbox and the connections that this solver made."""

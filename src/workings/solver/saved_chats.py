@@ -1,0 +1,78 @@
+"""The file that `Chat.save` writes: a chat's inputs, and a record of each of its answers."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from workings.core.answers import Answer, Input
+from workings.core.errors import UsageError
+from workings.core.files import read_text, write_atomically
+from workings.core.stored import from_json, to_json
+from workings.records import Record, record_data
+
+FORMAT = "workings-chat"
+VERSION = 1
+MAX_MB = 256
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SavedChat:
+    format: Literal["workings-chat"]
+    version: Literal[1]
+    inputs: tuple[Input, ...]
+    records: tuple[Record, ...]
+
+
+def save_chat(
+    path: str | os.PathLike[str], inputs: Sequence[Input], answers: Sequence[Answer]
+) -> None:
+    """Write the file whole, or leave it as it was."""
+    data = {
+        "format": FORMAT,
+        "version": VERSION,
+        "inputs": [to_json(each) for each in inputs],
+        "records": [record_data(each) for each in answers],
+    }
+    text = f"{json.dumps(data, allow_nan=False)}\n"
+    if len(text) > MAX_MB * 2**20:
+        raise UsageError(
+            f"The chat would take over {MAX_MB} MB, the most that can be opened again. "
+            "Save the answers that you need as records."
+        )
+    write_atomically(path, text)
+
+
+def load_chat(path: str | os.PathLike[str]) -> SavedChat:
+    """Read a saved chat, which may be a stranger's. Nothing in it is run.
+
+    Raises:
+        UsageError: It is missing, damaged, of another kind, or from a newer Workings.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"resume= takes the path of a saved chat, not {type(path).__name__}.")
+    text = read_text(path, what="the chat", max_mb=MAX_MB)
+    try:
+        return _parsed(json.loads(text))
+    except UsageError as error:
+        why = str(error)
+    except (ValueError, RecursionError):
+        why = "it is cut short, or is not JSON. Save or copy it again."
+    raise UsageError(f"Can't read the chat {path}: {why}")
+
+
+def _parsed(data: Any) -> SavedChat:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise UsageError("it is not a saved chat. Make one with chat.save() or --resume.")
+    version = data.get("version")
+    if type(version) is int and version > VERSION:
+        raise UsageError(
+            f"it has version {version}, from a newer Workings, and this one reads up to "
+            f"version {VERSION}. Upgrade Workings."
+        )
+    try:
+        saved: SavedChat = from_json(SavedChat, data)
+    except UsageError as error:
+        raise UsageError(f"it is damaged at {error}. Use the original.") from None
+    return saved
