@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from workings.core.answers import Answer, Input
 from workings.core.closing import Closing
@@ -29,14 +29,11 @@ class Chat(Closing):
         self._unrestored: list[Answer] = []
         self._set_aside: list[tuple[int, Answer]] = []
         if resume is not None:
-            from workings.records.replay import recorded_arguments
-            from workings.solver.saved_chats import load_chat
+            from workings.solver.saved_chats import data_for, load_chat
 
             saved = load_chat(resume)
             self._unrestored = [record.answer for record in saved.records]
-            given: Any = data
-            folder = Path(resume).absolute().parent
-            data = recorded_arguments(saved.inputs, given, folder)
+            data = data_for(saved, data, Path(resume).absolute().parent, setup.sandbox)
         self._setup, self._conversation = setup, Conversation(setup.runner(data, conversing=True))
         self._busy = threading.Lock()
         self._closed = False

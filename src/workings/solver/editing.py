@@ -40,6 +40,10 @@ class Editable:
     earlier: tuple[_Cell, ...]
     stages: tuple[_Cell, ...]
 
+    def changed(self, code: str, *, earlier: Sequence[Execution]) -> "Editable":
+        """With other code, which runs after other cells."""
+        return dataclasses.replace(self, code=code, earlier=_cells(earlier))
+
 
 def editable(found: Answer, *, earlier: Sequence[Execution], context: str) -> Editable | None:
     """What can be edited in an answer, if it ran a program. A failed one doesn't know `earlier`."""

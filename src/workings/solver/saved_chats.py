@@ -4,13 +4,17 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, cast
 
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.files import read_text, write_atomically
 from workings.core.stored import from_json, to_json
 from workings.records import Record, record_data
+from workings.records.replay import gathered, open_inputs
+from workings.sandbox import Sandbox
+from workings.solver.options import DataOptions
 
 FORMAT = "workings-chat"
 VERSION = 1
@@ -60,6 +64,38 @@ def load_chat(path: str | os.PathLike[str]) -> SavedChat:
     except (ValueError, RecursionError):
         why = "it is cut short, or is not JSON. Save or copy it again."
     raise UsageError(f"Can't read the chat {path}: {why}")
+
+
+def data_for(saved: SavedChat, given: DataOptions, folder: Path, sandbox: Sandbox) -> DataOptions:
+    """The caller's data, and whatever else the chat had, found as a replay finds it.
+
+    Raises:
+        UsageError: An input was not given, and does not lie unchanged in the folder.
+    """
+    data: Any = dict(given)
+    named = gathered(data.get("tables"), data.get("files"), data.get("db"))
+    had = {each.name for each in saved.inputs}
+    tables = [each for each in saved.inputs if each.kind == "table"]
+    others = [
+        each
+        for each in saved.inputs
+        if each.kind != "table" and each.name not in named
+        if each.kind != "document" or not data.get("documents")
+    ]
+    again = {name: each for name, each in (data.get("tables") or {}).items() if name in had}
+    # A document is needed here though no program opens it, since the model reads it.
+    code = " ".join(f"'{each.name}'" for each in others)
+    sources = open_inputs([*tables, *others], again, folder, sandbox=sandbox, code=code)
+    data["tables"] = {**(data.get("tables") or {})} | {t.input.name: t.table for t in sources.tables}
+    for each in others:
+        if each.details.get("engine") == "postgresql":
+            raise UsageError("The chat needs its database server. Pass it with --db (db=).")
+        if each.kind == "database":
+            data["db"] = folder / each.source
+        elif "member" not in each.details:
+            argument = f"{each.kind}s"
+            data[argument] = {**(data.get(argument) or {}), each.name: folder / each.source}
+    return cast(DataOptions, data)
 
 
 def _parsed(data: Any) -> SavedChat:

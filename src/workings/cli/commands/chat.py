@@ -14,14 +14,23 @@ from workings.core.errors import UsageError, WorkingsError
 
 if TYPE_CHECKING:
     from workings.core.answers import Answer
+    from workings.solver import Chat
 
-_HELP = "/save PATH keeps the last answer as a record, /out PATH writes its value, and /quit ends."
+_HELP = (
+    "/save PATH keeps the last answer as a record, /out PATH writes its value, "
+    "/keep PATH keeps the whole chat for --resume, and /quit ends."
+)
 _NEED_SESSIONS = ("--samples", "--verify", "--verify-model", "--review")  # and a chat has only one
 
 
 @click.command("chat", cls=Sectioned, without=_NEED_SESSIONS)
+@click.option(
+    "--resume",
+    type=click.Path(dir_okay=False),
+    help="Go on with the chat in this file, or begin one there. Each answer is saved to it.",
+)
 @asking_options
-def command(solving: dict[str, Any], **flags: Any) -> int:
+def command(solving: dict[str, Any], resume: str | None, **flags: Any) -> int:
     """Ask questions that see the variables and answers of those before them.
 
     /save PATH keeps the last answer as a record, and /out PATH writes its value. Ctrl-C drops the
@@ -31,7 +40,9 @@ def command(solving: dict[str, Any], **flags: Any) -> int:
     Examples:
       workings chat
       workings chat --file sales.csv
+      workings chat --file sales.csv --resume november.json
     """
+    from workings.cli.render.outputs import check_outputs
     from workings.cli.render.results import show_answer
     from workings.cli.render.status_line import show_status
     from workings.cli.render.terminal import say
@@ -43,18 +54,27 @@ def command(solving: dict[str, Any], **flags: Any) -> int:
     keep_engine_resident()
     options = question_options(flags)
     exit_status, last, awaits_reply = 0, None, False
+    inputs = (*flags["files"], flags["db"])
+    check_outputs(save=resume, out=None, inputs=inputs)
+    saved = resume if resume and os.path.exists(resume) else None
+    if resume and not flags["quiet"]:
+        say(f"Going on with {resume}." if saved else f"Beginning a chat in {resume}.", style="dim")
     with (
         Solver(strategy=flags["strategy"], **solving) as solver,
         opened_data(flags) as data,
-        solver.chat(**data) as chat,
+        solver.chat(resume=saved, **data) as chat,
     ):
         for line in _lines():
             try:
                 if line.startswith("/"):
-                    _obey(line, last, inputs=(*flags["files"], flags["db"]))
+                    resume = _obey(line, chat, last, inputs=inputs) or resume
                 else:
                     last = chat.ask(line, **options, **watching(flags))
-                    status = show_answer(last, form=flags["form"])
+                    try:
+                        if resume:
+                            chat.save(resume)
+                    finally:
+                        status = show_answer(last, form=flags["form"])
                     awaits_reply = last.failure == "needs_clarification"
                     exit_status = max(exit_status, 0 if awaits_reply else status)
             except (KeyboardInterrupt, WorkingsError) as error:
@@ -96,12 +116,20 @@ def _typed() -> Iterator[str]:
             return
 
 
-def _obey(line: str, last: "Answer | None", *, inputs: tuple[str | None, ...]) -> None:
+def _obey(
+    line: str, chat: "Chat", last: "Answer | None", *, inputs: tuple[str | None, ...]
+) -> str | None:
+    """Do what a line that starts with a slash says. Returns where to keep the chat, if it says."""
     from workings.cli.render.outputs import check_outputs, write_outputs
     from workings.cli.render.terminal import say
 
     order, _, path = (part.strip() for part in line.partition(" "))
     path = os.path.expanduser(path.strip("'\""))  # no shell has seen it
+    if order == "/keep" and path:
+        check_outputs(save=path, out=None, inputs=inputs)
+        chat.save(path)
+        say(f"The chat is kept in {path} from now on.")
+        return path
     if order not in ("/save", "/out") or not path:
         say(_HELP)
     elif last is None:
@@ -114,3 +142,4 @@ def _obey(line: str, last: "Answer | None", *, inputs: tuple[str | None, ...]) -
         write_outputs(last, save=save, out=out)
         if save:
             say(f"Saved {path}")
+    return None

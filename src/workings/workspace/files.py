@@ -1,0 +1,214 @@
+"""Reading an analysis's files, so that their tables keep their names from month to month."""
+
+import contextlib
+import dataclasses
+import difflib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workings.core.errors import UsageError
+from workings.inputs import GIVEN_NAMES, Document, attach, free_name
+from workings.workspace.contents import StoredFile, StoredTable
+from workings.workspace.store import new_id
+
+if TYPE_CHECKING:
+    from workings.tables import Table
+
+_FOR_ONE_FILE = ("header", "last_row", "keep_rows", "skip_rows")
+_LEAST_LIKENESS = 0.5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class OpenFile:
+    """A stored file, with what was read from it.
+
+    Attributes:
+        is_file: Whether a program finds the file itself, as well as any tables from it.
+    """
+
+    stored: StoredFile
+    path: Path
+    tables: tuple["Table", ...]
+    documents: tuple[Document, ...]
+    is_file: bool
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FileReader:
+    """Reads files for an analysis. `max_file_mb` is what one may unpack to."""
+
+    max_file_mb: float
+
+    def read_new(
+        self,
+        path: Path,
+        reading: Mapping[str, Any],
+        others: Sequence[StoredFile],
+        replaces: StoredFile | None = None,
+    ) -> OpenFile:
+        """Read a file beside the `others`. One that `replaces` another is read as that was."""
+        if replaces is None:
+            return self._read(path, reading, others, None, {})
+        inherited = {k: v for k, v in replaces.reading.items() if k not in _FOR_ONE_FILE}
+        alike = {}
+        for old in replaces.tables:
+            with contextlib.suppress(UsageError):  # such as a sheet that is gone
+                given = {**reading, "like": old.options}
+                alike[old.name] = given, self._table(path, given)
+        try:
+            return self._read(path, inherited | dict(reading), others, replaces, alike)
+        except UsageError:
+            if not inherited:
+                raise
+            return self._read(path, reading, others, replaces, alike)
+
+    def read_anew(
+        self, path: Path, old: StoredFile, reading: Mapping[str, Any], others: Sequence[StoredFile]
+    ) -> OpenFile:
+        """Read the same file with these options in place of its own."""
+        return self._read(path, reading, others, old, {})
+
+    def read_table_anew(self, old: OpenFile, name: str, options: Mapping[str, Any]) -> OpenFile:
+        """Read one of a file's tables with the options of an assumption or an alternative."""
+        given = {k: v for k, v in options.items() if k not in ("name", "max_file_mb")}
+        table = dataclasses.replace(self._table(old.path, given), name=name)
+        part = _stored(table, given)
+        stored = dataclasses.replace(
+            old.stored,
+            id=new_id(),
+            replaces=old.stored.id,
+            reading=table.options["given"] if len(old.tables) == 1 else old.stored.reading,
+            tables=tuple(part if each.name == name else each for each in old.stored.tables),
+        )
+        tables = tuple(table if each.name == name else each for each in old.tables)
+        return dataclasses.replace(old, stored=stored, tables=tables)
+
+    def reopen(self, path: Path, stored: StoredFile) -> OpenFile:
+        """Read a file as it was read when it was stored."""
+        found = attach(path, reading=self._bounded(stored.attached_with), is_alone=True)
+        tables = []
+        for each in stored.tables:
+            if each.given is not None:
+                table = self._table(path, each.given)
+            else:
+                table = found.tables[each.index] if found.tables[each.index :] else None
+            if table is None or table.options != each.options:  # the reader has changed since
+                table = self._table(path, {"like": each.options})
+            tables.append(dataclasses.replace(table, name=each.name))
+        return OpenFile(
+            stored=stored,
+            path=path,
+            tables=tuple(tables),
+            documents=found.documents,
+            is_file=found.is_file,
+            warnings=found.warnings,
+        )
+
+    def _read(
+        self,
+        path: Path,
+        reading: Mapping[str, Any],
+        others: Sequence[StoredFile],
+        old: StoredFile | None,
+        alike: Mapping[str, tuple[dict[str, Any], "Table"]],
+    ) -> OpenFile:
+        from workings.tables import distinct_names
+
+        stem = reading.get("name") or (old.stem if old else path.stem)
+        found = attach(path, reading=self._bounded({**reading, "name": stem}), is_alone=True)
+        before = old.tables if old and stem == old.stem else ()
+        taken = [*GIVEN_NAMES, *(t.name for each in others for t in each.tables)]
+        taken += [each.alias for each in others]
+        parts, tables = list[StoredTable](), list["Table"]()
+        is_only = len(before) == len(found.tables) == 1
+        places = {each.name: _place(each.options) for each in before}
+        places |= {name: _place(table.options) for name, (_, table) in alike.items() if before}
+        for index, table in enumerate(found.tables):
+            same = (n for n, place in places.items() if is_only or place == _place(table.options))
+            name = next((n for n in same if n not in (each.name for each in parts)), None)
+            given, table = alike.get(name or "", (None, table))
+            name = name or distinct_names([table.name], taken=[*taken, *places])[0]
+            taken.append(name)
+            tables.append(dataclasses.replace(table, name=name))
+            parts.append(_stored(tables[-1], given, index))
+        stored = StoredFile(
+            id=new_id(),
+            name=path.name,
+            content=path.parent.name,
+            kind=found.kind,
+            alias=old.alias if old else free_name(path.name, taken),
+            stem=stem,
+            reading=dict(reading),
+            attached_with={**reading, "name": stem},
+            tables=tuple(parts),
+            replaces=old.id if old else None,
+        )
+        return OpenFile(
+            stored=stored,
+            path=path,
+            tables=tuple(tables),
+            documents=found.documents,
+            is_file=found.is_file,
+            warnings=found.warnings,
+        )
+
+    def _table(self, path: Path, given: Mapping[str, Any]) -> "Table":
+        from workings.tables import read_table
+
+        return read_table(path, **self._bounded(given))
+
+    def _bounded(self, reading: Mapping[str, Any]) -> dict[str, Any]:
+        return {**reading, "max_file_mb": self.max_file_mb}
+
+
+def arguments_for(files: Sequence[OpenFile]) -> dict[str, Any]:
+    """The arguments of `Solver.ask`."""
+    data: dict[str, Any] = {"tables": {}, "files": {}, "documents": {}, "db": None}
+    for file in files:
+        alias = file.stored.alias
+        data["tables"] |= {table.name: table for table in file.tables}
+        if file.stored.kind == "database" and not data["db"]:
+            data["db"] = os.fspath(file.path)
+        elif file.is_file:
+            data["files"][alias] = os.fspath(file.path)
+        for each in file.documents:
+            data["documents"][f"{alias}/{each.member}" if each.member else alias] = each
+    return data
+
+
+def best_match(new: OpenFile, files: Sequence[StoredFile]) -> StoredFile | None:
+    """The file that a new one is a later edition of: by its columns, and then by its name."""
+
+    def likeness(old: StoredFile) -> tuple[float, float]:
+        by_name = difflib.SequenceMatcher(None, old.name.lower(), new.path.name.lower()).ratio()
+        before, now = _columns(old), _columns(new.stored)
+        if before and now:
+            by_columns = len(before & now) / max(len(before), len(now))
+            return max(by_columns, _LEAST_LIKENESS * (old.name == new.path.name)), by_name
+        stems = (Path(each).stem.lower() for each in (old.name, new.path.name))
+        by_stem = difflib.SequenceMatcher(None, *stems).ratio()
+        return by_stem * (old.kind == new.stored.kind), by_name
+
+    best = max(files, key=likeness, default=None)
+    return best if best and likeness(best)[0] >= _LEAST_LIKENESS else None
+
+
+def _stored(table: "Table", given: dict[str, Any] | None, index: int = 0) -> StoredTable:
+    columns = tuple(map(str, table.frame.columns))
+    return StoredTable(
+        name=table.name, columns=columns, index=index, given=given, options=table.options
+    )
+
+
+def _columns(file: StoredFile) -> set[str]:
+    return {name.casefold() for table in file.tables for name in table.columns}
+
+
+def _place(options: Mapping[str, Any]) -> tuple[Any, ...]:
+    """Where in its file a table lies."""
+    sheet = options["carried"].get("sheet") or options["given"].get("sheet")
+    return options.get("member"), sheet, options["detected"].get("block")
