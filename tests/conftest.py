@@ -36,5 +36,6 @@ def _no_personal_settings(tmp_path_factory):
             if name.startswith(("WORKINGS_", "OPENAI_", "ANTHROPIC_")):
                 patch.delenv(name)
         patch.setenv("WORKINGS_CONFIG", str(empty))
+        patch.setenv("WORKINGS_WORKSPACE", str(empty.with_name("workspace")))
         patch.setenv("WORKINGS_KEEP_ALIVE", "0")  # so that no command leaves an engine running
         yield

@@ -12,6 +12,7 @@ from workings.inputs.attachments import (
     named_apart,
     tables_in,
 )
+from workings.inputs.contents import free_name
 from workings.inputs.databases.database import file_engine
 from workings.inputs.databases.schema import Relation
 from workings.inputs.definitions.file import (
@@ -28,6 +29,7 @@ from workings.inputs.documents.reading import Document
 from workings.inputs.line_numbers import line_numbers
 from workings.inputs.opening import open_sources
 from workings.inputs.prelude.builder import (
+    GIVEN_NAMES,
     POSTGRES_TOOL,
     engine_of,
     frames_for_sql,
@@ -41,6 +43,7 @@ from workings.inputs.sources import Sources
 from workings.inputs.tables import InputTable
 
 __all__ = [
+    "GIVEN_NAMES",
     "POSTGRES_TOOL",
     "ApprovedAnswer",
     "Attachment",
@@ -58,6 +61,7 @@ __all__ = [
     "engine_of",
     "file_engine",
     "frames_for_sql",
+    "free_name",
     "line_numbers",
     "named_apart",
     "needs_prelude",

@@ -17,6 +17,10 @@ from workings.server.http.schemas import ErrorReply
 from workings.server.middleware import Middleware
 from workings.server.routes import (
     about,
+    analyses,
+    analyses_answers,
+    analyses_definitions,
+    analyses_downloads,
     asking,
     figures,
     grading,
@@ -58,6 +62,10 @@ def make_app(service: Service) -> ASGIApp:
         asking,
         uploading,
         records,
+        analyses,
+        analyses_answers,
+        analyses_definitions,
+        analyses_downloads,
         running,
         grading,
         openai,

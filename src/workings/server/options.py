@@ -3,11 +3,13 @@
 import ipaddress
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from workings.core.errors import UsageError
 
 MB = 2**20
 _SHORTEST_TOKEN = 16
+_UNPACKED = 5  # how many times the largest body a zip, workbook or Parquet file may come to
 _ABOVE_ZERO = ("max_requests", "max_sessions", "max_body_mb", "max_stored_mb", "idle_timeout")
 _RANGES = {"port": (0, 65535), "grace": (0, 10**7), **dict.fromkeys(_ABOVE_ZERO, (1, 10**7))}
 _MAKE_A_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'
@@ -31,6 +33,12 @@ class ServerOptions:
     idle_timeout: int = 1800
     grace: int = 10
     quiet: bool = False
+    workspace: Path | None = None  # the command gives the default folder, so no test can reach it
+    definitions: Path | None = None
+
+    @property
+    def max_file_mb(self) -> int:
+        return _UNPACKED * self.max_body_mb
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():

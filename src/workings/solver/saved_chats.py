@@ -86,7 +86,9 @@ def data_for(saved: SavedChat, given: DataOptions, folder: Path, sandbox: Sandbo
     # A document is needed here though no program opens it, since the model reads it.
     code = " ".join(f"'{each.name}'" for each in others)
     sources = open_inputs([*tables, *others], again, folder, sandbox=sandbox, code=code)
-    data["tables"] = {**(data.get("tables") or {})} | {t.input.name: t.table for t in sources.tables}
+    data["tables"] = {**(data.get("tables") or {})} | {
+        t.input.name: t.table for t in sources.tables
+    }
     for each in others:
         if each.details.get("engine") == "postgresql":
             raise UsageError("The chat needs its database server. Pass it with --db (db=).")

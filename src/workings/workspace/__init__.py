@@ -6,6 +6,7 @@ Read `workspace.py` first, then `analysis.py` for the work and `store.py` for wh
 from workings.workspace.analysis import Analysis
 from workings.workspace.contents import Contents, StoredAnswer, StoredFile, Summary
 from workings.workspace.database import default_folder
+from workings.workspace.definitions import revision_of
 from workings.workspace.errors import (
     ConflictError,
     LimitError,
@@ -34,6 +35,7 @@ __all__ = [
     "Workspace",
     "default_folder",
     "rerun",
+    "revision_of",
     "use_alternative",
     "with_source_rows",
 ]

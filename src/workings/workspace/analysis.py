@@ -68,6 +68,10 @@ class Analysis:
     async def record(self, answer: StoredAnswer) -> Record:
         return await to_the_end(load, self.store.record_path(self.id, answer.id))
 
+    async def answer(self, id: str) -> Answer:
+        """An answer as its record has it."""
+        return (await self.record((await self.contents()).answer(id))).answer
+
     async def opened(self, files: Sequence[StoredFile]) -> list[OpenFile]:
         """These files, read. Only the last that were asked for stay in memory."""
         opened = [
@@ -107,7 +111,9 @@ class Analysis:
         contents = await self.contents()
         old = contents.file(id)
         path, others = self._path(old), [each for each in contents.current_files if each is not old]
-        return await self._keep_file(path, lambda: self.reader.read_anew(path, old, reading, others))
+        return await self._keep_file(
+            path, lambda: self.reader.read_anew(path, old, reading, others)
+        )
 
     async def read_table_anew(self, name: str, options: Mapping[str, Any]) -> StoredFile:
         """Read one table with the options of an assumption or an alternative."""
@@ -116,17 +122,27 @@ class Analysis:
             file.path, lambda: self.reader.read_table_anew(file, name, options)
         )
 
-    async def table(self, name: str) -> tuple[OpenFile, "Table"]:
-        """One of the present tables, and its file."""
-        for file in await self.opened((await self.contents()).current_files):
+    async def table(self, name: str, *, of: str | None = None) -> tuple[OpenFile, "Table"]:
+        """One of the present tables, and its file, which must have the id `of` if that is given."""
+        contents = await self.contents()
+        ids = [contents.file(of).id] if of else contents.file_ids
+        for file in await self.opened(contents.current_files):
             for table in file.tables:
-                if table.name == name:
+                if table.name == name and file.stored.id in ids:
                     return file, table
         raise NotFoundError(f"This analysis has no table named {excerpt(name, 80)!r}.")
 
     async def remove_file(self, id: str) -> None:
         file = (await self.contents()).file(id)
         await to_the_end(self.store.remove_file, self.id, file.id)
+
+    async def choose(self, id: str) -> None:
+        """Make this version the current one of its turn."""
+        await to_the_end(self.store.choose, self.id, (await self.contents()).answer(id))
+
+    async def remove_turn(self, id: str) -> None:
+        """Remove an answer, with its question and its other versions."""
+        await to_the_end(self.store.remove_turn, self.id, (await self.contents()).answer(id).turn)
 
     async def ask(
         self, setup: Setup, question: str, options: QuestionOptions, in_place_of: str | None = None
@@ -136,15 +152,20 @@ class Analysis:
         contents = await self.contents()
         previous = contents.answer(in_place_of) if in_place_of else None
         check_room(contents, is_new_turn=previous is None)
+        said = {
+            "question": question.strip(),
+            "reply": None,
+            "context": options.get("context") or "",
+        }
         if previous and (asked := (await self.record(previous)).answer).failure == _ASKED_BACK:
+            said |= {"question": previous.question, "reply": question.strip()}
             question = f"{asked.question}\n{asked.error}\n{question.strip()}"
             check_question(question, options)
         turn = previous.turn if previous else contents.last_turn + 1
         session = await self._session_before(contents, turn)
         answer = await session.ask(setup, question, options)
         answer, turns = session.pruned(answer)
-        context = options.get("context") or ""
-        stored = await self.keep(contents, answer, "asked", previous, turns, context=context)
+        stored = await self.keep(contents, answer, "asked", previous, turns, said)
         session.settle(stored)
         return stored
 
@@ -174,18 +195,20 @@ class Analysis:
         origin: Origin,
         previous: StoredAnswer | None,
         builds_on: Sequence[int],
-        *,
-        context: str | None = None,
+        said: Mapping[str, Any] | None = None,
     ) -> StoredAnswer:
-        """Store a version. It becomes the current one unless that would lose a value."""
+        """Store a version. It becomes the current one unless that would lose a value.
+
+        `said` has the user's question, reply and context, unless those are the previous version's.
+        """
+        said = said or {name: getattr(previous, name) for name in ("question", "reply", "context")}
         has_value = answer.status == "answered"
         programs = [(each.program.language, each.program.code) for each in answer.derivation]
         digest = hashlib.sha256(json.dumps(programs).encode()).hexdigest()
         stored = StoredAnswer(
             id=new_id(),
             turn=previous.turn if previous else contents.last_turn + 1,
-            question=answer.question,
-            context=previous.context if previous and context is None else context or "",
+            **said,
             created=now(),
             origin=origin,
             previous=previous.id if previous else None,

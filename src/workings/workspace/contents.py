@@ -71,6 +71,7 @@ class StoredAnswer:
 
     Attributes:
         turn: The question's place in the analysis, which its versions share.
+        reply: What the user replied, if the model asked back.
         previous: The version that it was made from.
         files: The ids of the files that it had.
         programs: A hash of its programs, or nothing if it has no value.
@@ -81,6 +82,7 @@ class StoredAnswer:
     id: str
     turn: int
     question: str
+    reply: str | None
     context: str
     created: str
     origin: Origin
@@ -150,7 +152,9 @@ class Contents:
             if earlier is None:
                 reasons.append("An answer that it builds on was deleted.")
             elif earlier.programs != programs:
-                reasons.append(f"It builds on “{excerpt(earlier.question, 80)}”, which has changed.")
+                reasons.append(
+                    f"It builds on “{excerpt(earlier.question, 80)}”, which has changed."
+                )
         return " ".join(dict.fromkeys(reasons)) or None
 
     def _fate_of(self, old: StoredFile) -> str:

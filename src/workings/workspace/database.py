@@ -41,7 +41,8 @@ _SCHEMA = (
 
 def default_folder() -> Path:
     """Where `workings serve` keeps analyses. It may not exist yet."""
-    return Path(platformdirs.user_data_dir("workings")) / "workspace"
+    usual = Path(platformdirs.user_data_dir("workings"), "workspace")
+    return Path(os.environ.get("WORKINGS_WORKSPACE") or usual).expanduser().absolute()
 
 
 class Database:

@@ -93,7 +93,9 @@ def _read_by(node: ast.AST) -> list[str]:
 
 def _changes_in_place(node: ast.AST) -> bool:
     match node:
-        case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+        case (
+            ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del())
+        ):
             return True
         case ast.AugAssign() | ast.Global() | ast.alias(name="*"):
             return True

@@ -136,7 +136,9 @@ async def _replay(
     code = "\n".join(each.program.code for each in (*answer.earlier, *answer.derivation))
     for each in answer.inputs:
         if each not in inputs and _may_use(code, each):
-            return _stopped(answer, f"Stopped. It needs {each.name}, from {each.source}, which is gone.")
+            return _stopped(
+                answer, f"Stopped. It needs {each.name}, from {each.source}, which is gone."
+            )
     changes = Changes(
         inputs={e.name: present[e.kind][e.name] for e in inputs if "member" not in e.details},
         # With options of its own, a replay takes another reading of the same bytes as meant.

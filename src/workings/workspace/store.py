@@ -136,6 +136,10 @@ class Store:
     def record_path(self, id: str, answer: str) -> Path:
         return self._root / id / "records" / f"{answer}.json"
 
+    def record_bytes(self, id: str, answer: str) -> bytes:
+        with self.database.explaining_failures():
+            return self.record_path(id, answer).read_bytes()
+
     def write_content(self, id: str, name: str, source: BinaryIO) -> str:
         """Keep a file's bytes, and name their folder. Until a row names that, `tidy` removes it."""
         pieces = iter(functools.partial(source.read, 2**20), b"")
@@ -189,7 +193,10 @@ class Store:
     def tidy(self, id: str) -> None:
         """Remove what nothing needs, such as the remains of a crash. Hold the lock for this."""
         contents, folder = self.contents(id), self._root / id
-        needed = {*contents.file_ids, *(f for each in contents.answers.values() for f in each.files)}
+        needed = {
+            *contents.file_ids,
+            *(f for each in contents.answers.values() for f in each.files),
+        }
         if unused := contents.files.keys() - needed:
             with self.database.transaction(writes=True) as connection:
                 connection.executemany("DELETE FROM files WHERE id = ?", [(f,) for f in unused])

@@ -5,9 +5,11 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
+from pathlib import Path
 
 from workings.solver import Solver
 from workings.workspace.analysis import Analysis, Views
+from workings.workspace.definitions import DefinitionsFile
 from workings.workspace.errors import ConflictError, NotFoundError, StorageError
 from workings.workspace.files import FileReader
 from workings.workspace.store import Store
@@ -17,11 +19,12 @@ MOST_OPEN = 8  # each holds its tables, and a session that has them too
 
 
 class Workspace:
-    """Use it on one event loop. What it has in memory is a cache, which any change on disk outdates.
+    """Use it on one event loop. What it has in memory is only a cache of what is on disk.
 
     Args:
         idle_timeout: Seconds after which an unused analysis leaves memory.
         is_temporary: Whether it is then deleted too.
+        definitions: The user's file of definitions, in place of the workspace's own.
     """
 
     def __init__(
@@ -33,8 +36,10 @@ class Workspace:
         max_file_mb: float,
         idle_timeout: float,
         is_temporary: bool = False,
+        definitions: Path | None = None,
     ) -> None:
         self.store, self.is_temporary = store, is_temporary
+        self.definitions = DefinitionsFile(store.database, definitions)
         self._solver, self._views, self._reader = solver, views, FileReader(max_file_mb)
         self._idle_timeout = idle_timeout
         self._open: dict[str, Analysis] = {}

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,7 +13,7 @@ import click
 from workings.cli.options.common import Command
 from workings.cli.options.help_sections import Sectioned
 from workings.cli.options.solving import solver_options
-from workings.core.errors import import_extra
+from workings.core.errors import UsageError, import_extra
 from workings.server import ServerOptions
 
 _USUAL = ServerOptions()
@@ -34,6 +35,17 @@ def _flag(name: str, kind: type, metavar: str, meaning: str) -> Callable[[Comman
     multiple=True,
     metavar="NAME",
     help="A host name by which clients reach the server. Repeatable.",
+)
+@click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder that keeps the page's analyses. [default: in your data directory]",
+)
+@click.option("--no-workspace", is_flag=True, help="Keep no analysis after the server stops.")
+@click.option(
+    "--definitions",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A TOML file of terms and approved answers, in place of the workspace's own.",
 )
 @_flag("workers", int, "N", "Programs that run at once. [default: 2 a core]")
 @_flag("processes", int, "N", "Child processes that a program may have.")
@@ -58,12 +70,17 @@ def command(solving: dict[str, Any], strategy: str | None, **flags: Any) -> None
       workings serve --model ollama:qwen3 --port 9000
       WORKINGS_TOKEN=... workings serve --host 0.0.0.0 --backend gvisor
     """
+    flags["workspace"] = _workspace_folder(flags["workspace"], flags.pop("no_workspace"))
     options = ServerOptions(token=os.environ.get("WORKINGS_TOKEN", "").strip() or None, **flags)
     for module in ("fastapi", "httptools", "prometheus_client", "python_multipart", "uvicorn"):
         import_extra(module, extra="server", purpose="workings serve")
     from workings.core.loop import run_sync
     from workings.server import Server, log, log_as_json
 
+    if options.definitions:
+        from workings.inputs import read_definitions
+
+        read_definitions(options.definitions)
     server = Server(options, solving | {"strategy": strategy})
 
     def announce(url: str) -> None:
@@ -80,6 +97,16 @@ def command(solving: dict[str, Any], strategy: str | None, **flags: Any) -> None
         signal.signal(number, lambda *_: server.stop())
     run_sync(server.serve(announce))
     log.info("Stopped.", extra={"event": "stopped"})
+
+
+def _workspace_folder(given: Path | None, is_off: bool) -> Path | None:
+    from workings.workspace import Store, default_folder
+
+    if given and is_off:
+        raise UsageError("There is --workspace, and --no-workspace too. Drop one of them.")
+    if given:
+        Store(given := given.expanduser().absolute())  # a folder that can't be used is told now
+    return None if is_off else given or default_folder()
 
 
 def _stop_signals() -> list[signal.Signals]:

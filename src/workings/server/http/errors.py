@@ -8,6 +8,7 @@ from workings.core.errors import (
     UsageError,
     WorkingsError,
 )
+from workings.workspace import ConflictError, LimitError, NoSpaceError, NotFoundError, StorageError
 
 ErrorType: TypeAlias = Literal[
     "invalid_request",
@@ -21,6 +22,7 @@ ErrorType: TypeAlias = Literal[
     "model_unavailable",
     "sandbox_unavailable",
     "shutting_down",
+    "no_space",
 ]
 _STATUSES: dict[ErrorType, int] = {
     "invalid_request": 400,
@@ -34,6 +36,7 @@ _STATUSES: dict[ErrorType, int] = {
     "model_unavailable": 503,
     "sandbox_unavailable": 503,
     "shutting_down": 503,
+    "no_space": 507,
 }
 
 
@@ -54,6 +57,16 @@ def as_request_error(error: BaseException) -> RequestError:
     match error:
         case RequestError():
             return error
+        case NotFoundError():
+            return RequestError("not_found", str(error))
+        case ConflictError():
+            return RequestError("conflict", str(error))
+        case LimitError():
+            return RequestError("too_large", str(error))
+        case NoSpaceError():
+            return RequestError("no_space", str(error))
+        case StorageError():
+            return RequestError("internal", str(error))
         case UsageError():
             return RequestError("invalid_request", str(error))
         case ModelUnavailableError():

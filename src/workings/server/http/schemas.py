@@ -49,6 +49,10 @@ class ServerReply(Reply):
     limits: Limits
     max_body_mb: float
     idle_timeout: float
+    workspace: bool
+    """False if analyses are only temporary."""
+    max_question_characters: int
+    column_types: list[str]
 
 
 class TableReply(Reply):

@@ -10,6 +10,7 @@ from workings.sandbox import LANGUAGES
 from workings.server.http.responses import json_reply
 from workings.server.http.schemas import Health, ServerReply
 from workings.server.state.service import TheService
+from workings.solver import MAX_QUESTION_CHARACTERS
 
 router = APIRouter(tags=["The server"])
 
@@ -36,6 +37,9 @@ async def describe_the_server(service: TheService) -> Response:
             "limits": dataclasses.asdict(service.sandboxes.limits),
             "max_body_mb": service.options.max_body_mb,
             "idle_timeout": service.options.idle_timeout,
+            "workspace": service.options.workspace is not None,
+            "max_question_characters": MAX_QUESTION_CHARACTERS,
+            "column_types": ["text", "integer", "decimal", "date"],
         }
     )
 

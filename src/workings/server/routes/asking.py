@@ -72,12 +72,15 @@ class Question(Body):
         }
 
 
-class NewChat(Body):
-    uploads: UploadIds = Field(default=[])
+class Method(Body):
     strategy: str | None = Field(default=None, min_length=1)
     """In place of the server's: pal, calculator, interleave, chain, auto, cot or direct."""
     language: str | None = Field(default=None, min_length=1)
     """In place of the server's: python, sql, javascript or bash."""
+
+
+class NewChat(Method):
+    uploads: UploadIds = Field(default=[])
 
 
 class Ask(NewChat, Question):
@@ -92,6 +95,7 @@ async def ask(body: Ask, service: TheService) -> Response:
     async def work(events: Events | None) -> dict[str, Any]:
         with service.data(body.uploads) as data:
             options: Any = {**data.arguments, **body.options(events)}
+            options["definitions"] = service.options.definitions
             answer = await setup.ask(body.question, options)
         program = editable(answer, earlier=(), context=body.context or "")
         return await service.report(answer, data.ids, program)
@@ -129,10 +133,14 @@ async def ask_in_a_chat(id: str, body: Question, service: TheService) -> Respons
                 )
             before = Savepoint(held.chat)
             turn, held.is_answering = (held, before), True
-            answer = await held.chat.ask_async(body.question, **body.options(events))
+            options = body.options(events)
+            options["definitions"] = service.options.definitions
+            answer = await held.chat.ask_async(body.question, **options)
             held.asked += 1
         program = editable(answer, earlier=before.cells, context=body.context or "")
-        return await service.report(answer, held.ids, program)
+        report = await service.report(answer, held.ids, program)
+        held.keep(service.records, report["record"])
+        return report
 
     def on_end(is_delivered: bool) -> None:
         if turn:

@@ -16,11 +16,8 @@ from workings.server.state.uploads import receive
 
 router = APIRouter(tags=["Uploads"])
 
-_UNPACKED = 5  # how many times the largest body a zip, workbook or Parquet file may come to
 
-
-class UploadForm(Body):
-    file: UploadFile
+class ReadingOptions(Body):
     name: str | None = None
     """What programs call the table. By default, from the file's name."""
     encoding: str | None = None
@@ -46,6 +43,24 @@ class UploadForm(Body):
     """Each as COLUMN=TYPE, where the type is text, integer, decimal or date."""
     keep_totals: bool | None = None
 
+    def reading(self) -> dict[str, Any]:
+        """The options of `read_table`."""
+        if not all("=" in pair for pair in self.types):
+            raise UsageError("Give each of the types as COLUMN=TYPE, such as zip=text.")
+        options = self.model_dump(include=set(ReadingOptions.model_fields)) | {
+            "header": self.header and [int(line) for line in self.header.split("-")],
+            "keep_rows": self.keep_rows and line_numbers(self.keep_rows),
+            "skip_rows": self.skip_rows and line_numbers(self.skip_rows),
+            "types": dict(pair.rsplit("=", 1) for pair in self.types),
+        }
+        return {
+            name: value for name, value in options.items() if value or (name, value) == ("block", 0)
+        }
+
+
+class UploadForm(ReadingOptions):
+    file: UploadFile
+
     @field_validator("file", mode="before")
     @classmethod
     def _not_text(cls, file: Any) -> Any:
@@ -53,17 +68,10 @@ class UploadForm(Body):
             raise ValueError("it must be a file with a name, as curl sends with -F file=@PATH")
         return file
 
-    def reading(self) -> dict[str, Any]:
-        """The options of `read_table`."""
-        if not all("=" in pair for pair in self.types):
-            raise UsageError("Give each of the types as COLUMN=TYPE, such as zip=text.")
-        options = self.model_dump(exclude={"file"}) | {
-            "header": self.header and [int(line) for line in self.header.split("-")],
-            "keep_rows": self.keep_rows and line_numbers(self.keep_rows),
-            "skip_rows": self.skip_rows and line_numbers(self.skip_rows),
-            "types": dict(pair.rsplit("=", 1) for pair in self.types),
-        }
-        return {name: value for name, value in options.items() if value}
+
+async def check_one_file(request: Request) -> None:
+    if len((await request.form()).getlist("file")) > 1:
+        raise UsageError("An upload is one file. Send each in a request of its own.")
 
 
 @router.post("/v1/uploads", status_code=201, response_model=UploadReply)
@@ -77,9 +85,8 @@ async def upload_a_file(
     CSV, Excel, Parquet and JSON files are tables, alone or in a zip, and the other fields override
     guesses about them. PDF, Word, Markdown and text files are documents, which the model reads.
     """
-    if len((await request.form()).getlist("file")) > 1:
-        raise UsageError("An upload is one file. Send each in a request of its own.")
-    reading = form.reading() | {"max_file_mb": _UNPACKED * service.options.max_body_mb}
+    await check_one_file(request)
+    reading = form.reading() | {"max_file_mb": service.options.max_file_mb}
     await service.reading.acquire()
     keeping = asyncio.create_task(_keep(form.file, reading, service))
     try:

@@ -3,22 +3,29 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass, field
+from typing import Any
 
 from workings.inputs import DataSession
 from workings.sandbox import Sandbox, Session
+from workings.server.state.expiring_store import ExpiringStore
 from workings.server.state.tool_relay import Relay
 from workings.solver import Chat
 
 
 @dataclass(slots=True, kw_only=True)
 class OpenChat:
-    """A chat, with the uploads that it keeps from expiring."""
+    """A chat, with the uploads and records that it keeps from expiring."""
 
     chat: Chat
     ids: dict[str, str]
     uploads: contextlib.ExitStack
     asked: int = 0
     is_answering: bool = False
+
+    def keep(self, records: ExpiringStore[Any], id: str | None) -> None:
+        """Keep a record from expiring while the chat lasts. It still gives way for room."""
+        if id:
+            self.uploads.enter_context(records.lasting(id))
 
     async def close_async(self) -> None:
         with self.uploads:

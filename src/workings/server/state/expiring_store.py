@@ -31,6 +31,7 @@ class _Entry(Generic[T]):
     size: int
     used: float = field(default_factory=time.monotonic)
     users: int = 0
+    is_lasting: bool = False
     is_removed: bool = False
 
 
@@ -87,6 +88,16 @@ class ExpiringStore(Generic[T]):
             elif not entry.users:
                 self._drop(entry)
 
+    @contextlib.contextmanager
+    def lasting(self, id: str) -> Iterator[None]:
+        """Keep an item from expiring. Unlike one in use, it may be removed to make room."""
+        entry = self._find(id)
+        entry.is_lasting = True
+        try:
+            yield
+        finally:
+            entry.is_lasting = False
+
     def remove(self, id: str) -> None:
         self._find(id)
         self._remove(id)
@@ -112,7 +123,8 @@ class ExpiringStore(Generic[T]):
         return entry
 
     def _has_expired(self, entry: _Entry[T]) -> bool:
-        return not entry.users and time.monotonic() - entry.used > self._idle_timeout
+        is_held = entry.users or entry.is_lasting
+        return not is_held and time.monotonic() - entry.used > self._idle_timeout
 
     def _make_room(self, size: int) -> None:
         if size > self._most_bytes:

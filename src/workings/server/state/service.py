@@ -14,6 +14,7 @@ from workings.core.errors import UsageError
 from workings.core.files import PrivateFolder
 from workings.core.settings import SANDBOX_SETTINGS, load_settings
 from workings.records import record_text
+from workings.server.http.analysis_views import StoredViews
 from workings.server.http.errors import RequestError
 from workings.server.http.monitoring import Monitor, log
 from workings.server.http.serializers import answer_json
@@ -24,6 +25,7 @@ from workings.server.state.sandboxes import Sandboxes
 from workings.server.state.tool_relay import Pending
 from workings.server.state.uploads import Upload, as_data
 from workings.solver import Editable, Solver, setup_of
+from workings.workspace import Store, Workspace
 
 MOST_KEPT = 10_000  # uploads, and as many records
 _SWEEP_SECONDS = 10
@@ -85,6 +87,8 @@ class Service:
         )
         self.calls: Pending = {}
         self.runs_with_tools = 0
+        self._workspace: Workspace | None = None
+        self._opening = asyncio.Lock()
         self.reading = asyncio.Semaphore(2)  # a file takes several times its size to read
         # Closed in this order, since chats and sessions use uploads.
         self._stores: dict[str, ExpiringStore[Any]] = {
@@ -109,6 +113,8 @@ class Service:
         self.folder.mkdir()
         sweeping = asyncio.create_task(self._sweep())
         try:
+            if self.options.workspace and self.options.workspace.exists():
+                await self.workspace()  # so that one that can't be used is refused at the start
             await self.sandboxes.start()
             yield
         finally:
@@ -117,10 +123,27 @@ class Service:
             try:
                 for store in self._stores.values():
                     await store.close_async()
+                if self._workspace:
+                    await self._workspace.close_async()
                 await self.sandboxes.close_async()
                 await self.solver.close_async()
             finally:
                 folder.close()
+
+    async def workspace(self) -> Workspace:
+        """It is made at its first use, so a server that only runs programs writes nothing."""
+        options = self.options
+        async with self._opening:
+            self._workspace = self._workspace or Workspace(
+                await asyncio.to_thread(Store, options.workspace or self.folder / "workspace"),
+                self.solver,
+                StoredViews(self.sandboxes.main, self.monitor.answer),
+                max_file_mb=options.max_file_mb,
+                idle_timeout=options.idle_timeout,
+                is_temporary=options.workspace is None,
+                definitions=options.definitions,
+            )
+        return self._workspace
 
     @contextlib.contextmanager
     def data(self, ids: Iterable[str]) -> Iterator[Data]:
@@ -162,6 +185,8 @@ class Service:
             for store in self._stores.values():
                 store.sweep()
             self.sandboxes.sweep()
+            if self._workspace:
+                await self._workspace.sweep()
 
 
 async def _service(request: Request) -> Service:
@@ -169,4 +194,9 @@ async def _service(request: Request) -> Service:
     return service
 
 
+async def _workspace(request: Request) -> Workspace:
+    return await (await _service(request)).workspace()
+
+
 TheService = Annotated[Service, Depends(_service)]
+TheWorkspace = Annotated[Workspace, Depends(_workspace)]

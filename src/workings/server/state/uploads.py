@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -66,26 +66,38 @@ def receive(content: BinaryIO, filename: str, folder: Path, reading: Mapping[str
 
 
 def _read(path: Path, reading: Mapping[str, Any]) -> Upload:
-    def without_our_folder(message: object) -> str:
-        return str(message).replace(f"{path.parent}{os.sep}", "")
-
     try:
         attachment = attach(path, reading=reading, is_alone=True)
     except UsageError as error:
-        raise UsageError(without_our_folder(error)) from None
+        raise UsageError(_without_our_folder(error, path)) from None
     tables = [each.given for each in named_apart([attachment]) if each.argument == "tables"]
     documents = attachment.documents
-    about = {
-        "name": path.name,
-        "bytes": path.stat().st_size,
-        "kind": attachment.kind,
-        "tables": [table_preview(table) for table in tables],
-        "documents": [_document_preview(document) for document in documents],
-        "warnings": [without_our_folder(warning) for warning in attachment.warnings],
-    }
+    about = describe_file(path, attachment.kind, tables, documents, attachment.warnings)
     size = path.stat().st_size + sum(len(p.text) for each in documents for p in each.passages)
     size += sum(int(table.frame.memory_usage(deep=True).sum()) for table in tables)
     return Upload(path=path, reading=reading, attachment=attachment, size=size, about=about)
+
+
+def describe_file(
+    path: Path,
+    kind: str,
+    tables: Sequence["Table"],
+    documents: Sequence[Document],
+    warnings: Sequence[str],
+) -> dict[str, Any]:
+    """How a file was read, as JSON."""
+    return {
+        "name": path.name,
+        "bytes": path.stat().st_size,
+        "kind": kind,
+        "tables": [table_preview(table) for table in tables],
+        "documents": [_document_preview(document) for document in documents],
+        "warnings": [_without_our_folder(warning, path) for warning in warnings],
+    }
+
+
+def _without_our_folder(message: object, path: Path) -> str:
+    return str(message).replace(f"{path.parent}{os.sep}", "")
 
 
 def _document_preview(document: Document) -> dict[str, Any]:
