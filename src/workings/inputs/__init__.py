@@ -23,6 +23,7 @@ from workings.inputs.definitions.file import (
     read_definitions,
     with_approved,
     with_term,
+    without_approved,
 )
 from workings.inputs.definitions.selection import shown_for
 from workings.inputs.documents.reading import Document
@@ -76,4 +77,5 @@ __all__ = [
     "with_approved",
     "with_prelude_inlined",
     "with_term",
+    "without_approved",
 ]

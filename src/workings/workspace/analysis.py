@@ -26,7 +26,7 @@ from workings.solver import (
 )
 from workings.workspace.contents import Contents, Origin, StoredAnswer, StoredFile
 from workings.workspace.errors import LimitError, NotFoundError, StorageError
-from workings.workspace.files import FileReader, OpenFile, arguments_for, best_match
+from workings.workspace.files import FileReader, OpenFile, arguments_for
 from workings.workspace.session import Session
 from workings.workspace.store import Store, new_id, now
 from workings.workspace.threads import to_the_end
@@ -93,16 +93,14 @@ class Analysis:
         path = self.store.path_of(self.id, content, name)
 
         def read() -> OpenFile:
-            files, earlier = contents.current_files, old
-            if earlier is None:
-                new = self.reader.read_new(path, reading, files)
-                earlier = best_match(new, files) if replaces else None
-                if earlier is None:
-                    if len(files) >= MOST_FILES:
-                        raise LimitError(f"An analysis can have {MOST_FILES} files. Remove one.")
-                    return new
-            others = [each for each in files if each is not earlier]
-            return self.reader.read_new(path, reading, others, earlier)
+            others = [each for each in contents.current_files if each is not old]
+            if replaces == MATCH:
+                new = self.reader.read_edition(path, reading, others)
+            else:
+                new = self.reader.read_new(path, reading, others, old)
+            if len(others) >= MOST_FILES and not new.stored.replaces:
+                raise LimitError(f"An analysis can have {MOST_FILES} files. Remove one.")
+            return new
 
         return await self._keep_file(path, read)
 

@@ -59,18 +59,41 @@ class FileReader:
             with contextlib.suppress(UsageError):  # such as a sheet that is gone
                 given = {**reading, "like": old.options}
                 alike[old.name] = given, self._table(path, given)
+        # What a short month's file leaves open, such as the order in dates, the last one settled.
+        settled = [{"like": old.options} for old in replaces.tables if old.name in alike]
+        for earlier in (inherited, *settled[:1]):
+            with contextlib.suppress(UsageError):
+                return self._read(path, {**earlier, **reading}, others, replaces, alike)
+        return self._read(path, reading, others, replaces, alike)
+
+    def read_edition(
+        self, path: Path, reading: Mapping[str, Any], files: Sequence[StoredFile]
+    ) -> OpenFile:
+        """Read a file in place of the one that it is most like, or else beside them all."""
+
+        def in_place_of(old: StoredFile) -> OpenFile:
+            return self.read_new(path, reading, [each for each in files if each is not old], old)
+
         try:
-            return self._read(path, inherited | dict(reading), others, replaces, alike)
+            new = self.read_new(path, reading, files)
         except UsageError:
-            if not inherited:
-                raise
-            return self._read(path, reading, others, replaces, alike)
+            for old in files:  # it may need what was settled for the file that it follows
+                with contextlib.suppress(UsageError):
+                    if _best_match(new := in_place_of(old), files) is old:
+                        return new
+            raise
+        return in_place_of(found) if (found := _best_match(new, files)) else new
 
     def read_anew(
         self, path: Path, old: StoredFile, reading: Mapping[str, Any], others: Sequence[StoredFile]
     ) -> OpenFile:
         """Read the same file with these options in place of its own."""
-        return self._read(path, reading, others, old, {})
+        try:
+            return self._read(path, reading, others, old, {})
+        except UsageError:
+            if not (like := old.attached_with.get("like")):
+                raise
+            return self._read(path, {**reading, "like": like | {"given": {}}}, others, old, {})
 
     def read_table_anew(self, old: OpenFile, name: str, options: Mapping[str, Any]) -> OpenFile:
         """Read one of a file's tables with the options of an assumption or an alternative."""
@@ -142,7 +165,7 @@ class FileReader:
             kind=found.kind,
             alias=old.alias if old else free_name(path.name, taken),
             stem=stem,
-            reading=dict(reading),
+            reading=tables[0].options["given"] if "like" in reading and tables else dict(reading),
             attached_with={**reading, "name": stem},
             tables=tuple(parts),
             replaces=old.id if old else None,
@@ -180,7 +203,7 @@ def arguments_for(files: Sequence[OpenFile]) -> dict[str, Any]:
     return data
 
 
-def best_match(new: OpenFile, files: Sequence[StoredFile]) -> StoredFile | None:
+def _best_match(new: OpenFile, files: Sequence[StoredFile]) -> StoredFile | None:
     """The file that a new one is a later edition of: by its columns, and then by its name."""
 
     def likeness(old: StoredFile) -> tuple[float, float]:

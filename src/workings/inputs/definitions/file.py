@@ -117,6 +117,16 @@ def with_approved(text: str, answer: Answer) -> str:
     return _checked_text(document)
 
 
+def without_approved(text: str, question: str) -> str:
+    """The same file with no approved answer to this question."""
+    document = _editable(text)
+    answers = document.get("answers", [])
+    for at in reversed(range(len(answers))):
+        if _key(answers[at]["question"]) == _key(question):
+            del answers[at]
+    return _checked_text(document)
+
+
 def _whole_program(answer: Answer) -> str:
     """A follow-up's program, after the earlier cells whose variables it reads."""
     program = answer.program or ""

@@ -7,7 +7,13 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from workings.core.errors import UsageError
-from workings.inputs import Definitions, parse_definitions, with_approved, with_term, without_approved
+from workings.inputs import (
+    Definitions,
+    parse_definitions,
+    with_approved,
+    with_term,
+    without_approved,
+)
 from workings.server.http.analysis_schemas import DefinitionsReply
 from workings.server.http.bodies import Body
 from workings.server.http.responses import json_reply
