@@ -106,8 +106,12 @@ def test_what_one_month_settles_holds_for_the_next(start, serve, tmp_path):
     months = fenced("answer = sorted(set(sales['day'].dt.month.tolist()))")
     analysis = start(months, sales=b"day,amount\n03/11/2026,1\n25/11/2026,2\n")
     analysis.ask("Which months are there?")
-    file = analysis.add("b.csv", b"day,amount\n03/04/2027,1\n04/03/2027,2\n05/06/2027,3\n", replaces="match")
-    assert analysis.post(f"/files/{file['id']}", missing=["none"])["reading"] == {"missing": ["none"]}
+    file = analysis.add(
+        "b.csv", b"day,amount\n03/04/2027,1\n04/03/2027,2\n05/06/2027,3\n", replaces="match"
+    )
+    assert analysis.post(f"/files/{file['id']}", missing=["none"])["reading"] == {
+        "missing": ["none"]
+    }
     restarted = Analysis(serve(workspace=tmp_path / "workspace"), analysis.id)
     assert restarted.rerun()[0]["value"] == [3, 4, 6]
 
