@@ -1,7 +1,7 @@
 """The audit of SQL, whether it is the whole program or a query inside Python.
 
 A probe in `probes/` looks at one SELECT (`blocks.py`), asks the database for counts (`facts.py`),
-and offers a changed query (`query.py`). Read `probes/totals.py` first: it is a short example.
+and offers a changed query (`statements.py`). Read `probes/totals.py` first: it is a short example.
 """
 
 from collections.abc import Iterator

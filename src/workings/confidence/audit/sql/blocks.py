@@ -1,16 +1,26 @@
-"""One SELECT of a query, with its names resolved. This is what a probe looks at."""
+"""A query and its SELECTs, with their names resolved. A probe looks at one such `Block`."""
 
 import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from sqlglot import exp
 
 from workings.checks import line_in_sql
+from workings.confidence.audit.probe import Codes
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Rows
-from workings.confidence.audit.sql.sources import Field, Link, Source, read_source, visible_ctes
+from workings.confidence.audit.sql.locating import Place
+from workings.confidence.audit.sql.sources import (
+    Field,
+    Link,
+    Source,
+    outputs_of,
+    read_source,
+    visible_ctes,
+)
+from workings.confidence.audit.sql.statements import Statements
 from workings.confidence.audit.sql.trees import (
     ancestors,
     conjuncts,
@@ -20,15 +30,63 @@ from workings.confidence.audit.sql.trees import (
     walk_own,
 )
 
-if TYPE_CHECKING:
-    from workings.confidence.audit.sql.query import Query
-
 Node = TypeVar("Node", bound=exp.Expr)
 _LONGEST_QUOTE = 90
 
 
+class Query(Statements):
+    """Statements, with a block for each of their SELECTs."""
+
+    def __init__(self, place: Place, statements: list[exp.Expr]) -> None:
+        super().__init__(place, statements)
+        self._blocks: dict[int, Block] = {}
+        selects = [each for statement in statements for each in statement.find_all(exp.Select)]
+        self.blocks = [self.block(select) for select in reversed(selects)]  # inner ones first
+        for block in self.blocks:
+            block.attach_join_conditions()
+
+    def block(self, select: exp.Select) -> "Block":
+        if id(select) not in self._blocks:
+            self._blocks[id(select)] = Block(self, select)
+        return self._blocks[id(select)]
+
+    def owner(self, column: exp.Column) -> "tuple[Block, Field] | None":
+        """The nearest SELECT that has this column. None if it is an alias, or unknown."""
+        for select in ancestors(column):
+            if isinstance(select, exp.Select):
+                block = self.block(select)
+                if field := block.field(column):
+                    return block, field
+                if block.meaning(column) is not column:
+                    break
+        return None
+
+    @functools.cached_property
+    def summed(self) -> set[Column]:
+        """The tables' columns that go into a sum or an average."""
+        return {c for block in self.blocks for each in block.sums for c in block.origins(each)}
+
+    @functools.cached_property
+    def grouped(self) -> set[Column]:
+        """The tables' columns by which rows are grouped or partitioned."""
+        return {
+            column
+            for block in self.blocks
+            for key in (*block.group_keys, *block.own(exp.Window))
+            for column in block.origins(key)
+        }
+
+    def running(self, sql: str) -> Codes:
+        """Programs whose value is the result of `sql`, after the statements that set things up."""
+        setup = [self.sql(each) for each in self.statements if not isinstance(each, exp.Query)]
+        has_unknown = any(not (s.table or s.inner) for b in self.blocks for s in b.sources)
+        return self.place.running(";\n".join([*setup, sql]), needs_setup=has_unknown)
+
+
 class Block:
-    def __init__(self, query: "Query", select: exp.Select) -> None:
+    """One SELECT."""
+
+    def __init__(self, query: Query, select: exp.Select) -> None:
         self.query, self.select = query, select
         self._origins: dict[Field, set[Column]] = {}
 
@@ -39,7 +97,15 @@ class Block:
         first = self.select.args.get("from_")
         joins = self.select.args.get("joins") or ()
         items = [(first.this, None), *((join.this, join) for join in joins)] if first else []
-        return [read_source(self.query, node, join) for node, join in items]
+        sources = [read_source(self.query, node, join) for node, join in items]
+        for source in sources:
+            if (inner := self.inner(source)) and source.outputs is None:
+                source.outputs = outputs_of(inner.select, inner.sources)
+        return sources
+
+    def inner(self, source: Source) -> "Block | None":
+        """The SELECT that a source is, if it is one."""
+        return self.query.block(source.inner) if isinstance(source.inner, exp.Select) else None
 
     @property
     def conditions(self) -> list[exp.Expr]:
@@ -143,7 +209,7 @@ class Block:
         column = source.table.column(name) if source.table else None
         name = column.name if column else name
         definition = None
-        if (inner := source.block) and name.lower() in (source.outputs or ()):
+        if (inner := self.inner(source)) and name.lower() in (source.outputs or ()):
             selected = inner.select.expressions
             named = [each for each in selected if each.alias_or_name.lower() == name.lower()]
             if not inner.select.is_star:
@@ -151,7 +217,7 @@ class Block:
             made = named[0].unalias() if named else exp.column(name)
             passed = inner.field(made)
             column = passed.column if passed else None
-            definition = (passed and passed.definition) or (inner, made)
+            definition = (passed and passed.definition) or (inner.select, made)
         return Field(source, name, source.column(self.query.name(name)), column, definition)
 
     def fields_in(self, node: exp.Expr) -> list[Field]:
@@ -170,7 +236,8 @@ class Block:
                 found.add(field.column)
             elif field.definition:
                 if field not in self._origins:  # or a chain of CTEs could take exponential time
-                    self._origins[field] = field.definition[0].origins(field.definition[1])
+                    select, made = field.definition
+                    self._origins[field] = self.query.block(select).origins(made)
                 found |= self._origins[field]
         return found
 

@@ -10,11 +10,11 @@ from sqlglot import exp
 from workings.checks import parse_sql
 from workings.confidence.audit.comparison import is_same
 from workings.confidence.audit.probe import Lookup, NotTried, Offer
+from workings.confidence.audit.sql.blocks import Query
 from workings.confidence.audit.sql.facts import Batcher, Inquiry
 from workings.confidence.audit.sql.lineage import lineage
 from workings.confidence.audit.sql.locating import Place
 from workings.confidence.audit.sql.probes import PROBES
-from workings.confidence.audit.sql.query import Query
 from workings.core.lineage import Provenance
 
 MAX_QUERIES = 4

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.facts import Fact, Inquiry, NoFactsError
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.source_rows import source_rows
 from workings.confidence.audit.sql.stages import result_rows, stages_of
 from workings.confidence.audit.sql.trees import conjuncts, selects_of

@@ -8,9 +8,9 @@ import numpy as np
 
 from workings.confidence.audit.probe import Lookup, Offer
 from workings.confidence.audit.source_rows import rows_at
+from workings.confidence.audit.sql.blocks import Query
 from workings.confidence.audit.sql.catalog import Table
 from workings.confidence.audit.sql.locating import python_names
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.tracing import Tracer, UntraceableError, row_id
 from workings.core.errors import NoValueError
 from workings.core.lineage import PREVIEW_ROWS, LineageStep, Provenance, SourceRows

@@ -1,16 +1,12 @@
 """What a SELECT reads from: its tables and subqueries, their columns, and how they are matched."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from workings.confidence.audit.sql.catalog import Column, Table
+from workings.confidence.audit.sql.statements import Statements
 from workings.confidence.audit.sql.trees import ancestors
-
-if TYPE_CHECKING:
-    from workings.confidence.audit.sql.blocks import Block
-    from workings.confidence.audit.sql.query import Query
 
 
 @dataclass(eq=False, slots=True)
@@ -21,7 +17,6 @@ class Source:
         alias: What qualifies its columns, as SQL. Empty for a subquery with no name.
         table: The table that it is, if it is one.
         inner: The query that it is, if it is a subquery, a CTE or a view made by the program.
-        block: The same, if that is a single SELECT.
         outputs: The names of its columns, in lower case. None if they are not known.
     """
 
@@ -31,7 +26,6 @@ class Source:
     join: exp.Join | None
     table: Table | None = None
     inner: exp.Expr | None = None
-    block: "Block | None" = field(default=None, repr=False)
     outputs: list[str] | None = None
 
     @property
@@ -63,14 +57,14 @@ class Field:
 
     Attributes:
         column: The table's column that it is, or that a subquery passes on unchanged.
-        definition: What a subquery computes it from, with the block that does so.
+        definition: What a subquery computes it from, after the SELECT that does so.
     """
 
     source: Source
     name: str
     sql: str
     column: Column | None = None
-    definition: "tuple[Block, exp.Expr] | None" = field(default=None, compare=False)
+    definition: tuple[exp.Select, exp.Expr] | None = field(default=None, compare=False)
 
     @property
     def kind(self) -> str:
@@ -99,7 +93,7 @@ class Link:
         return self.later if self.earlier.source is source else self.earlier
 
 
-def read_source(query: "Query", node: exp.Expr, join: exp.Join | None) -> Source:
+def read_source(query: Statements, node: exp.Expr, join: exp.Join | None) -> Source:
     """Find out what an item of a FROM clause is."""
     alias = node.args.get("alias")
     identifier = alias.this if alias else node.this
@@ -118,9 +112,8 @@ def read_source(query: "Query", node: exp.Expr, join: exp.Join | None) -> Source
             source.inner = made.unnest()
     if source.table:
         source.outputs = [column.name.lower() for column in source.table.columns]
-    elif isinstance(source.inner, exp.Select):
-        source.block = query.block(source.inner)
-        source.outputs = [each.lower() for each in renamed] or _outputs(source.block)
+    elif isinstance(source.inner, exp.Select) and renamed:
+        source.outputs = [each.lower() for each in renamed]
     return source
 
 
@@ -137,12 +130,13 @@ def visible_ctes(node: exp.Expr) -> dict[str, exp.CTE]:
     return found
 
 
-def _outputs(block: "Block") -> list[str] | None:
-    names = [each.alias_or_name.lower() for each in block.select.expressions if not each.is_star]
-    if not block.select.is_star:
+def outputs_of(select: exp.Select, sources: list[Source]) -> list[str] | None:
+    """The names of a SELECT's columns, in lower case. None if a `*` hides some."""
+    names = [each.alias_or_name.lower() for each in select.expressions if not each.is_star]
+    if not select.is_star:
         return names
-    if any(source.outputs is None for source in block.sources):
+    if any(source.outputs is None for source in sources):
         return None
-    starred = {each.text("table").lower() for each in block.select.expressions if each.is_star}
-    passed = (s for s in block.sources if starred & {"", s.node.alias_or_name.lower()})
+    starred = {each.text("table").lower() for each in select.expressions if each.is_star}
+    passed = (s for s in sources if starred & {"", s.node.alias_or_name.lower()})
     return [*(name for source in passed for name in source.outputs or ()), *names]

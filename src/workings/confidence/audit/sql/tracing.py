@@ -9,10 +9,9 @@ from typing import TypeAlias
 
 from sqlglot import exp
 
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Table
 from workings.confidence.audit.sql.facts import joined
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.sources import Source
 from workings.confidence.audit.sql.trees import selects_of, verbatim
 

@@ -20,9 +20,9 @@ def means_of_means(block: Block) -> Iterator[Inquiry]:
     for call in block.sums:
         field = block.field(call.this)
         if isinstance(call, exp.Avg) and field and field.definition:
-            inner, made = field.definition
+            inner, made = block.query.block(field.definition[0]), field.definition[1]
             means = inner.own(exp.Avg, within=made)
-            if inner is field.source.block and inner.group_keys and len(means) == 1:
+            if inner is block.inner(field.source) and inner.group_keys and len(means) == 1:
                 yield _mean_of_means(block, call, field, inner, means[0])
 
 
@@ -78,7 +78,7 @@ def _may_be_whole(block: Block, node: exp.Expr) -> bool:
         return node.to.is_type(*exp.DataType.INTEGER_TYPES)
     if field := block.field(node):
         if field.definition and not field.column:
-            return _may_be_whole(*field.definition)
+            return _may_be_whole(block.query.block(field.definition[0]), field.definition[1])
         return field.kind != "decimal" or block.query.dialect == "sqlite"
     if isinstance(node, exp.Binary) and not isinstance(node, exp.Predicate):
         return _may_be_whole(block, node.this) and _may_be_whole(block, node.expression)

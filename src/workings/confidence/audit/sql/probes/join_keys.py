@@ -7,10 +7,9 @@ from typing import Any
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.sources import Field, Link, Source
 from workings.confidence.audit.sql.words import says
 from workings.confidence.audit.vocabulary import (

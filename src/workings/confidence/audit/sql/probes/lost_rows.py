@@ -39,7 +39,7 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
     """The rows of `own` that have no match in `other`."""
     key, match = links[0].side(own), links[0].side(other)
     role = _role(block, key, match)
-    if role is None or _is_a_selection(other):
+    if role is None or _is_a_selection(block.inner(other)):
         return
     on = " AND ".join(link.sql for link in links)
     rows = dataclasses.replace(
@@ -99,9 +99,8 @@ def _role(block: Block, key: Field, match: Field) -> str | None:
     return "main" if is_main else None
 
 
-def _is_a_selection(source: Source) -> bool:
+def _is_a_selection(inner: Block | None) -> bool:
     """A join to chosen rows is meant to drop the others."""
-    inner = source.block
     return bool(inner and (inner.conditions or inner.limit or inner.select.args.get("having")))
 
 

@@ -36,7 +36,9 @@ def multiplying_joins(block: Block) -> Iterator[Inquiry]:
             by_source.setdefault(used.pop(), []).append(call)
     for source in block.sources if block.sums or block.own(exp.Count) else ():
         links = block.links(source)
-        if links and not any(_is_key(field) for k in links for field in (k.earlier, k.later)):
+        if links and not any(
+            _is_key(block, field) for k in links for field in (k.earlier, k.later)
+        ):
             yield _repeated_key(block, links)
     for source, calls in by_source.items():
         if not _reaches_only_keys(block, source):
@@ -48,13 +50,10 @@ def _is_in_a_test(column: exp.Expr, call: exp.Expr) -> bool:
     return any(isinstance(each, exp.Predicate) for each in within)
 
 
-def _is_key(field: Field) -> bool:
+def _is_key(block: Block, field: Field) -> bool:
     """Whether the database, or a GROUP BY, guarantees that the column's values are unique."""
-    if inner := field.source.block:
-        return (
-            bool(field.definition)
-            and [field.definition and field.definition[1]] == inner.group_keys
-        )
+    if inner := block.inner(field.source):
+        return field.definition is not None and [field.definition[1]] == inner.group_keys
     column = field.column
     return bool(column and column.is_declared_key)
 
@@ -65,7 +64,7 @@ def _reaches_only_keys(block: Block, start: Source) -> bool:
     for _ in block.sources:
         for link in links:
             for near, far in ((link.earlier, link.later), (link.later, link.earlier)):
-                if near.source in reached and _is_key(far):
+                if near.source in reached and _is_key(block, far):
                     reached.add(far.source)
     return len(reached) == len(block.sources)
 

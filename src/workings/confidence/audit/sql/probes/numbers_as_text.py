@@ -8,10 +8,9 @@ from sqlglot import exp
 
 from workings.confidence.audit.comparison import is_same
 from workings.confidence.audit.probe import Codes, Trial
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.vocabulary import (
     is_identifier,

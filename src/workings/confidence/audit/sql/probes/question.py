@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
     has_aggregate,

@@ -9,10 +9,9 @@ from typing import Any
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Fact, Inquiry
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
     negation_of,

@@ -204,7 +204,7 @@ def unordered(block: Block) -> Iterator[Inquiry]:
     if block.is_aggregated and not block.group_keys:
         return
     outer = block.select.parent.parent if isinstance(block.select.parent, exp.Subquery) else None
-    is_presorted = any(source.block and source.block.ordering for source in block.sources)
+    is_presorted = any(inner and inner.ordering for inner in map(block.inner, block.sources))
     if block.limit and not block.ordering and not is_presorted:
         yield _unordered_limit(block, block.limit)
     elif (
@@ -237,11 +237,10 @@ def _unordered_limit(block: Block, limit: int) -> Inquiry:
 def _one_of_several(block: Block, test: exp.Binary) -> Inquiry:
     """SQLite compares with a subquery's first row, where other databases refuse."""
     (count,) = yield [result_rows(block).derived("DISTINCT *").count()]
-    if count > 1 and block.select.parent is test.expression:
+    if count > 1 and test.right is block.select.parent:
         query = block.query
         mended = (
-            f"{query.sql(test.this)} {'NOT ' * isinstance(test, exp.NEQ)}IN "
-            f"{query.sql(test.expression)}"
+            f"{query.sql(test.this)} {'NOT ' * isinstance(test, exp.NEQ)}IN {query.sql(test.right)}"
         )
         yield Trial(
             kind="unordered_rows",

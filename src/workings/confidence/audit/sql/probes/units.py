@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Codes, Trial
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Column, Table
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.query import Query
 from workings.confidence.audit.sql.sources import Field, Source
 from workings.confidence.audit.sql.trees import (
     verbatim,

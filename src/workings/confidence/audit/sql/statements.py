@@ -1,4 +1,4 @@
-"""A piece of SQL under audit: its tree, its SELECTs, and changed copies of it."""
+"""A piece of SQL under audit: its trees, and changed copies of it."""
 
 import functools
 import numbers
@@ -9,11 +9,8 @@ from sqlglot import ErrorLevel, exp
 from workings.checks import sql_tokens
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Codes
-from workings.confidence.audit.sql.blocks import Block
-from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.locating import Place
-from workings.confidence.audit.sql.sources import Field
-from workings.confidence.audit.sql.trees import ancestors, remove_condition, verbatim
+from workings.confidence.audit.sql.trees import remove_condition, verbatim
 from workings.confidence.audit.vocabulary import Wording
 from workings.core.values import is_frame
 
@@ -22,7 +19,7 @@ _LONG_LINE = 100
 _FILLERS = {"AS", "ON", "WHERE", "AND", "JOIN", "CROSS", "TRUE", ",", ";", "!=", "<>", "==", "="}
 
 
-class Query:
+class Statements:
     """The statements at one place. The last of them gives the result."""
 
     def __init__(self, place: Place, statements: list[exp.Expr]) -> None:
@@ -32,11 +29,6 @@ class Query:
         self.wording = Wording(self.subject.question)
         if self.dialect == "sqlite":
             self._mark_texts_in_double_quotes()
-        self._blocks: dict[int, Block] = {}
-        selects = [each for statement in statements for each in statement.find_all(exp.Select)]
-        self.blocks = [self.block(select) for select in reversed(selects)]  # inner ones first
-        for block in self.blocks:
-            block.attach_join_conditions()
 
     @property
     def result(self) -> exp.Expr:
@@ -54,43 +46,12 @@ class Query:
             return bool(len(value) <= 1 and (value.isna() | value.isin([0])).all(axis=None))
         return is_empty(value) or (isinstance(value, numbers.Number) and not value)
 
-    def block(self, select: exp.Select) -> Block:
-        if id(select) not in self._blocks:
-            self._blocks[id(select)] = Block(self, select)
-        return self._blocks[id(select)]
-
-    def owner(self, column: exp.Column) -> tuple[Block, Field] | None:
-        """The nearest SELECT that has this column. None if it is an alias, or unknown."""
-        for select in ancestors(column):
-            if isinstance(select, exp.Select):
-                block = self.block(select)
-                if field := block.field(column):
-                    return block, field
-                if block.meaning(column) is not column:
-                    break
-        return None
-
     def made_as(self, name: str) -> exp.Expr | None:
         """The query from which an earlier statement made a view or table of this name."""
         for each in self.statements:
             if isinstance(each, exp.Create) and each.this.name.lower() == name.lower():
                 return each.expression if isinstance(each.expression, exp.Query) else None
         return None
-
-    @functools.cached_property
-    def summed(self) -> set[Column]:
-        """The tables' columns that go into a sum or an average."""
-        return {c for block in self.blocks for each in block.sums for c in block.origins(each)}
-
-    @functools.cached_property
-    def grouped(self) -> set[Column]:
-        """The tables' columns by which rows are grouped or partitioned."""
-        return {
-            column
-            for block in self.blocks
-            for key in (*block.group_keys, *block.own(exp.Window))
-            for column in block.origins(key)
-        }
 
     def sql(self, node: exp.Expr, *, pretty: bool = False) -> str:
         options = {"comments": False, "unsupported_level": ErrorLevel.IGNORE}
@@ -114,12 +75,6 @@ class Query:
         for node, sql in changes:
             draft.replace(node, sql)
         return draft.codes()
-
-    def running(self, sql: str) -> Codes:
-        """Programs whose value is the result of `sql`, after the statements that set things up."""
-        setup = [self.sql(each) for each in self.statements if not isinstance(each, exp.Query)]
-        has_unknown = any(not (s.table or s.inner) for b in self.blocks for s in b.sources)
-        return self.place.running(";\n".join([*setup, sql]), needs_setup=has_unknown)
 
     def is_written_back_alike(self) -> bool:
         """Whether sqlglot writes it with the same words, so that it surely means the same."""
@@ -155,7 +110,7 @@ class Query:
 class Draft:
     """A copy of a query to change. `draft[node]` is the copy of one of the query's nodes."""
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Statements) -> None:
         self._query = query
         self._holder = exp.Tuple(expressions=[each.copy() for each in query.statements])
         self._copies: dict[int, exp.Expr] = {
