@@ -1,5 +1,6 @@
 // Tables, figures and files. Values are only ever the server's text, so every digit survives.
 
+import { FIGURE, figure } from "./figure.js";
 import { h, icon, save, scroller } from "./lib/dom.js";
 import { count, grouped, size } from "./lib/words.js";
 
@@ -37,6 +38,7 @@ export function table({ name, header, numeric, rows, count: all, details = [], g
 
 /** What a program made. Inside `<img>`, even an SVG can run and load nothing. */
 export function artifact({ name, media_type, data }) {
+  if (media_type === FIGURE) return figure({ name, data });
   const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
   const button = h("button.bare", { type: "button", onclick: () => save(bytes, name) },
     icon("download"), h("span.unseen", "Download "), `${name}, ${size(bytes.length)}`);
