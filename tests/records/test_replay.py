@@ -240,11 +240,11 @@ def test_categories_however_they_are_tested(record, language, code, others):
     assert any("too many values" in note for note in same.notes) == (others > 50)
 
 
-def test_a_new_code_stops_and_a_larger_amount_does_not(record):
+def test_a_new_code_that_counts_stops_and_a_larger_amount_does_not(record):
     def table(status, n):
         return {"t": pd.DataFrame({"status": [1, 2, status], "n": [1, 2, n]})}
 
-    path = record("answer = t[(t.status == 1) & (t.n > 0)].n.sum()", tables=table(1, 3))
+    path = record("answer = t[(t.status != 2) & (t.n > 0)].n.sum()", tables=table(1, 3))
     assert "has 3, which" in workings.replay(path, tables=table(3, 3)).error
     assert workings.replay(path, tables=table(1, 900)).value == 901
 
@@ -356,3 +356,19 @@ def test_a_record_as_a_function(tax, december):
         total(invoices=december((";ja", ";Ja")))
     with pytest.raises(workings.UsageError, match="takes: invoices, rate"):
         total(tax=1)
+
+
+def test_a_missing_package_is_named(record, forge):
+    def needs_more(data):
+        data["versions"]["absent_library"] = "1.2"
+        data["answer"]["derivation"][0]["program"]["code"] = "import absent_library\nanswer = 2"
+
+    error = workings.replay(forge(record("answer = 1 + 1"), needs_more)).error
+    assert "version 1.2" in error and "pip install absent_library" in error
+
+
+def test_a_document_is_given_as_it_was_to_ask(record, tmp_path):
+    (tmp_path / "in").mkdir()
+    (rules := tmp_path / "in" / "rules.md").write_text("The fee is 7.")
+    path = record("answer = len(open('rules.md').read())", documents=[rules])
+    assert workings.replay(path, documents=[rules]).identical

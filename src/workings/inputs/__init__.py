@@ -39,6 +39,7 @@ from workings.inputs.prelude.builder import (
     prelude_source,
     with_prelude_inlined,
 )
+from workings.inputs.questions import read_questions
 from workings.inputs.sessions import DataSession
 from workings.inputs.sources import Sources
 from workings.inputs.tables import InputTable
@@ -71,6 +72,7 @@ __all__ = [
     "prelude",
     "prelude_source",
     "read_definitions",
+    "read_questions",
     "shown_for",
     "tables_in",
     "uses_of",

@@ -26,7 +26,7 @@ from workings.inputs.hints import hint_for
 from workings.inputs.json_keys import withheld_names
 from workings.inputs.prelude import builder
 from workings.inputs.sessions import DataSession, SandboxSession, ServerSession
-from workings.inputs.tables import InputTable, reread
+from workings.inputs.tables import InputTable, open_table, reread
 from workings.sandbox import Sandbox
 
 # In bytes of text, of which a token holds about three.
@@ -157,7 +157,17 @@ class Sources:
             UsageError: Its file is gone or has changed, or can't be read that way.
         """
         (old,) = (each for each in self.tables if each.input.name == name)
-        new = reread(old, options)
+        return self._replacing(old, reread(old, options))
+
+    def with_frame(self, name: str, frame: Any) -> "Sources":
+        """The same data, with other rows or columns in one table."""
+        (old,) = (each for each in self.tables if each.input.name == name)
+        changed: dict[str, Any] = {"frame": frame, "lines": None}
+        return self._replacing(
+            old, open_table(name, dataclasses.replace(old.table, **changed), None, {})
+        )
+
+    def _replacing(self, old: InputTable, new: InputTable) -> "Sources":
         return dataclasses.replace(
             self,
             inputs=tuple(new.input if each is old.input else each for each in self.inputs),

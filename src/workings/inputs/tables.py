@@ -13,6 +13,7 @@ from workings.core.answers import Input, InputDetails
 from workings.core.errors import UsageError
 from workings.core.values import is_series
 from workings.inputs.contents import VERSION
+from workings.inputs.successors import is_successor, read_successor
 
 if TYPE_CHECKING:
     from workings.tables import LargeTable, Profile, Table
@@ -117,6 +118,8 @@ def _read(given: Any, like: Input | None, reading: Mapping[str, Any]) -> "Table 
     if is_path and like and "view" in like.details:  # its programs expect to query it
         return open_large(given, **options)
     try:
+        if is_path and like and is_successor(given, like):
+            return read_successor(given, like, reading)
         return read_table(given.to_frame() if is_series(given) else given, **options)
     except TooLargeError as refusal:
         if not is_path:

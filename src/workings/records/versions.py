@@ -10,7 +10,7 @@ from workings.core.answers import Answer
 from workings.core.steps import Execution
 
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
-_DISTRIBUTIONS = {
+DISTRIBUTIONS = {
     "PIL": "pillow",
     "dateutil": "python-dateutil",
     "sklearn": "scikit-learn",
@@ -38,7 +38,7 @@ def versions_for(answer: Answer) -> dict[str, str]:
 def _imported(code: str) -> set[str]:
     listed = (part for found in _IMPORT.findall(code) for part in "".join(found).split(","))
     modules = {re.split(r"[. \t]", part.strip())[0] for part in listed}
-    return {_DISTRIBUTIONS.get(name, name) for name in modules - sys.stdlib_module_names - {""}}
+    return {DISTRIBUTIONS.get(name, name) for name in modules - sys.stdlib_module_names - {""}}
 
 
 @functools.lru_cache(maxsize=256)

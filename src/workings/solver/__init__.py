@@ -7,6 +7,7 @@ from workings.solver.answering import without_secrets
 from workings.solver.chat import Chat, Savepoint
 from workings.solver.conversation import Conversation
 from workings.solver.editing import Editable, editable, run_edited
+from workings.solver.many import ask_each
 from workings.solver.options import (
     MAX_QUESTION_CHARACTERS,
     AskOptions,
@@ -31,6 +32,7 @@ __all__ = [
     "SolverOptions",
     "ask",
     "ask_async",
+    "ask_each",
     "check_question",
     "editable",
     "run_edited",

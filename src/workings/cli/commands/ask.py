@@ -18,7 +18,12 @@ rows_option = click.option(
 
 
 @click.command("ask", cls=Sectioned, context_settings={"allow_extra_args": True})
-@click.argument("question")
+@click.argument("question", required=False)
+@click.option(
+    "--questions",
+    type=click.Path(allow_dash=True),
+    help="A file with a question on each line or row. With --out, a second run resumes.",
+)
 @asking_options
 @click.option("--choice", "choices", multiple=True, help="An option of a multiple-choice question.")
 @click.option("--stage", "stages", multiple=True, help="A stage of a chain, such as 'sql: ...'.")
@@ -32,20 +37,22 @@ rows_option = click.option(
 @click.option("--template", help="A sentence for the value, such as 'It is {answer:,.2f}'.")
 @with_flags(OUTPUTS)
 @rows_option
-def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
+def command(question: str | None, solving: dict[str, Any], **flags: Any) -> int:
     """Answer QUESTION with a program. With -, read it from standard input.
 
     \b
     Examples:
       workings ask "What is 17.5% of 2,348?"
       workings ask "Total by region?" --file sales.csv --out totals.xlsx
+      workings ask --questions board.txt --file sales.csv --out answers.xlsx
       workings ask "Integrate x*sin(x)" --model ollama:qwen3 --verify
     """
     from workings.cli.render.status_line import show_status
     from workings.models import keep_engine_resident
 
+    _check_what_is_asked(question, flags)
     if not flags["quiet"]:  # before the slow imports
-        show_status(starting=question != "-")
+        show_status(starting="-" not in (question, flags["questions"]))
     keep_engine_resident()
 
     from workings.cli.render.outputs import check_outputs, write_outputs
@@ -61,11 +68,16 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
     if question == "-":
         question = sys.stdin.read(10 * MAX_QUESTION_CHARACTERS).lstrip("\ufeff")
     outputs = {name: flags[name] for name in ("save", "out")}
-    inputs = (*flags["files"], flags["db"], flags["schema"])
+    inputs = (*flags["files"], *(flags[n] for n in ("db", "schema", "definitions", "questions")))
     check_outputs(**outputs, inputs=inputs)
     check_rows_file(flags["rows"], inputs=inputs, outputs=outputs.values())
     options = {name: flags[name] for name in ("choices", "stages", "schema", "tests", "template")}
-    options |= question_options(flags) | watching(flags)
+    options |= question_options(flags)
+    if question is None:
+        from workings.cli.commands.ask_many import ask_many
+
+        return ask_many(solving, flags, options)
+    options |= watching(flags)
     with Solver(strategy=flags["strategy"], **solving) as solver, opened_data(flags) as data:
         answer = solver.ask(question, **data, **options)
     form = flags["form"] or ("json" if flags["schema"] and not answer.explanation else None)
@@ -74,3 +86,13 @@ def command(question: str, solving: dict[str, Any], **flags: Any) -> int:
     finally:  # even if the reader of a pipe has gone
         write_outputs(answer, **outputs)
         write_rows(answer, flags["rows"])
+
+
+def _check_what_is_asked(question: str | None, flags: dict[str, Any]) -> None:
+    if flags["questions"] is None:
+        if question is None:
+            raise click.UsageError("Missing argument 'QUESTION'. Give one, or --questions FILE.")
+    elif question is not None:
+        raise UsageError("Give either a question or --questions FILE, not both.")
+    elif flags["save"] or flags["rows"]:
+        raise UsageError("--save and --rows are for one question. With --questions, use --out.")

@@ -16,6 +16,7 @@ from workings.cli.options.common import (
 )
 from workings.cli.options.help_sections import Sectioned
 from workings.cli.options.reading import given_inputs, reading_options
+from workings.core.errors import UsageError
 
 if TYPE_CHECKING:
     from workings.records.replay import Replay
@@ -28,11 +29,17 @@ def _values(_context: click.Context, _option: click.Parameter, pairs: tuple[str,
     return values
 
 
-@click.command("replay", cls=Sectioned)
+@click.command("replay", cls=Sectioned, context_settings={"allow_extra_args": True})
 @click.argument("record", type=click.Path())
 @with_flags(
     file_flag("New data for an input, or where the old is. Repeatable."),
     db_flag("The database to run on."),
+)
+@click.option(
+    "--each",
+    multiple=True,
+    metavar="[NAME=]GLOB",
+    help="Run once for each file that matches, and give a row for each.",
 )
 @click.option(
     "--set",
@@ -57,6 +64,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
     Examples:
       workings replay november.json
       workings replay november.json --file invoices=december.csv
+      workings replay november.json --each "invoices=2026/*.csv" --out year.xlsx
       workings replay quote.json --set price=12.5
     """
     from workings.cli.render.outputs import check_outputs, write_outputs
@@ -65,6 +73,10 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
     from workings.records import opened
     from workings.records.replay import Changes, default_sandbox, replay_record
 
+    if more := click.get_current_context().args:
+        raise UsageError(
+            f"'{more[0]}' follows no flag. Put --file before a file, and quotes around a pattern."
+        )
     outputs = {name: flags[name] for name in ("save", "out")}
     inputs = (record, *flags["files"], flags["db"])
     check_outputs(**outputs, inputs=inputs)
@@ -79,6 +91,10 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
         force=flags["force"],
         audit=flags["audit"],
     )
+    if flags["each"]:
+        from workings.cli.commands.replay_each import replay_each
+
+        return replay_each(found, folder, changes, sandbox, flags)
     result = run_sync(replay_record(found, folder, changes, sandbox))
     try:
         _report(result, flags["form"], as_json=flags["as_json"])
@@ -90,10 +106,9 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
 
 
 def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
-    from workings.cli.render.outputs import save_artifacts
+    from workings.cli.render.outputs import replay_json
     from workings.cli.render.results import show_answer
     from workings.cli.render.terminal import print_json, say
-    from workings.formats import summary
 
     for change in result.changes:
         say(f"Changed: {change}", style="dim")
@@ -110,7 +125,4 @@ def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
         return
     if result.status != "answered":
         say(f"No answer. {result.error}", style="red")
-    more = {name: list(getattr(result, name)) for name in ("changes", "differences", "notes")}
-    verdict = {"identical": result.identical, "failure": result.failure, **more}
-    saved = save_artifacts(result.artifacts if result.status == "answered" else ())
-    print_json({**summary(result), **verdict, "artifacts": saved})
+    print_json(replay_json(result))

@@ -4,7 +4,6 @@ import functools
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -31,26 +30,15 @@ def or_standard_input(path: str) -> str:
 
 def given_inputs(files: Sequence[str], db: str | None, inputs: Sequence[Input]) -> dict[str, str]:
     """Match each `--file` with the record's input: by name, or because there is only one."""
+    from workings.records.replay import inputs_replaced_by
+
     given = {} if db is None else {"db": db}
     for name, path in map(split_name, files):
-        for each in [name] if name else _meant(path, inputs):
+        for each in [name] if name else [e.name for e in inputs_replaced_by(path, inputs)]:
             if each in given:
                 raise UsageError(f"Two files are given for {each}. Name each: --file NAME=PATH.")
             given[each] = path
     return given
-
-
-def _meant(path: str, inputs: Sequence[Input]) -> list[str]:
-    known = (os.path.basename(path), Path(path).stem)
-    named = [each for each in inputs if each.source in known or each.name in known]
-    if len({each.sha256 for each in named}) == 1:  # two files may have had one name
-        return [each.name for each in named]
-    if len({(each.source, each.sha256) for each in inputs}) == 1:  # perhaps a workbook's sheets
-        return [each.name for each in inputs]
-    if not inputs:
-        raise UsageError("The record reads no file. Leave --file out.")
-    names = ", ".join(each.name for each in inputs)
-    raise UsageError(f"Say which input {path} is, as --file NAME=PATH. The record has: {names}.")
 
 
 def _lines(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:

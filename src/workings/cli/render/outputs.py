@@ -2,8 +2,9 @@
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from workings.cli.options.reading import split_name
 from workings.cli.render.terminal import say
@@ -11,7 +12,11 @@ from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.files import check_writable, write_atomically
 from workings.core.runs import Artifact
-from workings.formats import FORMATS, as_workbook, value_with_cents
+from workings.formats import FORMATS, summary, table_file, units_of, value_with_cents
+from workings.records import openable
+
+if TYPE_CHECKING:
+    from workings.records.replay import Replay
 
 _ENDINGS = {".txt": "text", ".json": "json", ".yaml": "yaml", ".yml": "yaml", ".xml": "xml"}
 _ENDINGS |= {".csv": "csv", ".md": "markdown", ".xlsx": "xlsx"}
@@ -39,13 +44,16 @@ def write_outputs(answer: Answer, *, save: str | None, out: str | None) -> None:
     if save:
         answer.save(save)
     if out and answer.status == "answered":
-        _write_value(answer, out)
+        is_for_people = form_of(out) in ("text", "markdown", "xlsx")
+        write_value(
+            value_with_cents(answer) if is_for_people else answer.value, out, units_of(answer)
+        )
 
 
 def save_artifacts(artifacts: Iterable[Artifact]) -> list[str]:
     """Write a program's charts and files to `workings-output/`, never over another file."""
     paths = []
-    for artifact in artifacts:
+    for artifact in map(openable, artifacts):
         wanted = Path("workings-output", Path(artifact.name).name.lstrip(".") or "file")
         others = (wanted.with_stem(f"{wanted.stem}-{n}") for n in itertools.count(2))
         path = next(p for p in itertools.chain([wanted], others) if not os.path.lexists(p))
@@ -55,13 +63,24 @@ def save_artifacts(artifacts: Iterable[Artifact]) -> list[str]:
     return paths
 
 
-def _write_value(answer: Answer, path: str) -> None:
-    form = _ENDINGS[Path(path).suffix.lower()]
-    value = value_with_cents(answer) if form in ("text", "markdown", "xlsx") else answer.value
-    if form == "xlsx":
-        write_atomically(path, as_workbook(value))
-    else:
-        text = FORMATS[form](value)
-        mark = "\ufeff" if form == "csv" and not text.isascii() else ""  # Excel needs it for UTF-8
-        write_atomically(path, f"{mark}{text}\n")
+def replay_json(result: "Replay") -> dict[str, Any]:
+    """What `--json` prints of a replay. Its charts and files are saved, and named there."""
+    more = {name: list(getattr(result, name)) for name in ("changes", "differences", "notes")}
+    verdict = {"identical": result.identical, "failure": result.failure, **more}
+    saved = save_artifacts(result.artifacts if result.status == "answered" else ())
+    return {**summary(result), **verdict, "artifacts": saved}
+
+
+def form_of(path: str) -> str:
+    """The format that a file's ending stands for, once `check_outputs` has passed it."""
+    return _ENDINGS[Path(path).suffix.lower()]
+
+
+def write_value(value: Any, path: str, units: Mapping[str, str] | None = None) -> None:
+    """Write a value in the format of the file's ending."""
+    form = form_of(path)
+    is_table = form in ("csv", "xlsx")
+    write_atomically(
+        path, table_file(value, form, units) if is_table else f"{FORMATS[form](value)}\n"
+    )
     say(f"Saved {path}")

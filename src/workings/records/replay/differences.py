@@ -12,7 +12,7 @@ from workings.core.values import identical, is_frame, is_series
 from workings.formats import as_data, as_grid, brief
 from workings.records.record import Record
 from workings.records.replay.older_values import same_result
-from workings.records.versions import versions_for
+from workings.records.versions import DISTRIBUTIONS, versions_for
 
 READS_CLOCK = re.compile(
     r"(?i)\b(now|utcnow|today|current_date|current_timestamp|localtime|gmtime|ctime)\b"
@@ -85,6 +85,19 @@ def likely_causes(record: Record, old: Sequence[Execution], last: Run) -> list[s
         "The inputs and versions are the same. Either the program depends on the machine, "
         "or the record was not made by running it."
     ]
+
+
+def missing_package(record: Record, run: Run) -> str | None:
+    """What to say if a program failed because a library that it had is not installed here."""
+    found = re.search(r"No module named '(\w+)['.]", run.error or "")
+    if not found or run.error_type != "ModuleNotFoundError":
+        return None
+    name = DISTRIBUTIONS.get(found[1], found[1])
+    was = f" The record was made with version {record.versions.get(name, '')[:40]}."
+    return (
+        f"The program needs the package {name}, which is not installed."
+        f"{was * (name in record.versions)} Install it with: pip install {name}"
+    )
 
 
 def wider_limits(old: Sequence[Execution], limits: Limits) -> Iterator[str]:

@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -28,8 +28,8 @@ class ReplayOptions(TypedDict, total=False):
     """What may be different this time.
 
     Attributes:
-        tables, files, db: Inputs under the record's names. One that is not given must lie beside
-            the record, with its recorded name and hash.
+        tables, files, documents, db: Inputs under the record's names. One that is not given must
+            lie beside the record, with its recorded name and hash.
         set: New values for the program's named inputs, such as `{"price": 12.5}`.
         now: The time that the program sees. By default, the recorded one.
         tools: Functions to call afresh. Any other tool is served from the record.
@@ -40,6 +40,7 @@ class ReplayOptions(TypedDict, total=False):
 
     tables: Mapping[str, Any] | None
     files: Mapping[str, Any] | None
+    documents: Sequence[str | os.PathLike[str]] | Mapping[str, Any] | None
     db: Any
     set: Mapping[str, Any] | None
     now: datetime | date | None
@@ -110,7 +111,7 @@ def _changes(options: ReplayOptions) -> Changes:
     for name in options.keys() - known.keys():
         raise UsageError(f"There is no option '{name}'. {did_you_mean(name, known)}")
     return Changes(
-        inputs=gathered(options.get("tables"), options.get("files"), options.get("db")),
+        inputs=gathered(*(options.get(name) for name in ("tables", "files", "db", "documents"))),
         values=options.get("set") or {},
         tools=as_tools(options.get("tools")),
         now=options.get("now"),

@@ -11,8 +11,8 @@ from typing import Any
 
 from workings.core.answers import Input
 from workings.core.errors import UsageError
-from workings.core.text import did_you_mean
 from workings.inputs import Sources, file_engine, open_sources
+from workings.records.replay.input_names import inputs_named
 from workings.sandbox import Sandbox, is_safe_name
 
 
@@ -32,7 +32,13 @@ def open_inputs(
     Raises:
         UsageError: A name is unknown, or an input can't be found or read.
     """
-    chosen = {each.name: item for name, item in given.items() for each in _named(name, inputs)}
+    names = {each.name for each in inputs}
+    chosen = {
+        each.name: item
+        for name, item in given.items()
+        for each in inputs_named(name, inputs)
+        if not (name in names and each.name != name) or _has_ending_of(item, each)
+    }
     chosen |= {each.name: given[each.name] for each in inputs if each.name in given}
     chosen = _with_their_files(chosen, inputs)
     beside = {
@@ -62,12 +68,20 @@ def open_inputs(
     return dataclasses.replace(sources, inputs=tuple((opened | documents).values()))
 
 
-def gathered(tables: Any, files: Any, db: Any) -> dict[str, Any]:
-    """The caller's three kinds of input under their names."""
+def gathered(tables: Any, files: Any, db: Any, documents: Any = None) -> dict[str, Any]:
+    """The caller's inputs under their names. A document in a list goes by its file's."""
     for what, named in (("tables", tables), ("files", files)):
         if not isinstance(named, Mapping | None):
             raise UsageError(f"{what}= takes a mapping from the record's names to their new data.")
-    return {**(files or {}), **(tables or {}), **({} if db is None else {"db": db})}
+    if not isinstance(documents, Mapping | None):
+        paths = documents if isinstance(documents, list | tuple) else [documents]
+        documents = {Path(str(path)).name: path for path in paths}
+    return {
+        **(documents or {}),
+        **(files or {}),
+        **(tables or {}),
+        **({} if db is None else {"db": db}),
+    }
 
 
 def is_server(recorded: Input) -> bool:
@@ -80,18 +94,10 @@ def opens(code: str, document: Input) -> bool:
     return bool(re.search(rf"""['"/]{re.escape(document.name)}['"]""", code))
 
 
-def _named(name: str, inputs: Sequence[Input]) -> list[Input]:
-    """The input of this name, or all that came from a file of this name, such as its sheets."""
-    found = [each for each in inputs if each.name == name] or [
-        each for each in inputs if each.source and name in (each.source, Path(each.source).stem)
-    ]
-    if len({each.sha256 for each in found}) == 1:
-        return found
-    names = [each.name for each in found or inputs]
-    if found:
-        raise UsageError(f"Several inputs were named '{name}'. Choose from: {', '.join(names)}.")
-    hint = did_you_mean(str(name), names) if names else "It reads no file, table or database."
-    raise UsageError(f"The record has no input named '{name}'. {hint}")
+def _has_ending_of(given: Any, recorded: Input) -> bool:
+    """A new workbook replaces the other sheets of the old one too, and a CSV file does not."""
+    is_path = isinstance(given, str | os.PathLike)
+    return is_path and Path(given).suffix.lower() == Path(recorded.source).suffix.lower()
 
 
 def _with_their_files(chosen: dict[str, Any], inputs: Sequence[Input]) -> dict[str, Any]:
@@ -99,9 +105,8 @@ def _with_their_files(chosen: dict[str, Any], inputs: Sequence[Input]) -> dict[s
     for file in (each for each in inputs if each.kind == "file" and each.source):
         same = [each for each in inputs if (each.source, each.sha256) == (file.source, file.sha256)]
         paths = (chosen.get(each.name) for each in same)
-        for path in (each for each in paths if isinstance(each, str | os.PathLike)):
-            if Path(path).suffix.lower() == Path(file.source).suffix.lower():
-                chosen = {each.name: path for each in same} | chosen
+        for path in (each for each in paths if _has_ending_of(each, file)):
+            chosen = {each.name: path for each in same} | chosen
     return chosen
 
 

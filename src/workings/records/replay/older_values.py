@@ -57,5 +57,5 @@ def _widens(old: float, new: float, digits: int) -> bool:
     bits = round(digits * math.log2(10)) + _SPARE_BITS
     has_few_bits = math.ldexp(math.frexp(old)[0], bits).is_integer()
     # Its false digits run on far past the true ones, unlike those of a value such as 3.25.
-    runs_on = len(Decimal(repr(old)).normalize().as_tuple().digits) > digits + 2
+    runs_on = len(Decimal(repr(float(old))).normalize().as_tuple().digits) > digits + 2
     return has_few_bits and runs_on and float(f"{old:.{digits}g}") == new

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from workings.confidence import audit_answer
+from workings.confidence.audit import is_one_query
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.settings import SANDBOX_SETTINGS, Settings, load_settings
@@ -18,8 +19,9 @@ from workings.core.tools import Tool
 from workings.formats import call_text
 from workings.inputs import POSTGRES_TOOL, Sources
 from workings.records.record import Record
-from workings.records.replay import differences, drift
+from workings.records.replay import differences
 from workings.records.replay.corrections import corrections
+from workings.records.replay.drift import Drift, Trials
 from workings.records.replay.locate_inputs import is_server, open_inputs
 from workings.records.replay.parameters import with_values
 from workings.records.replay.result import Attempt, Replay, result_of
@@ -62,12 +64,14 @@ async def replay_record(
     code = "\n".join(program.code for program in programs)
     opening = functools.partial(open_inputs, sandbox=sandbox, reading=changes.reading, code=code)
     sources = await asyncio.to_thread(opening, answer.inputs, changes.inputs, folder)
-    await asyncio.to_thread(_compare_inputs, attempt, sources, programs, changes)
+    drift = await asyncio.to_thread(_compare_inputs, attempt, sources, programs, changes)
+    await _run_and_compare(attempt, drift, programs, changes, sources, sandbox)
+    attempt.stops, attempt.notes = drift.stops, attempt.notes + drift.notes
     if attempt.stops and not changes.force:
+        attempt.new.clear()  # their value is in doubt, so it is kept nowhere
         stops = " ".join(attempt.stops)
         mend = "Mend the data, ask again, or go on regardless with --force (force=True in Python)."
         return result_of(attempt.stopped("changed_input", f"Stopped. {stops} {mend}"))
-    await _run(attempt, programs, changes, sources, sandbox)
     if _is_audited(attempt, changes, sources):
         earlier = len(answer.earlier)
         attempt.audit = await audit_answer(
@@ -121,18 +125,60 @@ def _is_audited(attempt: Attempt, changes: Changes, sources: Sources) -> bool:
 
 def _compare_inputs(
     attempt: Attempt, sources: Sources, programs: Sequence[Program], changes: Changes
-) -> None:
+) -> Drift:
     new = {each.name: each for each in sources.inputs}
     changed = []
     for old in attempt.inputs:
         if change := _change_in(old, new[old.name], changes):
             attempt.changes.append(change)
             changed.append(old)
-    found = drift.compare(changed, sources, programs)
+    drift = Drift(changed, sources, _relied_on(attempt, programs) if changed else ())
+    drift.compare_form()
     attempt.corrections = [] if changes.reading else corrections(attempt.inputs, sources)
     attempt.notes += attempt.corrections
-    attempt.inputs, attempt.stops = sources.inputs, found.stops
-    attempt.notes += found.notes
+    attempt.inputs = sources.inputs
+    return drift
+
+
+def _relied_on(attempt: Attempt, programs: Sequence[Program]) -> Sequence[Program]:
+    """The programs, without a conversation's earlier ones that this value doesn't depend on."""
+    count = len(attempt.record.answer.earlier)
+    if not 0 < count < len(programs):
+        return programs
+    from workings.confidence.audit.python import needed_cells
+
+    earlier, own = attempt.old[:count], attempt.old[count:]
+    languages = {each.program.language for each in own}
+    cells = [each for each in earlier if each.program.language in languages]
+    if languages == {"python"}:
+        cells = needed_cells(cells, own)
+    elif languages == {"sql"}:
+        cells = [each for each in cells if not is_one_query(each.program.code)]
+    kept = {id(each) for each in (*cells, *own)}
+    return [program for program, old in zip(programs, attempt.old, strict=True) if id(old) in kept]
+
+
+async def _run_and_compare(
+    attempt: Attempt,
+    drift: Drift,
+    programs: list[Program],
+    changes: Changes,
+    sources: Sources,
+    sandbox: Sandbox,
+) -> None:
+    """A live tool may act on the world, so with one, the data is judged before any program runs."""
+
+    async def compare() -> None:
+        if not drift.stops:
+            last, part = attempt.old[-1].run, attempt.record.answer.part
+            await drift.compare_contents(Trials(sandbox, sources, attempt.new, last, part))
+
+    if changes.tools:
+        await compare()
+    if changes.force or not drift.stops:
+        await _run(attempt, programs, changes, sources, sandbox)
+    if not (changes.tools or attempt.failure):
+        await compare()
 
 
 def _change_in(old: Input, new: Input, changes: Changes) -> str | None:

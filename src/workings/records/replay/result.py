@@ -103,7 +103,8 @@ def _value(attempt: Attempt) -> Any:
     """The value that the last run gives, or None once the attempt is marked as failed."""
     run, old, part = attempt.new[-1].run, attempt.old[-1].run, attempt.record.answer.part
     if run.status != "ok":
-        attempt.stopped(run.status, f"The program failed. {run.error}")
+        missing = differences.missing_package(attempt.record, run)
+        attempt.stopped(run.status, missing or f"The program failed. {run.error}")
     elif not run.has_value:
         attempt.stopped("no_value", "The program gave no value.")
     elif part and (part not in parts_of(run) or _shape(run, part) != _shape(old, part)):
