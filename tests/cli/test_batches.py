@@ -178,7 +178,8 @@ def test_next_months_workbook_and_zip_under_the_names_that_ask_took(run, tmp_pat
             archive.writestr(f"stock-{tag}.csv", "part,left\na,1\nb,2\n")
 
     save("nov", 1), save("dec", 2)
-    code = "answer = [my_book_North_nov.amount.sum(), my_book_South_nov.amount.sum(), z_fees_nov.fee.sum()]"
+    code = "columns = my_book_North_nov.amount, my_book_South_nov.amount, z_fees_nov.fee\n"
+    code += "answer = [each.sum() for each in columns]"
     (tmp_path / "replies.jsonl").write_text(json.dumps({"question": "All?", "reply": fenced(code)}))
     run("ask", "All?", "--file", "my book=nov.xlsx", "--file", "z=nov.zip", "--save", "r.json")
     for book, archive in (("my book=dec.xlsx", "z=dec.zip"), ("dec.xlsx", "dec.zip")):

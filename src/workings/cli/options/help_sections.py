@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 _SECTIONS = {
-    "Your data": "--file --db --context --definitions --hide-values",
+    "Your data": "--file --db --context --definitions --questions --hide-values",
     "The result": "--format --out --rows --save --json --template --explain --trace --quiet",
     "The model": "--model --base-url --temperature --seed --prompt --examples --zero-shot",
     "The method": "--strategy --language --choice --stage --tools --mcp --allow-host",
