@@ -3,13 +3,16 @@
 import datetime
 import io
 import json
+import subprocess
+import sys
 
 import openpyxl
 import pytest
-from helpers import ScriptedModel, fenced
+from helpers import ScriptedModel, fenced, workings_command
 
 import workings
 from workings.records import analysis_html, analysis_workbook, figures, load, openable
+from workings.records.export import export
 from workings.records.page import as_page
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -96,3 +99,22 @@ def test_a_figure_is_recorded_replayed_and_exported(record, sandbox, monkeypatch
         assert "data-figure=" in page and MARKUP not in page
     monkeypatch.setattr(figures, "scripts", tuple)
     assert "pip install" in as_page(load(path)) and openable(figure) == figure
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("code", "library", "file"),
+    [
+        ("px.bar(y=[1, 2])", "plotly", "figure-1.html"),
+        ("fig = px.bar(y=[1, 2])\nanswer = fig", "plotly", "figure-1.html"),
+        ("plt.plot([1, 2])", "matplotlib", "figure-1.png"),
+    ],
+)
+def test_a_chart_alone_is_saved_by_a_replay_and_by_a_script(record, tmp_path, code, library, file):
+    pytest.importorskip(library)
+    path = record(code)
+    (tmp_path / "chart.py").write_text(export(load(path), "script", None, {}))
+    printed = subprocess.check_output([sys.executable, "chart.py"], cwd=tmp_path, text=True)
+    assert printed.strip() == file and (tmp_path / file).is_file()
+    assert workings_command("replay", path, cwd=tmp_path).returncode == 0
+    assert [each.name for each in (tmp_path / "workings-output").iterdir()] == [file]

@@ -49,6 +49,7 @@ px.histogram(df, x="b", facet_col="a").show()
 px.pie(df, names="a", values="b").show()
 px.treemap(df, path=["a"], values="b").show()
 px.imshow([[1, 2], [3, 4]]).show()
+px.imshow(np.zeros((2, 2, 3), "uint8")).show()
 px.bar(df.head(6), x="a", y="b", animation_frame="c").show()
 go.Figure(go.Sankey(link={"source": [0], "target": [1], "value": [1]})).show()
 go.Figure(go.Table(header={"values": ["<5"]}, cells={"values": [[1]]})).show()
@@ -160,7 +161,16 @@ def test_common_kinds_of_chart_draw_and_respond(sandbox, page, tmp_path):
     report = analysis_html("Charts", [answered(sandbox.run(KINDS, timeout=60))])
     (tmp_path / "a.html").write_text(report, encoding="utf-8")
     page.goto((tmp_path / "a.html").as_uri())
-    for drawn in (".point", ".bars", ".slice", ".treemap", ".hm", ".sankey-link", ".table"):
+    for drawn in (
+        ".point",
+        ".bars",
+        ".slice",
+        ".treemap",
+        ".hm",
+        ".im image",
+        ".sankey-link",
+        ".table",
+    ):
         page.locator(f".wk-chart {drawn}").first.wait_for(state="attached")
     page.locator(".pielayer .slice").first.hover(force=True)
     assert "a=" in page.locator(".hovertext").text_content()

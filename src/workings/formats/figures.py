@@ -22,6 +22,7 @@ _TWINS = {"scattergl": "scatter", "scatterpolargl": "scatterpolar"}
 _MAP = re.compile(r"choropleth|(scatter|density)(geo|map)")
 _LOADING = re.compile(r"images|geojson|(geo|map|mapbox)\d*|modebar|.*src|.*url|__proto__", re.I)
 _OTHER_TAG = re.compile(r"<(?!/?(?:b|i|u|s|em|strong|sub|sup|extra)>|br ?/?>)", re.I)
+_OWN_PICTURE = re.compile(r"data:image/(png|jpeg);base64,[\w+/=]*")  # as `imshow` makes
 _COMPARISONS = ("<", "<=")
 
 
@@ -113,7 +114,7 @@ def _loads(key: str, value: Any) -> bool:
     path = re.split(r"[.\[\]]", key)
     texts = [item for item in (value if isinstance(value, list) else [value]) if type(item) is str]
     if "source" in path:  # a Sankey diagram's sources are numbers
-        return bool(texts)
+        return not all(map(_OWN_PICTURE.fullmatch, texts))
     if "type" in path:
         return any(map(_MAP.match, texts))
     return "<" in key or any(map(_LOADING.fullmatch, path))

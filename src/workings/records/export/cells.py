@@ -38,6 +38,7 @@ _HELPERS = {
     "_recorded": "calls",
     "_Printed": "printed",
     "_remembered": "once",
+    "_save_figures": "drawn",
     "_duckdb|_sqlite": "sql",
 }
 _MODULES = {

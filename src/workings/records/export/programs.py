@@ -74,9 +74,21 @@ def _with_value(code: str, tree: ast.Module, run: Run, part: str | None) -> str:
         case "expression", [ast.Expr() as last]:
             start, end = span_of(last, code)
             code = f"{code[:start]}{VALUE} = {code[start:end]}{code[end:]}"
+        case "artifacts", _:
+            code = _with_figures_saved(code, tree, run)
         case _:
             code = _printing(code, _how_printed(run))
     return "\n".join((code.rstrip(), *_item(run, part)))
+
+
+def _with_figures_saved(code: str, tree: ast.Module, run: Run) -> str:
+    """The sandbox saves the figures that a program leaves unsaved, and plain Python doesn't."""
+    if not any(re.match(r"figure-\d+\.", each.name) for each in run.artifacts):
+        return f"{code.rstrip()}\n{VALUE} = {str(run.value)!r}"
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        start, end = span_of(last, code)
+        code = f"{code[:start]}_last = {code[start:end]}{code[end:]}"
+    return f"{code.rstrip()}\n{VALUE} = _save_figures(globals())"
 
 
 def _calling_solution(code: str, tree: ast.Module) -> str:
