@@ -45,7 +45,7 @@ def answer_file(answer: Answer, form: str, table: int | None = None) -> bytes:
 
 def answer_tables(answer: Answer) -> list[tuple[str, Grid]]:
     """The tables that an answer is shown with. One that is the whole value has no name."""
-    value = displayed(answer) if answer.status == "answered" else None
+    value: Any = displayed(answer) if answer.status == "answered" else None
     parts = value if holds_tables(value) else {"": value}
     return [(as_text(name), as_grid(part)) for name, part in parts.items() if is_tabular(part)]
 

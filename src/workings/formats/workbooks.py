@@ -17,6 +17,7 @@ from workings.formats.text import cell_text, is_number, named_grids
 
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
 _EXCEL_COLUMNS, _EXCEL_DIGITS, _NAME_LENGTH = 16_384, 15, 31
+_EXCEL_MOMENT = re.compile(r"[\d-]{10}( [\d:]{8}(\.\d{3}000)?)?")  # to the millisecond, no zone
 _NARROWEST, _WIDEST = 9, 70
 _LINE_POINTS, _TALLEST_POINTS = 15, 409
 _HEADER = {"bold": True, "bg_color": "#EEF1F5", "bottom": 1, "bottom_color": "#9AA3AE"}
@@ -142,7 +143,7 @@ def _held(cell: Any) -> Any:
         case bool():
             return cell
         case datetime.date():
-            fits = cell.year > 1900 and re.fullmatch(r"[\d-]{10}( [\d:]{8}(\.\d{3}000)?)?", text)
+            fits = cell.year > 1900 and bool(_EXCEL_MOMENT.fullmatch(text))
         case datetime.time():
             fits = cell.tzinfo is None and not cell.microsecond % 1000
         case _:
