@@ -48,15 +48,18 @@ def _typed(cell):
 
 @pytest.fixture
 def book(tmp_path):
-    """Saves a workbook, given each sheet as lines of cells between bars."""
+    """Saves a workbook, given each sheet as lines of cells between bars, with formats after ~."""
 
     def save(**sheets):
         workbook = openpyxl.Workbook()
         workbook.remove(workbook.active)
         for name, text in sheets.items():
             sheet = workbook.create_sheet(name)
-            for row in _cells(text):
-                sheet.append([_typed(cell) for cell in row])
+            for row, cells in enumerate(_cells(text), 1):
+                for column, cell in enumerate(cells, 1):
+                    value, _, shown = cell.partition("~")
+                    made = sheet.cell(row, column, _typed(value))
+                    made.number_format = shown or made.number_format
         workbook.save(tmp_path / "data.xlsx")
         return tmp_path / "data.xlsx"
 

@@ -116,7 +116,14 @@ def test_plain_evidence_leaves_no_doubt(laid_out, name):
 
 
 @pytest.mark.parametrize(
-    "first", ["Ann|absent|excused", "Ann|Absent|Absent", "Anna|krank|beurlaubt", "Ann|tbd|", "Ann|Good|Poor"]
+    "first",
+    [
+        "Ann|absent|excused",
+        "Ann|Absent|Absent",
+        "Anna|krank|beurlaubt",
+        "Ann|tbd|",
+        "Ann|Good|Poor",
+    ],
 )
 def test_a_first_row_of_words_is_data(laid_out, first):
     table = read_table(laid_out(f"name|score|score\n{first}\nBob|5|6\nAl|7|8\n"))

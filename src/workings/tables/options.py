@@ -47,6 +47,7 @@ class Layout:
         is_same_file: Whether that was in the very file that is being read.
         names: The table's columns, by which it is known in another file.
         totals: The lines that it set aside as totals.
+        year: The year in which it was made, if two-figure years depend on that.
     """
 
     version: int
@@ -57,6 +58,7 @@ class Layout:
     header: tuple[int, int] | None
     last_row: int | None
     totals: tuple[int, ...]
+    year: int | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -150,7 +152,7 @@ def _layout(like: Mapping[str, Any], sha256: str) -> Layout:
         {name: found.get(name) for name in ("separator", "block", "header", "last_row")}
         | {"skip_rows": found.get("totals")}
     )
-    names = found.get("names")
+    names, year = found.get("names"), found.get("year")
     return Layout(
         version=like["version"],
         is_same_file=like.get("sha256") == sha256,
@@ -160,6 +162,7 @@ def _layout(like: Mapping[str, Any], sha256: str) -> Layout:
         header=lines.header,
         last_row=lines.last_row,
         totals=lines.skip_rows,
+        year=year if type(year) is int and 2000 < year < 2200 else None,
     )
 
 

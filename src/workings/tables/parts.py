@@ -12,7 +12,7 @@ from workings.tables.layout.blocks import Block, block_as_given, find_blocks, ma
 from workings.tables.layout.body import gather
 from workings.tables.layout.grid import Grid, column_names
 from workings.tables.layout.headings import names_of
-from workings.tables.layout.odd_rows import with_sections
+from workings.tables.layout.sections import with_sections
 from workings.tables.layout.sheet import Batch, Sheet
 from workings.tables.layout.stacks import is_list
 from workings.tables.layout.totals import without_totals
@@ -174,7 +174,7 @@ class Part:
         minor = [
             block
             for block in others
-            if block.is_breakdown or (block.height(sheet) < 2 and block.lines[1] < main.lines[0])
+            if block.is_breakdown or (block.lines[1] < main.lines[0] and block.is_summary(sheet))
         ]
         for block in minor[:4]:
             texts = [" | ".join(row.filled) for row in block.outline()]

@@ -93,6 +93,7 @@ class Account:
         titles: The cells above and below the table, which may show how dates are written.
         place: The options that pick this table out of its file: its sheet and block.
         lines: The source's number for each row of the finished table.
+        has_quotes: Whether a text file starts with a quoted field.
     """
 
     unit: str = "line"
@@ -105,6 +106,7 @@ class Account:
     place: dict[str, Any] = field(default_factory=dict)
     lines: NDArray[np.int32] | None = None
     sheet_notes: list[str] = field(default_factory=list)
+    has_quotes: bool = False
     _set_aside: dict[int, str] = field(default_factory=dict)
     _notes: list[_Note] = field(default_factory=list)
     _assumptions: list[Assumption] = field(default_factory=list)

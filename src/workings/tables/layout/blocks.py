@@ -11,7 +11,7 @@ from workings.tables.layout.header import Head, find_head, given_head
 from workings.tables.layout.patterns import Line, kind_of
 from workings.tables.layout.sheet import Batch, Sheet
 from workings.tables.layout.stacks import is_detail, is_list, stacked
-from workings.tables.layout.vocabulary import PART, is_totals_label
+from workings.tables.layout.vocabulary import BALANCE, PART, is_totals_label, says
 from workings.tables.options import Options
 
 _MOST_DEPTH = 40
@@ -83,6 +83,11 @@ class Block:
 
     def height(self, sheet: Sheet) -> int:
         return sum(len(batch.lines) for batch in self.batches(sheet))
+
+    def is_summary(self, sheet: Sheet) -> bool:
+        """Whether it has one row, or only totals and balances."""
+        labels = (row.filled[0] for each in self.sections for row in each.body)
+        return self.height(sheet) < 2 or all(is_totals_label(c) or says(BALANCE, c) for c in labels)
 
     def blank_rows(self, sheet: Sheet) -> int:
         return bisect(sheet.blanks, self.lines[1]) - bisect(sheet.blanks, self.lines[0])

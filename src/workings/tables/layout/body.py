@@ -1,6 +1,5 @@
 """Gathering one block's rows into a grid, and telling what stands around them."""
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from workings.tables.layout.header import Head
 from workings.tables.layout.headings import assume_header, names_of
 from workings.tables.layout.odd_rows import without_odd_rows
 from workings.tables.layout.patterns import Line, is_value, kind_of
+from workings.tables.layout.sections import join_sections
 from workings.tables.layout.sheet import Batch, joined
 from workings.tables.options import Options, flag
 from workings.tables.table import Account, count, listed
@@ -37,12 +37,10 @@ def gather(
         )
     short = _check_lengths(batches, names, account)
     grid = _grid(names, batches, _gaps(block))
-    grid = _without_repeated_headers(grid, head, account)
+    grid = join_sections(grid, block, account)
     if len(grid):
         account.detected["last_row"] = int(grid.lines[-1])
     grid = without_odd_rows(grid, head.pattern, options, account, plain=plain)
-    if len(block.sections) > 1:
-        grid = _tell_sections(grid, block, account)
     _tell_short_rows(grid, short, len(names), account)
     if not len(grid):
         account.note("There is a header, but no row of data", warns=True)
@@ -80,10 +78,16 @@ def _lacks_first_name(head: Head, batches: list[Batch], account: Account) -> boo
     labels = [cells[0] for cells in rows]
     if labels == [str(n + 1) for n in range(len(rows))] and len(rows) > 1:
         return True
-    # In "part,kg" over "bolt,1,25", the extra field comes from a decimal comma.
-    may_be_decimal = account.detected.get("separator") == "," and any(
-        all(cells[at].lstrip("-").isdigit() and cells[at + 1].isdigit() for cells in rows)
-        for at in range(head.width)
+    # In "part,kg" over "bolt,1,25", the extra field may come from a decimal comma, unless
+    # the file's writer knew of quotes or of decimal points.
+    is_careful = account.has_quotes or any("." in cell for cells in rows for cell in cells[1:])
+    may_be_decimal = (
+        account.detected.get("separator") == ","
+        and not is_careful
+        and any(
+            all(cells[at].lstrip("-").isdigit() and cells[at + 1].isdigit() for cells in rows)
+            for at in range(head.width)
+        )
     )
     return (
         len(set(labels)) == len(labels)
@@ -123,49 +127,6 @@ def _tell_short_rows(grid: Grid, short: dict[int, int], width: int, account: Acc
             "the last columns were taken to be the missing ones",
             warns=not all(equals(each, "").all() for each in grid.columns[fewest:width]),
         )
-
-
-def _without_repeated_headers(grid: Grid, head: Head, account: Account) -> Grid:
-    for row in head.rows if len(grid.names) > 1 or head.pattern.kinds else ():
-        again = grid.rows_with({at: row.cell(at) for at in range(len(grid.names))})
-        if len(again):
-            place = account.set_aside([grid.row(at) for at in again])
-            starts = grid.lines[again[again + 1 < len(grid)] + 1].tolist()
-            grid = replace(grid, gaps=grid.gaps.union(starts)).without(again)
-            _assume_joined(place, grid, again[0], account)
-    return grid
-
-
-def _assume_joined(place: str, grid: Grid, second: int, account: Account) -> None:
-    fact = f"The header comes again at {place}, and the rows under it were joined on"
-    if not 0 < second < len(grid):
-        account.note(fact)
-        return
-    end = int(grid.lines[second - 1])
-    account.assume(
-        "end",
-        fact,
-        options={"last_row": end},
-        otherwise="With the first part alone",
-        mend=f"To read the first part alone, give --last-row {end}.",
-        warns=True,
-    )
-
-
-def _tell_sections(grid: Grid, block: Block, account: Account) -> Grid:
-    """Say that sections were joined, and give each row its section's title."""
-    later = block.sections[1:]
-    place = account.set_aside(_rows([row for each in later for row in each.head.rows]))
-    second = int(np.searchsorted(grid.lines, later[0].first))
-    _assume_joined(place, grid, second, account)
-    texts = [[" ".join(row.filled) for row in each.titles] for each in block.sections]
-    depth = min(len(each) for each in texts[1:])
-    shared = set.intersection(*map(set, texts))
-    titles = [", ".join(t for t in each[-depth:] if t not in shared) for each in texts]
-    if not depth or all(vocabulary.REMARK.match(title) for title in titles[1:]):
-        return grid
-    starts = {each.first: title for each, title in zip(block.sections, titles, strict=True)}
-    return replace(grid, sections=starts | grid.sections) if len(set(titles)) > 1 else grid
 
 
 def _tell_surroundings(block: Block, options: Options, account: Account) -> None:

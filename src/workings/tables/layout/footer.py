@@ -9,7 +9,9 @@ _MAX_FOOT_ROWS = 300
 
 def find_foot(rows: list[Line], head: Head) -> int:
     """The index of the first footnote among the rows under a header, or their number if none."""
-    pattern, start = head.pattern, len(rows)
+    pattern = head.pattern
+    rows = rows[: _start_of_remarks(rows, pattern)]
+    start = len(rows)
     while start > max(len(rows) - _MAX_FOOT_ROWS, 1) and _may_be_note(rows[start - 1], head):
         start -= 1
     short = (row for row in rows[:start] if len(row.filled) < pattern.typical and rows[start:])
@@ -33,6 +35,17 @@ def is_remark(row: Line) -> bool:
     return bool(REMARK.match(first)) or (len(first) < 32 and first.endswith(":"))
 
 
+def _start_of_remarks(rows: list[Line], pattern: Pattern) -> int:
+    """The first remark after a gap that no value follows, however full the rows under it are."""
+    start = len(rows)
+    for at in range(len(rows) - 1, max(len(rows) - _MAX_FOOT_ROWS, 0), -1) if pattern.kinds else ():
+        if pattern.values(rows[at]):
+            break
+        if rows[at].gap and is_remark(rows[at]):
+            start = at
+    return start
+
+
 def _may_be_note(row: Line, head: Head) -> bool:
     pattern, filled = head.pattern, row.filled
     has_value = bool(pattern.values(row))
@@ -40,6 +53,8 @@ def _may_be_note(row: Line, head: Head) -> bool:
         return False
     if len(filled) != pattern.typical and SOURCE.match(filled[0]):
         return True
+    if has_value and not row.gap and filled[0].startswith(("*", "†")):
+        return False  # an item with a footnote's mark
     if is_remark(row) and kind_of(filled[0]) == "text":
         return len(filled) < pattern.typical or (bool(pattern.kinds) and not has_value)
     if has_value or len(pattern.used) < 2:

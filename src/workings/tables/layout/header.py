@@ -14,7 +14,11 @@ from workings.tables.types.numerals import MEASURES, is_currency
 _SAMPLE_ROWS = 200
 _MAX_HEADER_ROWS = 4
 _MAX_DETAIL_ROWS = 25
-_UNIT = re.compile(r"[(\[].{1,20}[)\]]|in \S{1,12}|\S{1,4}/\S{1,4}")
+_UNIT = re.compile(
+    r"[(\[].{1,20}[)\]]|in \S{1,12}|\S{1,4}/\S{1,4}"
+    r"|(?i:dollars|euros?|persons|per ?cent|thousands|millions)"
+)
+_FOOTNOTES = re.compile(r"(?:foot)?notes?:?|symbol legend:?", re.IGNORECASE)
 _PERIOD = re.compile(rf"(?:\w{{1,9}}\W)?{YEAR.pattern}\W{{0,2}}\w{{0,9}}")
 
 
@@ -40,7 +44,7 @@ class Head:
 
 def find_head(rows: list[Line]) -> Head:
     """Find the header among the first rows of one table."""
-    rows = rows[:_SAMPLE_ROWS]
+    rows = _above_footnotes(rows[:_SAMPLE_ROWS])
     if head := _series_head(rows):
         return head
     wide = [row for row in rows if not row.is_lone]
@@ -89,6 +93,15 @@ def could_be_data(header: list[Line], row: Line, pattern: Pattern) -> bool:
         and not row.filled[0].startswith('{"')
         and all(row.cell(at) not in ("", header[-1].cell(at)) for at in words)
     )
+
+
+def _above_footnotes(rows: list[Line]) -> list[Line]:
+    """Leave out a closing list of numbered footnotes, which would pass for rows of data."""
+    valued = [at for at, row in enumerate(rows) if any(map(is_value, row.filled[1:]))]
+    for at in range(valued[-1] + 1, len(rows)) if valued else ():
+        if rows[at].gap and rows[at].is_lone and says(_FOOTNOTES, rows[at].filled[0]):
+            return rows[:at]
+    return rows
 
 
 def _width(rows: list[Line]) -> int:

@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from workings.tables.cells import column_of, equals, text_at, unpacked
-from workings.tables.layout.grid import Grid, column_names
+from workings.tables.cells import equals, text_at, unpacked
+from workings.tables.layout.grid import Grid
 from workings.tables.layout.patterns import Pattern, kind_of
 from workings.tables.layout.vocabulary import is_sentence, is_totals_label
 from workings.tables.options import Options
-from workings.tables.table import Account, count, quoted
+from workings.tables.table import Account, count
 
 _MOST_HEADINGS = 5_000
 
@@ -37,17 +37,6 @@ def without_odd_rows(
     return grid if plain else _with_text_joined(grid, pattern, options, account)
 
 
-def with_sections(grid: Grid, account: Account) -> Grid:
-    """Add a column that has, for each row, the title of the last section to start above it."""
-    if not grid.sections:
-        return grid
-    name = column_names([*grid.names, "section"], Account())[-1]
-    starts, texts = zip(*sorted(grid.sections.items()), strict=True)
-    titles = column_of(["", *texts])[np.searchsorted(starts, grid.lines, "right")]
-    account.note(f"The column {quoted(name)} was added, with each section's title", matters=True)
-    return Grid([*grid.names, name], [*grid.columns, titles], grid.lines)
-
-
 def _are_headings(grid: Grid, labels: dict[int, str], pattern: Pattern, stub: int) -> bool:
     """Whether the rows that have only a label head sections, and aren't items without values."""
     rows = list(labels)
@@ -58,13 +47,21 @@ def _are_headings(grid: Grid, labels: dict[int, str], pattern: Pattern, stub: in
         return False
     return (
         stub in pattern.kinds
-        or (pattern.typical > 2 and len(pattern.kinds) > 1 and min(heights) > 2)
+        or (pattern.typical > 2 and min(heights) > 2 and _are_unlike_items(grid, labels, stub))
         or all(text.endswith(":") for text in labels.values())
         or all(
             grid.lines[row] in grid.gaps or is_totals_label(grid.row(row - 1).filled[0])
             for row in rows[1:]
         )
     )
+
+
+def _are_unlike_items(grid: Grid, labels: dict[int, str], stub: int) -> bool:
+    """Whether each section lists the same items, or the labels alone are in capitals."""
+    rows = (at for at in range(min(len(grid), 200)) if at not in labels)
+    items = [text_at(grid.columns[stub], at) for at in rows]
+    are_capitals = all(map(str.isupper, labels.values())) and not any(map(str.isupper, items))
+    return are_capitals or len(set(items)) < len(items) * 0.7
 
 
 def _headings_as_column(grid: Grid, labels: dict[int, str], account: Account) -> Grid:
@@ -80,7 +77,7 @@ def _headings_as_column(grid: Grid, labels: dict[int, str], account: Account) ->
     )
     starts = {row.line: row.filled[0].removesuffix(":") for row in rows}
     gaps = grid.gaps.union(int(grid.lines[at + 1]) for at in list(labels)[1:])
-    return replace(grid, gaps=gaps, sections=starts).without(list(labels))
+    return replace(grid, gaps=gaps, sections=grid.sections | starts).without(list(labels))
 
 
 def _without_remarks(
@@ -139,6 +136,11 @@ def _is_ledger(pattern: Pattern) -> bool:
     return set(pattern.kinds.values()) == {"date", "number"}
 
 
+def _is_statement(pattern: Pattern) -> bool:
+    """Whether each item starts with its date, and has amounts."""
+    return _is_ledger(pattern) and pattern.kinds.get(min(pattern.used)) == "date"
+
+
 def _with_text_joined(grid: Grid, pattern: Pattern, options: Options, account: Account) -> Grid:
     """Join each row that only goes on with the text of the row above to that row."""
     rows = np.setdiff1d(_run_on(grid, pattern), grid.rows_at([*options.keep_rows, *grid.gaps]))
@@ -151,7 +153,7 @@ def _with_text_joined(grid: Grid, pattern: Pattern, options: Options, account: A
             items = np.setdiff1d(np.arange(len(grid)), rows)
             for row, item in zip(filled, items[np.searchsorted(items, filled) - 1], strict=True):
                 cells[item] = f"{cells[item]} {cells[row]}" if cells[item] else cells[row]
-    is_plain = _is_ledger(pattern) and len(rows) > 1
+    is_plain = _is_statement(pattern) and len(rows) > 1
     account.briefs.append("run-on rows joined")
     account.assume(
         "rows",
@@ -197,4 +199,10 @@ def _has_free_text(grid: Grid, rows: NDArray[np.intp], pattern: Pattern) -> bool
     is_narrow = 0 < len({at for at, _ in words}) <= 3
     last = grid.row(rows[-1]).filled
     is_total = len(last) > 1 and is_totals_label(last[0])
-    return is_narrow and recurring < len(words) / 2 and not is_total
+    if is_total or not is_narrow or any(at not in pattern.used for at, _ in words):
+        return False
+    # Outside a statement, a name under a name is the next item, with its key left blank.
+    is_prose = any(" " in cell or cell[0].islower() for _, cell in words) or any(
+        " " in text_at(grid.columns[at], rows[0] - 1) for at, _ in words
+    )
+    return recurring < len(words) / 2 and (is_prose or _is_statement(pattern))

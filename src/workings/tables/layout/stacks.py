@@ -5,7 +5,14 @@ from itertools import pairwise, takewhile
 
 from workings.tables.layout.footer import is_remark
 from workings.tables.layout.patterns import YEAR, Line, Pattern, is_value, kind_of, pattern_of
-from workings.tables.layout.vocabulary import DETAIL, is_sentence, is_totals_label, says
+from workings.tables.layout.vocabulary import (
+    COLUMN_NAME,
+    DETAIL,
+    SERIES_DETAIL,
+    is_sentence,
+    is_totals_label,
+    says,
+)
 
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _ROWS_ABOVE = 40
@@ -84,7 +91,7 @@ def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int
     `top` has the first rows of the table above, and the titles before `at` start at `cut`.
     """
     header, data = rows[at], _data(above)
-    if not data:
+    if not data or all(says(SERIES_DETAIL, row.filled[0]) for row in (above[-1], header)):
         return False
     is_apart = cut < at or header.gap
     before = pattern_of(data[-_ROWS_BELOW:])
@@ -99,7 +106,8 @@ def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int
         return is_apart and _is_words(header) and len(header.filled) > 2 >= len(before.used)
     if not after.kinds:
         is_titled = cut < at and rows[cut].gap and (top[0].is_lone or before.used != after.used)
-        return is_apart and _heads_words(header, beneath, before, is_titled=is_titled)
+        is_marked = is_titled or _likeness(header, earlier, data) > 0
+        return is_apart and _heads_words(header, beneath, before, is_marked=is_marked)
     shares_name = any(row.filled[0] == header.filled[0] for row in earlier)
     if not (_names(header, after) or _names_years(header, data, after, lone_too=shares_name)):
         return False
@@ -108,7 +116,8 @@ def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int
         return False  # a word that the column has elsewhere, such as "pending"
     is_changed = (before.kinds, before.used) != (after.kinds, after.used)
     if is_apart:
-        return is_changed or len(header.filled) > len(after.used) / 2
+        is_item = cut == at and len(after.kinds) == 1 and _likeness(header, earlier, data) < 0
+        return is_changed or (len(header.filled) > len(after.used) / 2 and not is_item)
     if max(before.used) != max(after.used):
         return len(header.filled) >= after.typical
     is_plain = bool(before.kinds) and len(data) > 1 and not any(before.labels(row) for row in data)
@@ -123,6 +132,25 @@ def _header_rows(top: list[Line], pattern: Pattern) -> list[Line]:
         return [row for row in wide if len(row.filled) >= pattern.typical][:1]
     first = next((at for at, row in enumerate(wide) if at and pattern.values(row)), 1)
     return wide[:first]
+
+
+def _likeness(row: Line, header: list[Line], data: list[Line]) -> int:
+    """Above zero if the row's words are more like an earlier header's than like its data's."""
+    score = 0
+    for at in row.places if header else ():
+        cell, cells = row.cells[at], [each.cell(at) for each in data]
+        cases = {_case(each) for each in cells if kind_of(each) == "text"}
+        if cell in cells:
+            score -= 2
+        elif says(COLUMN_NAME, cell):
+            score += 1
+        elif cases and (named := _case(header[-1].cell(at))) not in cases:
+            score += (_case(cell) == named) - (_case(cell) in cases)
+    return score if abs(score) * 2 >= len(row.places) else 0
+
+
+def _case(cell: str) -> tuple[bool, bool]:
+    return cell[:1].isupper(), cell.isupper()
 
 
 def _beneath(rows: list[Line]) -> list[Line]:
@@ -164,8 +192,8 @@ def _is_words(row: Line) -> bool:
     return not (is_remark(row) or row.has_value or any(map(is_sentence, row.filled)))
 
 
-def _heads_words(header: Line, beneath: list[Line], before: Pattern, *, is_titled: bool) -> bool:
-    """Whether a table with no numbers or dates starts here."""
+def _heads_words(header: Line, beneath: list[Line], before: Pattern, *, is_marked: bool) -> bool:
+    """Whether a table with no numbers or dates starts here. A title or its names may mark it."""
     if not (beneath and _is_words(header) and _is_regular([*beneath, header], 2)):
         return False
     if labels := before.labels(header):
@@ -173,7 +201,7 @@ def _heads_words(header: Line, beneath: list[Line], before: Pattern, *, is_title
     if len(beneath) < 2 or any(map(is_remark, beneath)):
         return False
     is_wider = header.places[-1] > max(before.used)
-    return is_wider or is_titled or (bool(before.kinds) and len(beneath) > 2)
+    return is_wider or is_marked or (bool(before.kinds) and len(beneath) > 2)
 
 
 def _apart_from_lists(rows: list[Line]) -> list[list[Line]]:

@@ -50,18 +50,22 @@ STATISTIC = _any_of(
     r"|(?:%|per ?cent\w*|annual|monthly|yoy) (?:change|growth|increase)\b.*"
     r"|(?:change|growth|difference) (?:on|from|since|over|vs|in %|\(?%).*|year[- ]on[- ]year.*"
     r"|(?:veränderung|variation|évolution|variación|variazione|variação|verandering)"
-    r" (?:in|en|gegen\w*|ggü|zum|sur|par|annuel\w*|\w*anual|\(?%).*|cumul\w*\b.*|kumuliert.*"
+    r" (?:in|en|gegen\w*|ggü|zum|sur|par|annuel\w*|\w*anual|\(?%).*|kumuliert.*"
+    r"|cumul(?:ative|ée?|ato)?\b.*"
     r"|acumulado.*|\d+ months (?:to|ended|ending) .*"
     r"|(?:number|no\.) of (?:transactions|rows|records)\W*"
 )
+# Beside these, "Last 3 months" is one period among others.
+PERIOD = _any_of(r"today|yesterday|(?:this|last) (?:week|month|year)")
 PART = _any_of(
-    r"\W*(?:of which|o/w|thereof|including|davon|darunter|dont|de (?:los|las) cuales|del cual"
-    r"|di cui|waarvan|dos quais|w tym|z toho|varav"
+    r"\W*(?:of which|o/w|thereof|including(?=\W*$|:)|davon|darunter|dont|del cual"
+    r"|de (?:los|las) cuales|di cui|waarvan|dos quais|w tym|z toho|varav"
     r"|heraf|hvorav|josta|ebből|в том числе|из них)\b|\W*(?:うち|其中)"
 )
 BALANCE = _any_of(
     r"\W*(?:(?:opening|closing|beginning|ending|starting|previous|new|final|initial|start|end)"
-    r" (?:\w+ )?balance\b.*|balance(?: (?:at|as|on|brought|carried|forward|[bc]/?[fd])\b.*)?"
+    r" (?:\w+ )?balance(?:\W+(?:as|at|on|for|from|of|[bc]/?[fd]|\d+)\b.*| ?\(.*)?"
+    r"|balance(?: (?:at|as|on|brought|carried|forward|[bc]/?[fd])\b.*)?"
     r"|(?:brought|carried) forward|\w+saldo\b.*"
     r"|(?:anfangs|end)bestand|(?:alter |neuer )?kontostand\b.*|(?:saldo)?vortrag|übertrag"
     r"|(?:\w+ )?(?:saldo|solde)(?: (?:ini\w+|fina\w+|ant\w+|précédent|pocz\w+|koń\w+|au|al|am"
@@ -85,7 +89,7 @@ SOURCE = _any_of(
 REMARK = _any_of(
     rf"{SOURCE.pattern}"
     r"|(?:generated|exported|printed|created|prepared|data extracted|last updated|copyright"
-    r"|end of|page \d)\b|[*†‡©¹²³※注]|[(\[]\w[)\]]|\d\) |\(\d+ rows?|# |//|[-_=]{3}"
+    r"|end of|page \d+)\b|[*†‡©¹²³※注]|[(\[]\w[)\]]|\d\) |\(\d+ rows?|# |//|[-_=]{3}"
 )
 # The keys of an export's details, as in "Account,12345".
 DETAIL = _any_of(
@@ -99,6 +103,12 @@ SERIES_DETAIL = _any_of(
     r"|multiplier|einheit|unité|unidad|unità|eenheid|(?:next )?release\b.*|cdid|identifier"
 )
 LABEL_NAME = _any_of(r".*name|(?:.*[\W_])?(?:id|no|nr|item|part|product|code|label|key)\.?|#")
+COLUMN_NAME = _any_of(
+    r"(?:\w+[ _])?(?:name|id|code|type|category|status|role|team|group|title|description|notes?"
+    r"|country|city|town|region|place|address|e-?mail|department|owner|item|product|task|colou?r"
+    r"|customer|supplier|language|capital|ort|land|stadt|abteilung|rolle|nom|ville|pays|nombre"
+    r"|ciudad|país|nome|naam)"
+)
 DATE_NAME = _any_of(r"(?:\w+ )?date|\w*datum|fecha")
 TIME_NAME = _any_of(
     r".*\b(?:date|time|period|year|month|quarter|week|day|datum|jahr|monat|année|fecha|año|data)\b.*"

@@ -18,6 +18,9 @@ class CellFormat:
     width: int = 0
 
 
+Formats = dict[tuple[int, int], CellFormat]  # by row and column
+
+
 def parse_format(code: str) -> CellFormat | None:
     """The meaning of a format such as `[$€-407]#,##0.00`, if it has any beyond its looks."""
     if re.fullmatch("0{2,30}", code):

@@ -129,6 +129,7 @@ def _read(blocks: _Blocks, pool: ThreadPoolExecutor, options: Options, account: 
         blocks.text = blocks.text[declared.end() - 1 :]
     dialect = detect_dialect(blocks.text, separator)
     account.detected |= {"separator": dialect.separator, "escape": dialect.escape}
+    account.has_quotes = blocks.text.startswith('"')
     rows = blocks.rows(dialect)
     sheet = Sheet(options)
     sheet.add_rows(rows)

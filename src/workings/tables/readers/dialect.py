@@ -142,7 +142,10 @@ def _is_one_column(rows: list[list[str]], split: list[list[str]], separator: str
 
 def _is_spaced(sample: str) -> bool:
     rows = [[cell for cell in row if cell] for row in _start(sample, " ")]
-    if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+    if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[1]) for row in rows[2:]):
+        return False
+    # R quotes the names, and has none for the rows' own.
+    if len(rows[1]) - len(rows[0]) not in (0, sample.startswith('"')):
         return False
     columns = zip(*rows[1:], strict=True)
     return kind_of(" ".join(rows[1])) != "number" and any(

@@ -17,6 +17,7 @@ from workings.tables.cells import UNCALCULATED, Elapsed, Native, equals, tidy
 from workings.tables.layout.grid import Grid
 from workings.tables.layout.sheet import Sheet
 from workings.tables.options import Options, flag
+from workings.tables.readers.ods import ods_formats
 from workings.tables.readers.source import Source, check_shape
 from workings.tables.readers.xlsx import Survey, check_unpacked_size, main_part, survey_sheet
 from workings.tables.table import Account, count, quoted
@@ -60,6 +61,9 @@ class Workbook:
             from workings.tables.readers.xls import xls_formats
 
             self._formats = xls_formats(source)
+        elif not self._archive:
+            with _explained():
+                self._formats = ods_formats(archive)
         sheets = [
             s for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet
         ]

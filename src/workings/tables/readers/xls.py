@@ -4,12 +4,11 @@ import io
 
 import xlrd
 
-from workings.tables.readers.cell_formats import CellFormat, parse_format
+from workings.tables.readers.cell_formats import Formats, parse_format
 from workings.tables.readers.source import Source
 
 # These show the currency of whichever computer opens the file, and xlrd spells them with "$".
 _LOCAL_CURRENCY = (5, 6, 7, 8, 42, 44)
-Formats = dict[tuple[int, int], CellFormat]  # by row and column
 
 
 def xls_formats(source: Source) -> dict[str, Formats]:

@@ -83,7 +83,9 @@ def _exponents(name: str, found: Numbers) -> Verdict | None:
         return None
     if headings.names_code(name):
         return Verdict(True, "as its name says so, though one has an E", lettered[0])
-    is_code = len(set(map(len, texts))) == 1 and not headings.names_amount(name)
+    if headings.names_amount(name):
+        return Verdict(False, "with E as an exponent, as its name says so", lettered[0])
+    is_code = len(set(map(len, texts))) == 1
     why = "as they have one length, though one has an E" if is_code else "with E as an exponent"
     return Verdict(is_code, why, lettered[0], warns=len(lettered) < len(texts), settled=False)
 

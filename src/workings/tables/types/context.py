@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,13 @@ class Context:
     @property
     def earlier_types(self) -> Mapping[str, str]:
         return self.options.carried.types if self.options.carried else {}
+
+    def this_year(self) -> int:
+        """The year in which this file was first read, so that a replay keeps its centuries."""
+        earlier = self.options.earlier
+        year = (earlier.year if earlier and earlier.is_same_file else None) or date.today().year
+        self.account.detected["year"] = year
+        return year
 
     def change(self, name: str, what: str, *, matters: bool = False) -> None:
         """Tell of a change to a column. `what` has {} where the columns' names go."""

@@ -1,7 +1,6 @@
 """Finishing a column of dates: words among them, day numbers, centuries and zones."""
 
 import re
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from workings.tables.options import flag
 from workings.tables.table import DateForm, quoted
 from workings.tables.types import headings
 from workings.tables.types.context import Context, Misfit
+from workings.tables.types.date_orders import is_sorted
 from workings.tables.types.dates import (
     FIRST_YEAR,
     Dates,
@@ -152,7 +152,7 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
     """The first of the hundred years in which two-figure years are taken to lie."""
     if not (years := found.short_years(order)):
         return FIRST_YEAR
-    now = date.today().year
+    now = context.this_year()
     far = {year: text for year, text in years.items() if year > now + _YEARS_AHEAD}
     first, why, doubted = FIRST_YEAR, "", {}
     if context.is_basic:
@@ -165,8 +165,10 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
         if min(years) < 1970:  # the years run on from the 1940s into the 1950s
             first = now + _YEARS_AHEAD - 99
         why = ", though some may be of another century"
-    are_scattered = max(years) - min(years) > 30 and re.fullmatch(r"[-\d]{8}", years[min(years)])
-    if are_scattered and not (headings.suggests_time(name) or context.is_basic):
+    spread = 30 if is_sorted(found.sequence(order)) else 1
+    are_scattered = max(years) - min(years) > spread
+    could_be_codes = are_scattered and re.fullmatch(r"[-\d]{8}", years[min(years)])
+    if could_be_codes and not (headings.suggests_time(name) or context.is_basic):
         why, doubted = ", though they may be codes and not dates", years
     context.assume(
         name,

@@ -95,9 +95,9 @@ def _own_choice(name: str, dates: Dates) -> _Choice | None:
         return None
     # A monthly or yearly series, 01/03/19 and 01/06/24, is close together year-first too.
     is_series = np.ptp(first) < 366 and (dates.texts[0][:2] in ("01", "30", "31") or len(first) < 3)
-    if any(map(_is_sorted, rivals)) or (is_series and not _is_sorted(first)):
+    if any(map(is_sorted, rivals)) or (is_series and not is_sorted(first)):
         return None
-    if _is_sorted(first):
+    if is_sorted(first):
         return _Choice("ymd", "only then are they in order and close together", len(first) > 3)
     if np.ptp(first) < 800 and len(first) > 3:
         return _Choice("ymd", "only then are they close together", warns=True)
@@ -122,7 +122,7 @@ def _choice(
         return _Choice(within[0], why, settled=len(dates.sequence(within[0])) > 1)
     if all(day.dotted for day in dates.days if day and day.ordered):
         return _year_last(dates, "dmy")._replace(why="dates with points usually are")
-    in_order = [order for order in usual if _is_sorted(dates.sequence(order))]
+    in_order = [order for order in usual if is_sorted(dates.sequence(order))]
     if len(in_order) == 1 and len(dates.sequence(in_order[0])) >= _FEWEST_SORTED:
         return _Choice(in_order[0], "only then are the rows in order", warns=True)
     return None
@@ -137,7 +137,7 @@ def _year_last(dates: Dates, order: str) -> _Choice:
     is_closer = np.ptp(first) * 10 < np.ptp(last)
     years_ago = (np.datetime64("today").astype(int) - np.array([first.max(), last.max()])) / 365
     is_newer = len(first) > 1 and -1 < years_ago[0] < 3 and not -1 < years_ago[1] < 8
-    is_likelier = (is_closer or is_newer) and _is_sorted(first) >= _is_sorted(last)
+    is_likelier = (is_closer or is_newer) and is_sorted(first) >= is_sorted(last)
     is_period_end = all(text[:2] in ("01", "1/", "1.", "30", "31") for text in dates.texts if text)
     return choice._replace(warns=bool(is_likelier) and not is_period_end)
 
@@ -160,7 +160,7 @@ def _in_period(dates: Dates, order: str, titles: list[str]) -> bool:
     return bool(period.min() <= months.min() and months.max() <= period.max())
 
 
-def _is_sorted(days: NDArray[np.int64]) -> bool:
+def is_sorted(days: NDArray[np.int64]) -> bool:
     steps = np.diff(days)
     return bool((steps >= 0).all() or (steps <= 0).all())
 

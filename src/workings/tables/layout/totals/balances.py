@@ -33,6 +33,7 @@ def without_balances(grid: Grid, options: Options, account: Account) -> Grid:
     rows = [at for at in rows if (at in proven or at in edges) and at not in kept]
     rows = [at for at in rows if any(each.has(at) for each in amounts)]
     counted = [at for at in rows if any(each.has(at) for each in moves)]
+    nonzero = {at for at in rows if any(each.has(at) and each.values[at] for each in moves)}
     sure = [at for at in rows if (at in proven and at in counted) or shape.is_misplaced(at)]
     if options.keep_totals or not shape.has_dates:  # a table of movements may be about its balances
         sure = []
@@ -48,10 +49,8 @@ def without_balances(grid: Grid, options: Options, account: Account) -> Grid:
         set_aside(grid, sure, fact, account, warns=True)
     if others := [at for at in rows if at not in sure]:
         fact = "Kept what may be balances, at {}; they would be counted as transactions"
-        warns = bool(set(others) & set(counted)) and (
-            shape.has_dates or len(others) > 1 or 0 in others
-        )
-        assume_kept(grid, others, fact, account, warns=warns)
+        is_likely = shape.has_dates or len(others) > 1 or 0 in others
+        assume_kept(grid, others, fact, account, warns=is_likely and not nonzero.isdisjoint(others))
     return grid.without(sure)
 
 

@@ -45,10 +45,9 @@ def statistic_rows(grid: Grid, labelled: dict[int, str]) -> dict[int, str]:
             ):
                 found.setdefault(row, cell)
     first = (_first_words(grid, row) for row in range(min(last.start + 1, 30)) if row not in under)
-    are_categories = (
-        any(says(vocabulary.STATISTIC, cell) for cells in first for cell in cells)
-        if found
-        else False
+    kinds = (vocabulary.STATISTIC, vocabulary.PERIOD)
+    are_categories = bool(found) and any(
+        says(kind, cell) for cells in first for cell in cells for kind in kinds
     )
     if are_categories or len(found) > size / 2:
         return {row: cell for row, cell in found.items() if row in under}

@@ -1,6 +1,7 @@
 """Setting aside the rows that a sum would count twice, or keeping them with a warning."""
 
 from workings.tables.layout.grid import Grid
+from workings.tables.layout.patterns import is_value
 from workings.tables.layout.totals.amounts import Amounts, amounts_of
 from workings.tables.layout.totals.balances import without_balances
 from workings.tables.layout.totals.evidence import DOUBTFUL, SURE, Evidence
@@ -19,8 +20,10 @@ def without_totals(grid: Grid, options: Options, account: Account) -> Grid:
     if len(grid) < 2:
         return grid
     grid = without_balances(grid, options, account)
-    weighing = Weighing(grid, options)
-    kept = set(grid.rows_at(options.keep_rows))
+    kept, end = set(grid.rows_at(options.keep_rows)), len(grid)
+    while end > 2 and end - 1 in kept and not any(map(is_value, grid.row(end - 1).filled[1:])):
+        end -= 1  # footnotes that were kept don't move the totals away from the end
+    weighing = Weighing(grid.start(end), options)
     sure, doubtful = _verdicts(weighing)
     charges = [] if options.keep_totals else _charges(grid, weighing, sure)
     if options.keep_totals:
