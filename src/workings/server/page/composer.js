@@ -1,13 +1,13 @@
-// The box that takes a question, and the ways of handing over a file.
+// The box that takes a question.
 
 import { byId } from "./lib/dom.js";
 
-const [form, question, picker] = ["composer", "question", "picker"].map(byId);
+const [form, question] = ["composer", "question"].map(byId);
 // A phone's keyboard has no Shift+Enter, and covers half the page when a field takes the focus.
 const touch = matchMedia("(pointer: coarse)");
 
 /** `onAsk` returns whether it took the question. */
-export function listen({ onAsk, onStop, onFiles }) {
+export function listen({ onAsk, onStop }) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const text = question.value.trim();
@@ -25,11 +25,12 @@ export function listen({ onAsk, onStop, onFiles }) {
     write(target.textContent);
     question.focus();
   });
-  byId("stop").addEventListener("click", onStop);
+  // Stop takes the place of Ask, so it gets the second click of a double click.
+  byId("stop").addEventListener("click", ({ detail: clicks }) => clicks > 1 || onStop());
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !event.isComposing && !event.defaultPrevented) onStop();
+    const closesSomething = event.defaultPrevented || document.querySelector("dialog[open], :popover-open");
+    if (event.key === "Escape" && !event.isComposing && !closesSomething) onStop();
   });
-  listenForFiles(onFiles);
 }
 
 export function showBusy(isBusy) {
@@ -47,6 +48,20 @@ export function focus() {
   if (!touch.matches) question.focus({ preventScroll: true });
 }
 
+/** Move the focus to a field, unless the user is busy elsewhere. */
+export function offerFocus(field) {
+  const isIdle = [document.body, question, byId("stop")].includes(document.activeElement) && !question.value;
+  if (isIdle && !touch.matches) field?.focus({ preventScroll: true });
+}
+
+/** Put a question back, to be mended. Returns false if something else has been typed since. */
+export function giveBack(text) {
+  if (question.value.trim()) return false;
+  write(text);
+  focus();
+  return true;
+}
+
 function write(text) {
   question.value = text;
   fit();
@@ -55,23 +70,4 @@ function write(text) {
 function fit() {
   question.style.height = "auto";
   question.style.height = question.value ? `${question.scrollHeight}px` : "";
-}
-
-function listenForFiles(onFiles) {
-  byId("attach").addEventListener("click", () => picker.click());
-  picker.addEventListener("change", () => {
-    onFiles([...picker.files]);
-    picker.value = ""; // so that the same file can be picked again
-  });
-  let depth = 0; // a drag enters and leaves each element that it crosses
-  const changes = { dragenter: () => depth + 1, dragover: () => depth, dragleave: () => depth - 1, drop: () => 0 };
-  for (const [name, change] of Object.entries(changes)) {
-    addEventListener(name, (event) => {
-      if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      depth = Math.max(0, change());
-      byId("drop").hidden = depth === 0;
-      if (name === "drop") onFiles([...event.dataTransfer.files]);
-    });
-  }
 }

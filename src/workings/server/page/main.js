@@ -1,103 +1,147 @@
-// Puts the page together. One piece of work goes on at a time.
+// Puts the page together, and shows the analysis that the address names.
 
-import * as api from "./lib/api.js";
-import { attempt } from "./attempt.js";
 import * as composer from "./composer.js";
-import { Conversation } from "./conversation.js";
-import { announce, byId, fill, h, icon } from "./lib/dom.js";
-import { editing } from "./editing.js";
-import { Files } from "./files.js";
-import { notice } from "./lib/problems.js";
-import { follow } from "./lib/scrolling.js";
+import { listenForDrops, pickFiles } from "./files/picking.js";
+import * as api from "./lib/api.js";
+import { arrange, byId, fill, h } from "./lib/dom.js";
+import { clicked, notice, report } from "./lib/problems.js";
+import { Analysis } from "./workspace/analysis.js";
+import { loadDefinitions, markApproved } from "./workspace/definitions.js";
+import * as library from "./workspace/library.js";
+import { whenChangedElsewhere } from "./workspace/tabs.js";
 
-const TITLES = { program: "Program", answer: "Answer" };
-const SLOW_START = "Waiting for the model. The first time, it has to be downloaded and loaded";
-const LONGEST_HEADLINE = 160;
+const [main, sheet, nameField] = ["main", "sheet", "name"].map(byId);
+// Each analysis that this tab has shown, so that work and edits go on while another is looked at.
+const visited = new Set();
+let analysis = null;
+let isStored = false; // whether the server has a workspace
 
-const turns = byId("turns");
-const files = new Files(refresh);
-const conversation = new Conversation(files);
-let running = null;
-let isModelLocal = false;
+const find = (id) => [...visited].find((each) => each.id === id);
+const ignore = () => {};
 
-/** Start `job(signal)`, unless other work is going on. Returns whether it was started. */
-function exclusively(job) {
-  if (running) {
-    announce("Still working. Wait for that, or stop it with Escape.");
-    return false;
-  }
-  running = new AbortController();
-  refresh();
-  job(running.signal).finally(() => {
-    running = null;
-    refresh();
-  });
-  return true;
+function newAnalysis(id = null) {
+  return new Analysis(id, { onChange: drawFrame, onDeleted: forget });
 }
 
-function ask(question, options) {
-  return exclusively(async (signal) => {
-    const place = h("div.steps");
-    const edit = editing(exclusively);
-    const isNewStart = turns.querySelector(".answer") && !conversation.remembers;
-    const turn = h("article.turn",
-      h(question.length > LONGEST_HEADLINE ? "h2.wordy" : "h2", question),
-      isNewStart && h("p.remark", icon("info"), h("span", "The model does not see the questions above.")),
-      place,
-      edit.elements,
-    );
-    const onRetry = () => {
-      if (ask(question, options)) turn.remove();
-      composer.focus();
-    };
-    files.fold();
-    turns.append(turn);
-    const stopFollowing = follow(turn);
-    const work = (watcher) => conversation.ask({ question, ...options }, watcher, signal);
-    const excuse = isModelLocal && SLOW_START;
-    await attempt(place, work, { activity: "Waiting for the model", excuse, titles: TITLES, onEdit: edit.open, onRetry });
-    stopFollowing(place.lastChild);
-  });
+function show(next) {
+  analysis?.files.element.remove();
+  analysis = next;
+  visited.add(next);
+  main.prepend(next.files.element);
+  arrange(byId("turns"), next.element);
+  arrange(byId("banner"), next.banner);
+  fill(byId("trouble"));
+  markApproved();
+  drawFrame();
+  scrollTo(0, 0);
+  if (isStored && !next.id) library.showRecent().catch(ignore);
 }
 
-function startAfresh() {
-  running?.abort();
-  conversation.end();
-  api.releaseRecords();
-  files.clear();
-  fill(turns);
-  refresh();
+async function followAddress() {
+  const id = (isStored && location.hash.slice(1)) || null;
+  if (id !== analysis.id) show((id && find(id)) || newAnalysis(id));
+  if (!id) return;
+  const opening = analysis;
+  sheet.ariaBusy = "true";
+  await opening.refresh().catch(report);
+  sheet.ariaBusy = null;
+  opening.files.fold();
   composer.focus();
 }
 
-function refresh() {
-  const [first, ...others] = files.names;
+function forget(gone) {
+  visited.delete(gone);
+  if (gone !== analysis) return;
+  history.replaceState(null, "", location.pathname);
+  show(newAnalysis());
+}
+
+function startAfresh() {
+  if (isStored) {
+    if (location.hash) history.pushState(null, "", location.pathname);
+  } else {
+    analysis.stop();
+    visited.delete(analysis);
+    if (analysis.id) api.remove(analysis.path).catch(ignore); // if that fails, it expires by itself
+  }
+  show(newAnalysis());
+  composer.focus();
+}
+
+function drawFrame() {
+  const { id, name, answers, files: { names: [first, ...others] } } = analysis;
   const opening = first ? `Ask about ${others.length ? "these files" : first}` : "Ask a question";
-  const followUp = conversation.awaitsReply ? "Reply to the question above" : "Ask a follow-up";
-  composer.invite(conversation.remembers ? followUp : opening);
-  composer.showBusy(running !== null);
-  byId("afresh").hidden = !first && !turns.firstChild;
+  const followUp = analysis.awaitsReply ? "Reply to the question above" : "Ask a follow-up";
+  composer.invite(answers.length ? followUp : opening);
+  composer.showBusy(analysis.isBusy);
+  const isNamed = isStored && id && name;
+  if (isNamed && location.hash !== `#${id}`) history.pushState(null, "", `#${id}`);
+  document.title = isNamed ? `${name} – Workings` : "Workings";
+  nameField.hidden = !isNamed;
+  if (document.activeElement !== nameField) nameField.value = name;
+  byId("afresh").hidden = analysis.isEmpty && !id;
+  byId("open-downloads").hidden = !answers.length;
+  byId("next-month").hidden = !analysis.canRerun;
 }
 
 async function greet() {
-  fill(byId("trouble"));
   try {
-    const { model } = await api.aboutServer();
-    isModelLocal = /^local(:|$)/.test(model);
+    const { model, workspace } = await api.aboutServerNow();
+    isStored = workspace;
+    fill(byId("trouble"));
     fill(byId("model"), h("span.unseen", "Model: "), model);
+    fill(byId("afresh").lastChild, isStored ? "New analysis" : "Start afresh");
+    byId("open-library").hidden = !isStored;
+    loadDefinitions().catch(ignore); // opening them says what is wrong
+    if (!isStored || !analysis.isEmpty || analysis.isBusy) return;
+    await (location.hash ? followAddress() : library.showRecent());
   } catch (error) {
     fill(byId("trouble"), notice(error, h("button", { type: "button", onclick: greet }, "Try again")));
   }
 }
 
+function catchUp() {
+  if (!byId("model").firstChild) return; // not yet let in
+  analysis.refresh().catch((error) => ["not_found", "expired"].includes(error.type) && report(error));
+  loadDefinitions().catch(ignore);
+  if (isStored && analysis.isEmpty) library.showRecent().catch(ignore);
+}
+
 composer.listen({
   onAsk(question, options) {
     if (byId("trouble").firstChild) greet();
-    return ask(question, options);
+    fill(byId("trouble"));
+    return analysis.ask({ question, ...options });
   },
-  onStop: () => running?.abort(),
-  onFiles: (added) => files.add(added),
+  onStop: () => analysis.stop(),
 });
+library.listen({
+  onRenamed: (id) => find(id)?.refresh().then(() => library.showRecent()) ?? library.showRecent(),
+  beforeDeleting: (id) => find(id)?.stop(),
+  onDeleted: (id) => (find(id) === analysis ? forget(analysis) : library.showRecent().catch(ignore)),
+});
+listenForDrops({ canRerun: () => analysis.canRerun, onDrop: (files, replaces) => analysis.files.add(files, replaces) });
+byId("attach").addEventListener("click", () => pickFiles((files) => analysis.files.add(files)));
+byId("next-month").addEventListener("click", () => pickFiles((files) => analysis.files.add(files, "match")));
 byId("afresh").addEventListener("click", startAfresh);
-addEventListener("pagehide", ({ persisted }) => persisted || startAfresh());
+for (const button of byId("downloads").querySelectorAll("button")) {
+  button.addEventListener("click", clicked(() =>
+    api.download(`${analysis.path}/report`, { format: button.value }).finally(() => byId("downloads").hidePopover())));
+}
+nameField.addEventListener("change", () => {
+  const name = nameField.value.trim();
+  if (name && name !== analysis.name) library.rename(analysis.id, name).catch(report);
+  else nameField.value = analysis.name;
+});
+nameField.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") nameField.value = analysis.name;
+  if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
+  event.preventDefault();
+  nameField.blur();
+  composer.focus();
+});
+addEventListener("hashchange", followAddress);
+addEventListener("pagehide", ({ persisted }) => persisted || isStored || startAfresh());
+whenChangedElsewhere(catchUp);
+show(newAnalysis());
 greet();

@@ -1,16 +1,17 @@
 // Every call of the server. A failure is thrown as a `Problem`.
 
+import { save } from "./dom.js";
 import { Problem, wasStopped } from "./problems.js";
 import { askForToken, currentToken } from "./token.js";
 
 // The server sends a keep-alive far more often than this.
 const LONGEST_SILENCE_MS = 90_000;
+const FILE_NAME = /filename\*=UTF-8''([^;]+)|filename="([^"]+)"(?!.*filename\*)/i;
 
 const disconnected = () =>
   new Problem("disconnected", "Check that `workings serve` is still running, and try again.");
 
 let about = null;
-const records = [];
 
 /** What the server is and allows. The first call asks for a token, if one is needed. */
 export function aboutServer() {
@@ -19,7 +20,7 @@ export function aboutServer() {
     if (needs_token && !currentToken() && !(await askForToken())) {
       throw new Problem("unauthorized", "Whoever started the server has it.");
     }
-    return json("v1/server");
+    return get("server");
   })().catch((error) => {
     about = null;
     throw error;
@@ -27,49 +28,53 @@ export function aboutServer() {
   return about;
 }
 
-/** `options` are pairs of a name and a text, since some names may be repeated. */
-export function upload(file, options, signal) {
+/** Ask again, since the server may have been restarted with other options. */
+export function aboutServerNow() {
+  about = null;
+  return aboutServer();
+}
+
+// Paths are those below /v1/.
+export const get = (path, query) => json(address(path, query));
+
+export const post = (path, body = {}) => json(address(path), posting(body));
+
+export const remove = (path) => request(address(path), { method: "DELETE", keepalive: true });
+
+export const text = async (path, query) => connected((await request(address(path, query))).text());
+
+/** A field whose value is a list is sent once for each item. */
+export function upload(path, fields, signal) {
   const body = new FormData();
-  for (const [name, value] of [...options, ["file", file]]) body.append(name, value);
-  return json("v1/uploads", { method: "POST", body, signal });
+  for (const [name, values] of Object.entries(fields)) {
+    for (const value of [values ?? []].flat()) body.append(name, value);
+  }
+  return json(address(path), { method: "POST", body, signal });
 }
 
-export const startChat = (uploads, signal) => json("v1/chats", posting({ uploads }, signal));
-
-export const ask = (body, watcher, signal) => stream("v1/ask", body, watcher, signal);
-
-export const askInChat = (id, body, watcher, signal) =>
-  stream(`v1/chats/${id}/ask`, body, watcher, signal);
-
-export const runEdit = (record, code, watcher, signal) =>
-  stream(`v1/records/${record}/edit`, { code }, watcher, signal);
-
-/** The bytes as they are: parsing them here would round their long numbers. */
-export const recordFile = async (id) => connected((await request(`v1/records/${id}`)).blob());
-
-/** Free something early. If that fails, it expires by itself. */
-export function release(kind, id) {
-  const options = { method: "DELETE", headers: authorization(), keepalive: true };
-  fetch(`v1/${kind}/${id}`, options).catch(() => {});
+/** Save the bytes as they are, under the server's name for them. A link could not carry the token. */
+export async function download(path, query) {
+  const response = await request(address(path, query));
+  const [, encoded, plain] = FILE_NAME.exec(response.headers.get("content-disposition")) ?? [];
+  save(await connected(response.blob()), encoded ? decodeURIComponent(encoded) : plain ?? "download");
 }
 
-export function releaseRecords() {
-  for (const id of records.splice(0)) release("records", id);
-}
-
-/** Pass text and steps to the watcher as they come, and return the answer. */
-async function stream(path, body, watcher, signal) {
-  const response = await request(path, posting({ ...body, stream: true }, signal));
+/** Pass text, steps and answers to the watcher as they come, and return the event named `last`. */
+export async function stream(path, body, watcher, signal, last = "answer") {
+  const response = await request(address(path), posting({ ...body, stream: true }, signal));
   for await (const { name, data } of events(response.body.getReader())) {
-    if (name === "text") watcher.onText(data.text);
-    else if (name === "step") watcher.onStep(data.step, data.shown);
-    else if (name === "error") throw new Problem(data.error.type, data.error.message);
-    else if (name === "answer") {
-      if (data.record) records.push(data.record);
-      return data;
-    }
+    if (name === last) return data;
+    if (name === "error") throw new Problem(data.error.type, data.error.message);
+    if (name === "text") watcher.onText?.(data.text);
+    else if (name === "step") watcher.onStep?.(data.step, data.shown);
+    else if (name === "answer") watcher.onAnswer?.(data);
   }
   throw disconnected();
+}
+
+function address(path, query = {}) {
+  const given = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value != null)));
+  return `v1/${path}${given && `?${given}`}`;
 }
 
 async function* events(reader) {

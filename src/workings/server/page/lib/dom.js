@@ -29,6 +29,27 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Give an element these children, without moving those in place: a move loses focus and reloads a frame. */
+export function arrange(element, ...children) {
+  const wanted = children.flat(Infinity).filter(Boolean);
+  for (const child of [...element.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, place) => {
+    if (element.children[place] !== child) element.insertBefore(child, element.children[place] ?? null);
+  });
+}
+
+/** A `<details>` whose content is made when it is first opened. */
+export function folded(selector, summary, content) {
+  const details = h(selector, h("summary", summary));
+  details.addEventListener("toggle", async () => details.append(await content()), { once: true });
+  return details;
+}
+
+/** A quiet button. A narrow screen has room only for the verb. */
+export const action = (symbol, verb, rest, onclick) =>
+  h("button.bare", { type: "button", onclick, "aria-label": verb + rest },
+    icon(symbol), h("span", verb, rest && h("span.dispensable", rest)));
+
 /** One of the symbols in index.html. */
 export function icon(name) {
   const svg = document.createElementNS(SVG, "svg");

@@ -1,17 +1,19 @@
 // What went wrong, as the reader is told it.
 
-import { h } from "./dom.js";
-import { inline } from "../reply.js";
+import { byId, fill, h } from "./dom.js";
+import { inline } from "../answers/reply.js";
 
 const TITLES = new Map(Object.entries({
   busy: "The server is busy",
-  conflict: "The last question is still being answered",
+  clipboard: "Not copied",
+  conflict: "Other work is going on",
   disconnected: "The connection to the server was lost",
   expired: "This conversation has expired",
   forbidden: "The server refused this page",
   invalid_request: "That could not be used",
   model_unavailable: "The model is unavailable",
-  not_found: "This has expired",
+  no_space: "The server’s disk is full",
+  not_found: "That is no longer there",
   sandbox_unavailable: "The sandbox is unavailable",
   shutting_down: "The server is shutting down",
   too_large: "That is too large",
@@ -37,3 +39,24 @@ export function notice(error, ...actions) {
     actions.some(Boolean) && h("div.row", actions),
   );
 }
+
+/** Tell of a failure that has no place of its own, above the question box or in the open dialog. */
+export function report(error, ...actions) {
+  if (wasStopped(error)) return;
+  const place = document.querySelector("dialog[open] .trouble") ?? byId("trouble");
+  const dismiss = h("button", { type: "button", onclick: () => fill(place) }, "Dismiss");
+  fill(place, notice(error, ...actions, dismiss)).scrollIntoView({ block: "nearest" });
+}
+
+/** A button's handler, which ignores clicks while `job` runs and reports its failure. */
+export const clicked = (job) => async ({ currentTarget: button }) => {
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
+  try {
+    await job(button);
+  } catch (error) {
+    report(error);
+  } finally {
+    button.ariaBusy = null;
+  }
+};

@@ -22,3 +22,12 @@ export function excerpt(text, limit) {
   const gap = `[… ${count(text.length - 2 * half, "character")} left out …]`;
   return `${text.slice(0, half)}\n${gap}\n${text.slice(-half)}`;
 }
+
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+
+/** A moment, as briefly as its distance allows. */
+export function when(moment) {
+  const [then, now] = [new Date(moment), new Date()];
+  if (then.toDateString() === now.toDateString()) return `Today, ${then.toLocaleTimeString([], { timeStyle: "short" })}`;
+  return then.toLocaleDateString([], { day: "numeric", month: "short", year: "numeric" });
+}

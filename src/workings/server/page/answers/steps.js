@@ -1,10 +1,10 @@
 // The stream of steps, drawn as it arrives.
 
-import { fill, h, icon } from "./lib/dom.js";
+import { fill, h, icon } from "../lib/dom.js";
 import { markLine } from "./listing.js";
 import { briefly, programCard } from "./program.js";
 import { inline, replyParts } from "./reply.js";
-import { excerpt } from "./lib/words.js";
+import { excerpt } from "../lib/words.js";
 
 const squeezed = (text) => text.replace(/\s/g, "");
 

@@ -1,6 +1,6 @@
 // A model's reply, whole or half written, as words and blocks of code.
 
-import { h } from "./lib/dom.js";
+import { h } from "../lib/dom.js";
 import { listing } from "./listing.js";
 
 const FENCED = /^[ \t]*```[ \t]*(\w*).*\n?([^]*?)(?:```[ \t]*$|(?![^]))/gm;

@@ -1,26 +1,23 @@
 // One piece of the server's work, from its first step to its answer or its failure.
 
-import { answerCard, spoken } from "./answer.js";
-import { announce, fill, h, icon } from "./lib/dom.js";
-import { notice, wasStopped } from "./lib/problems.js";
+import { announce, fill, h, icon } from "../lib/dom.js";
+import { notice, wasStopped } from "../lib/problems.js";
 import { Steps } from "./steps.js";
 
 const [CLOCK_SECONDS, EXCUSE_SECONDS] = [3, 15];
 
 /**
- * Draw `work(watcher)` into `place` as it goes on. Resolves to the answer, or to null.
+ * Draw `work(watcher)` into `place` as it goes on. Resolves to the `answer` with its drawn
+ * `workings` and the `lines` of its findings, or to the `error`, which stays shown in `place`.
  * `onRetry`, if given, is offered after a failure or a stop, and `excuse` during a long first wait.
  */
-export async function attempt(place, work, { activity, excuse, titles, onEdit, onRetry }) {
+export async function attempt(place, work, { activity, excuse, title, onRetry }) {
   const status = statusLine(activity, excuse);
-  const steps = new Steps(titles.program, status.say);
+  const steps = new Steps(title, status.say);
   fill(place, steps.element, status.element);
   try {
     const answer = await work(steps);
-    const lines = steps.conclude(answer);
-    place.append(answerCard(answer, { title: titles.answer, lines, onEdit: () => onEdit(answer) }));
-    announce(spoken(answer));
-    return answer;
+    return { answer, workings: steps.element, lines: steps.conclude(answer) };
   } catch (error) {
     const retry = onRetry && h("button", { type: "button", onclick: onRetry }, "Try again");
     if (wasStopped(error)) {
@@ -29,13 +26,13 @@ export async function attempt(place, work, { activity, excuse, titles, onEdit, o
     } else {
       place.append(notice(error, retry));
     }
-    return null;
+    return { error };
   } finally {
     status.end();
   }
 }
 
-function statusLine(activity, excuse) {
+export function statusLine(activity, excuse) {
   const [words, clock] = [h("span", `${activity}…`), h("span", { "aria-hidden": "true" })];
   const element = h("p.status", words, clock);
   const started = performance.now();

@@ -1,8 +1,8 @@
 // A program that has run, with what came of it.
 
-import { h, scroller } from "./lib/dom.js";
+import { h, scroller } from "../lib/dom.js";
 import { listing, markLine } from "./listing.js";
-import { count, duration, excerpt } from "./lib/words.js";
+import { count, duration, excerpt } from "../lib/words.js";
 
 const MOST_OUTPUT_CHARACTERS = 20_000;
 const LANGUAGES = new Map(Object.entries({ python: "Python", sql: "SQL", javascript: "JavaScript", bash: "Bash" }));
@@ -20,6 +20,18 @@ export function programCard({ program, run }, shown, title) {
   );
   if (run.error_line) markLine(card, run.error_line, "bad");
   return card;
+}
+
+/** The program of an answer that was not watched, folded away, with the `lines` of its findings. */
+export function storedProgram({ program, editable, findings }, title) {
+  if (!program) return { workings: null, lines: [] };
+  const language = editable?.language ?? "python";
+  const card = h("section.program", listing(program, language));
+  const about = `${languageName(language)} · ${count(program.trimEnd().split("\n").length, "line")}`;
+  return {
+    workings: h("details.stored", h("summary", h("strong", title), h("span", about)), card),
+    lines: findings.map(({ line }) => line && markLine(card, line, "warn")),
+  };
 }
 
 /** A value in a line or two: tables are only measured. */

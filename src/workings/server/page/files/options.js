@@ -1,8 +1,10 @@
 // The options that settle how a file is read, as a form and inside the server's messages.
 
-import { h } from "./lib/dom.js";
+import { h } from "../lib/dom.js";
 
-// `flag` is what the server's messages call an option. A list's items are parted by commas.
+const MARKS = { decimal: { ".": "point", ",": "comma" }, separator: { ",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space" } };
+
+// `flag` is what the server's messages call an option. `split` parts a field into several values.
 const OPTIONS = [
   { name: "date_order", label: "Date order", choices: { dmy: "Day first", mdy: "Month first", ymd: "Year first" } },
   { name: "decimal", label: "Decimal mark", choices: { point: "Point: 1,234.5", comma: "Comma: 1.234,5" } },
@@ -15,34 +17,47 @@ const OPTIONS = [
   { name: "keep_rows", label: "Rows to keep", example: "5, 9-11" },
   { name: "skip_rows", label: "Rows to skip", example: "5, 9-11" },
   { name: "encoding", label: "Encoding", example: "utf-8, cp1252" },
-  { name: "missing", label: "Missing values", example: "n/a, unknown", isList: true },
-  { name: "types", label: "Column types", example: "zip=text", isList: true, flag: "--type" },
+  { name: "missing", label: "Missing values", example: "n/a, unknown", split: "," },
+  { name: "types", label: "Column types", example: "zip=text", split: /(?<==\s*\w+\s*),/, flag: "--type" },
 ].map((option) => ({ flag: `--${option.name.replace("_", "-")}`, ...option }));
 
 const MENTION = new RegExp(`(${OPTIONS.map(({ flag }) => flag).join("|")})\\b(?: \\(\\w+= in Python\\))?`);
 const byFlag = (flag) => OPTIONS.find((option) => option.flag === flag);
 
+/** Options in the spelling of `read_table`, as the form and the routes spell them. */
+export function asReading(options) {
+  const spelled = (name, value) => {
+    if (name === "types") return Object.entries(value).map((pair) => pair.join("="));
+    if (name === "missing" || typeof value === "boolean") return value;
+    if (Array.isArray(value)) return name === "header" ? [...new Set(value)].join("-") : value.join(", ");
+    return MARKS[name]?.[value] ?? String(value);
+  };
+  const given = OPTIONS.filter(({ name }) => options[name] != null && options[name].length !== 0);
+  return Object.fromEntries(given.map(({ name }) => [name, spelled(name, options[name])]));
+}
+
 export class ReadingOptions {
   #form;
   #onChange;
 
+  /** `onChange(reading)` is called to have the file read in another way. */
   constructor(onChange) {
     const onsubmit = (event) => {
       event.preventDefault();
-      onChange();
+      onChange(this.#chosen());
     };
     this.#onChange = onChange;
     this.#form = h("form.options", { onsubmit }, OPTIONS.map(field), h("button", "Read again"));
     this.element = h("details", h("summary", "Reading options"), this.#form);
   }
 
-  /** What has been chosen, as pairs of a name and a text. */
-  chosen() {
-    return OPTIONS.flatMap(({ name, isList }) => {
-      const { value } = this.#form.elements[name];
-      const values = (isList ? value.split(",") : [value]).map((each) => each.trim());
-      return values.filter(Boolean).map((each) => [name, each]);
-    });
+  show(reading) {
+    for (const { name } of OPTIONS) {
+      const control = this.#form.elements[name];
+      const text = reading[name] === false ? "" : [reading[name] ?? []].flat().join(", ");
+      if (control.options && ![...control.options].some(({ value }) => value === text)) control.add(new Option(text, text));
+      control.value = text;
+    }
   }
 
   /** A message, with each option that it names turned into a way to that option's field. */
@@ -68,10 +83,18 @@ export class ReadingOptions {
     return (named.length ? named : all).map(([value, label]) => {
       const onclick = () => {
         this.#form.elements[option.name].value = value;
-        this.#onChange();
+        this.#onChange(this.#chosen());
       };
       return h("button", { type: "button", onclick }, label);
     });
+  }
+
+  #chosen() {
+    const chosen = OPTIONS.map(({ name, split }) => {
+      const value = this.#form.elements[name].value.trim();
+      return [name, split ? value.split(split).map((each) => each.trim()).filter(Boolean) : value];
+    });
+    return Object.fromEntries(chosen.filter(([, value]) => value.length));
   }
 }
 

@@ -1,7 +1,7 @@
 // Code with numbered lines, to read or to edit.
 
-import { fill, h, icon } from "./lib/dom.js";
-import { colouredLines } from "./lib/highlight.js";
+import { fill, h, icon } from "../lib/dom.js";
+import { colouredLines } from "../lib/highlight.js";
 
 const INDENT = "    ";
 

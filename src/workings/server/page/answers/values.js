@@ -1,8 +1,8 @@
 // Tables, figures and files. Values are only ever the server's text, so every digit survives.
 
-import { FIGURE, figure } from "./figure.js";
-import { h, icon, save, scroller } from "./lib/dom.js";
-import { count, grouped, size } from "./lib/words.js";
+import { FIGURE, figure } from "../figure.js";
+import { h, icon, save, scroller } from "../lib/dom.js";
+import { count, grouped, size } from "../lib/words.js";
 
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"];
 const LONGEST_UNWRAPPED_CELL = 40;
@@ -15,15 +15,15 @@ export function inGroups(text) {
   return [first, ...groups.map((digits) => h("span.thousands", digits)), found[2] ?? ""];
 }
 
-/** A table with its first `rows` of `count`. `details` go beneath the columns' names. */
-export function table({ name, header, numeric, rows, count: all, details = [], grouped: groups = [] }, label) {
+/** A table with its first `rows` of `count`. `details` go beneath the columns' names, and `tools` beneath all. */
+export function table({ name, header, numeric, rows, count: all, details = [], grouped: groups = [] }, label, tools) {
   const head = (title, column) =>
     h(numeric[column] ? "th.figures" : "th", { scope: "col" }, title,
       details[column] && h("small", details[column]));
   const cell = (text, column) =>
     h(text.length > LONGEST_UNWRAPPED_CELL ? "td.wordy" : numeric[column] ? "td.figures" : "td",
       groups[column] ? inGroups(text) : text);
-  return h("div",
+  return h("div.table",
     name && h("p", h("strong", name)),
     scroller("div.grid", name ?? label,
       h("table",
@@ -31,9 +31,19 @@ export function table({ name, header, numeric, rows, count: all, details = [], g
         h("tbody", rows.map((row) => h("tr", row.map(cell)))),
       ),
     ),
-    all > rows.length && h("p.quiet", `The first ${grouped(rows.length)} of ${count(all, "row")}.`),
-    all === 0 && h("p.quiet", "There are no rows."),
+    h("div.row.beneath",
+      all > rows.length && h("p.quiet", `The first ${grouped(rows.length)} of ${count(all, "row")}.`),
+      all === 0 && h("p.quiet", "There are no rows."),
+      tools,
+    ),
   );
+}
+
+/** A value that is not a table: as a large figure if it is short. */
+export function valueText(text, { isGrouped, isLong } = {}) {
+  if (!text.trim()) return h("p.quiet", "The value is empty text.");
+  if (isLong || text.length > 160 || text.includes("\n")) return scroller("div.text", "The answer’s value", text);
+  return h(text.length > 24 ? "p.figure.longer" : "p.figure", isGrouped ? inGroups(text) : text);
 }
 
 /** What a program made. Inside `<img>`, even an SVG can run and load nothing. */
