@@ -24,6 +24,7 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_FOLDERS = ("", "answers", "files", "lib", "styles", "workspace")
 _HERE = files("workings.server")
 
 
@@ -35,7 +36,7 @@ async def index() -> Response:
 @router.get("/page/{name:path}")
 async def asset(name: str) -> Response:
     folder, _, base = name.rpartition("/")
-    for file in (_HERE / "page" / folder).iterdir() if folder in ("", "lib", "styles") else ():
+    for file in (_HERE / "page" / folder).iterdir() if folder in _FOLDERS else ():
         if file.name == base and (kind := _TYPES.get(PurePath(name).suffix)):
             return Response(file.read_bytes(), media_type=kind, headers=_HEADERS)
     raise RequestError("not_found", "The page has no such file.")

@@ -42,7 +42,6 @@ export function answerCard(answer, { path, before, lines, on }) {
     findings(answer, lines, answer.current && !isStale && on.use),
     isAnswered && lineage(answer, path),
     (isAnswered || answer.failure === "low_confidence") && evidence(answer, level),
-    answer.definitions?.length > 0 && h("p.quiet", `The model was shown your definitions: ${listed(answer.definitions)}.`),
     isAnswered && answer.origin === "rerun" && rerunNotes(answer),
     h("footer.row",
       h("p.quiet", duration(answer.seconds)),
@@ -98,10 +97,10 @@ const onlyNamesFiles = ({ text, artifacts }) =>
 /** With the answer's `path`, its tables can be copied and downloaded. */
 function value(answer, path) {
   const { shown: { text, tables, grouped }, explanation, artifacts } = answer;
-  const tools = ({ name }) => path && tableTools(`${path}/table`, { name }, name ?? undefined);
+  const tools = ({ name }, index) => path && tableTools(`${path}/table`, { index }, name ?? undefined);
   return [
     text !== null && !onlyNamesFiles(answer) && valueText(text, { isGrouped: grouped, isLong: tables.length > 0 }),
-    tables.map((each) => table(each, "The answer’s table", tools(each))),
+    tables.map((each, index) => table(each, "The answer’s table", tools(each, index))),
     explanation && h("p.sentence", explanation),
     artifacts.map(artifact),
   ];

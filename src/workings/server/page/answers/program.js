@@ -22,18 +22,6 @@ export function programCard({ program, run }, shown, title) {
   return card;
 }
 
-/** The program of an answer that was not watched, folded away, with the `lines` of its findings. */
-export function storedProgram({ program, editable, findings }, title) {
-  if (!program) return { workings: null, lines: [] };
-  const language = editable?.language ?? "python";
-  const card = h("section.program", listing(program, language));
-  const about = `${languageName(language)} · ${count(program.trimEnd().split("\n").length, "line")}`;
-  return {
-    workings: h("details.stored", h("summary", h("strong", title), h("span", about)), card),
-    lines: findings.map(({ line }) => line && markLine(card, line, "warn")),
-  };
-}
-
 /** A value in a line or two: tables are only measured. */
 export function briefly({ text, tables }) {
   const sizes = tables.map(({ name, header, count: rows }) =>

@@ -10,8 +10,6 @@ const squeezed = (text) => text.replace(/\s/g, "");
 
 export class Steps {
   element = h("div.steps");
-  /** Set where a finding counts its line through all the cells of a solution, and not the last. */
-  linesSpanCells = false;
   #title;
   #onActivity;
   #first = { element: this.element, parts: [] };
@@ -87,8 +85,7 @@ export class Steps {
       fill(solution.result, shown ? excerpt(briefly(shown), 80) : "no value");
     }
     solution.failed = execution.run.error && { card, error: execution.run.error };
-    const isNumberedApart = this.linesSpanCells && execution.program.in_session && this.#ran.length > 0;
-    this.#ran.push({ code, card, lines: isNumberedApart ? null : new Map() });
+    this.#ran.push({ code, card, lines: new Map() });
     this.#onActivity("Waiting for the model");
   }
 
@@ -126,7 +123,7 @@ function foldFailure({ element, parts, failed: { card, error } }) {
 }
 
 function markFinding({ card, lines }, { line, message }) {
-  if (!line || !lines) return null;
+  if (!line) return null;
   const key = `${line} ${message}`;
   if (!lines.has(key)) lines.set(key, markLine(card, line, "warn", inline(message)));
   return lines.get(key);

@@ -5,7 +5,7 @@ import { excerpt, listed, when } from "../lib/words.js";
 import { answerCard, asksBack, hasStopped, spoken, supersededCard } from "./answer.js";
 import { attempt } from "./attempt.js";
 import { editingForm } from "./editing.js";
-import { storedProgram } from "./program.js";
+import { storedWorkings } from "./stored.js";
 
 const [LONGEST_HEADLINE, LONGEST_SHOWN] = [160, 4000];
 const PROGRAMS = { asked: "Program", edited: "Your edit", alternative: "The other way", rerun: "Program" };
@@ -98,7 +98,9 @@ export class Turn {
   }
 
   #program(answer) {
-    if (!this.#programs.has(answer.id)) this.#programs.set(answer.id, storedProgram(answer, PROGRAMS[answer.origin]));
+    if (!this.#programs.has(answer.id)) {
+      this.#programs.set(answer.id, storedWorkings(answer, this.#analysis.pathOf(answer), PROGRAMS[answer.origin]));
+    }
     return this.#programs.get(answer.id);
   }
 

@@ -52,7 +52,7 @@ export class FileCard {
     const { signal } = this.#removed;
     this.hasFailed = false;
     fill(this.#summary, h("span.status", "Reading…"));
-    this.#options.show(reading);
+    if (!("assumption" in reading)) this.#options.show(reading);
     await this.#analysis.change(async (path) => {
       try {
         signal.throwIfAborted();
@@ -129,7 +129,7 @@ export class FileCard {
     const answers = isInvalid ? this.#options.answersTo(error.message) : [];
     if (this.file) {
       this.show(this.file);
-      this.#options.show(reading);
+      if (!("assumption" in reading)) this.#options.show(reading);
     } else {
       fill(this.#summary, answers.length ? "Waiting for your choice" : "Not read");
       fill(this.#body, isInvalid && this.#options.element);

@@ -2,8 +2,6 @@
 
 import { h } from "../lib/dom.js";
 
-const MARKS = { decimal: { ".": "point", ",": "comma" }, separator: { ",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space" } };
-
 // `flag` is what the server's messages call an option. `split` parts a field into several values.
 const OPTIONS = [
   { name: "date_order", label: "Date order", choices: { dmy: "Day first", mdy: "Month first", ymd: "Year first" } },
@@ -23,18 +21,6 @@ const OPTIONS = [
 
 const MENTION = new RegExp(`(${OPTIONS.map(({ flag }) => flag).join("|")})\\b(?: \\(\\w+= in Python\\))?`);
 const byFlag = (flag) => OPTIONS.find((option) => option.flag === flag);
-
-/** Options in the spelling of `read_table`, as the form and the routes spell them. */
-export function asReading(options) {
-  const spelled = (name, value) => {
-    if (name === "types") return Object.entries(value).map((pair) => pair.join("="));
-    if (name === "missing" || typeof value === "boolean") return value;
-    if (Array.isArray(value)) return name === "header" ? [...new Set(value)].join("-") : value.join(", ");
-    return MARKS[name]?.[value] ?? String(value);
-  };
-  const given = OPTIONS.filter(({ name }) => options[name] != null && options[name].length !== 0);
-  return Object.fromEntries(given.map(({ name }) => [name, spelled(name, options[name])]));
-}
 
 export class ReadingOptions {
   #form;

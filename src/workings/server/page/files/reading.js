@@ -4,7 +4,6 @@ import { tableTools } from "../answers/takeaway.js";
 import { table } from "../answers/values.js";
 import { folded, h, icon } from "../lib/dom.js";
 import { count, grouped, size } from "../lib/words.js";
-import { asReading } from "./options.js";
 
 const PREVIEW_ROWS = 6;
 const TYPES = ["text", "integer", "decimal", "date"];
@@ -44,7 +43,7 @@ function tableReading(read, { file, path, options, onRead, isNamed }) {
   const shown = columns.slice(0, first_rows[0]?.length);
   const isAssumed = (note) => assumptions.some(({ message }) => note.startsWith(message));
   const others = notes.filter((note) => !warnings.includes(note) && !isAssumed(note));
-  const assumed = (each) => [each.message, " ", otherWay(each, file.tables.length > 1, onRead)];
+  const assumed = (each) => [each.message, " ", otherWay(each, () => onRead({ table: name, assumption: assumptions.indexOf(each) }))];
   const [open, settled] = [false, true].map((wanted) => assumptions.filter((each) => each.settled === wanted));
   const isWarned = ({ message }) => warnings.some((text) => text.startsWith(message));
   const setType = (column, type) => {
@@ -72,11 +71,9 @@ function tableReading(read, { file, path, options, onRead, isNamed }) {
   ];
 }
 
-// The options of an assumption pick out its own table, so the file's other tables would go.
-function otherWay({ otherwise, options }, hasOtherTables, onRead) {
+function otherWay({ otherwise }, onclick) {
   const words = otherwise.replace(/,$/, "").replace(/^Read /, "").replace(/^./, (letter) => letter.toLowerCase());
-  return h("button.link", { type: "button", onclick: () => onRead(asReading(options)) },
-    `Read ${hasOtherTables ? "this table alone," : "it"} ${words}`);
+  return h("button.link", { type: "button", onclick }, `Read it ${words}`);
 }
 
 function typeList({ name, kind }, isChosen, onChoose) {

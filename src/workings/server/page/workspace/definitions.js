@@ -3,19 +3,18 @@
 import { listing } from "../answers/listing.js";
 import * as api from "../lib/api.js";
 import { action, announce, byId, fill, h, icon } from "../lib/dom.js";
-import { clicked, report } from "../lib/problems.js";
+import { Problem, clicked, report } from "../lib/problems.js";
 import { tellOtherTabs } from "./tabs.js";
 
-const [dialog, termList, approvedList] = ["definitions", "terms", "approved"].map(byId);
+const [dialog, termList, approvedList, textField] = ["definitions", "terms", "approved", "definitions-text"].map(byId);
 const answerOf = new WeakMap(); // the answer behind each Approve button
 let known = { terms: [], approved: [] };
 let opened = null; // the definitions as they were when the form was filled
 let approved = []; // those in the form
 
-const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
-const without = (items, unwanted) => items.filter((item) => !unwanted.some((each) => isSame(each, item)));
-const entriesFor = ({ question, program, editable }) => known.approved.filter((each) =>
-  each.question.trim() === question.trim() && [program, editable.code].some((code) => code.trim() === each.program.trim()));
+// A follow-up is approved together with the earlier programs that it needs.
+const entryFor = ({ question, program }) =>
+  known.approved.find((each) => each.question === question.trim() && each.program.trim().endsWith(program.trim()));
 
 export async function loadDefinitions() {
   take(await api.get("definitions"));
@@ -28,11 +27,10 @@ export function markApproved() {
 /** A button that approves an answer, and takes that back. */
 export function approveButton(answer, path) {
   const button = action("check", "Approve", "", clicked(async () => {
-    const entries = entriesFor(answer);
-    if (entries.length) await save({ terms: [], approved: entries }, { terms: [], approved: [] });
-    else take(await api.post(`${path}/approve`));
+    const entry = entryFor(answer);
+    take(await (entry ? api.post("definitions", { withdraw: entry.question }) : api.post(`${path}/approve`)));
     tellOtherTabs();
-    announce(entries.length ? "No longer approved." : "Approved. The model will be shown it for questions like this one.");
+    announce(entry ? "No longer approved." : "Approved. The model will be shown it for questions like this one.");
   }));
   button.classList.add("approve");
   button.title = "Show the model this program for questions like this one";
@@ -47,22 +45,30 @@ function take(definitions) {
 }
 
 function mark(button) {
-  const isApproved = entriesFor(answerOf.get(button)).length > 0;
+  const isApproved = Boolean(entryFor(answerOf.get(button)));
   button.ariaPressed = String(isApproved);
   button.ariaLabel = isApproved ? "Approved" : "Approve";
   fill(button.lastChild, button.ariaLabel);
 }
 
-// Only what differs between `before` and `after` is changed, so that another tab's work is kept.
-async function save(before, after) {
-  const latest = await api.get("definitions");
-  const merged = (key) => {
-    if (isSame(latest[key], before[key])) return after[key];
-    const [gone, added] = [without(before[key], after[key]), without(after[key], before[key])];
-    const isRedefined = ({ name }) => name && added.some((each) => each.name === name);
-    return [...without(latest[key], gone).filter((each) => !isRedefined(each)), ...added];
-  };
-  take(await api.post("definitions", { revision: latest.revision, terms: merged("terms"), approved: merged("approved") }));
+/** A request for each thing that was changed in the form, so that another tab's work is kept. */
+function changes() {
+  if (textField.value !== opened.text.replaceAll("\r\n", "\n")) return [{ text: textField.value, revision: opened.revision }];
+  const terms = typedTerms();
+  const isTyped = (name) => terms.some((each) => each.name.toLowerCase() === name.toLowerCase());
+  const isNew = ({ name, meaning }) => !opened.terms.some((each) => each.name === name && each.meaning === meaning);
+  return [
+    ...terms.filter(isNew).map(({ name, meaning }) => ({ term: name, meaning })),
+    ...opened.terms.filter(({ name }) => !isTyped(name)).map(({ name }) => ({ term: name, meaning: null })),
+    ...opened.approved.filter((each) => !approved.includes(each)).map(({ question }) => ({ withdraw: question })),
+  ];
+}
+
+async function save() {
+  const names = typedTerms().map(({ name }) => name.toLowerCase());
+  const twice = names.find((name, place) => names.indexOf(name) !== place);
+  if (twice) throw new Problem("invalid_request", `The term “${twice}” is there twice. Keep one.`);
+  for (const change of changes()) take(await api.post("definitions", change));
   tellOtherTabs();
 }
 
@@ -98,16 +104,33 @@ const typedTerms = () =>
 
 // Escape keeps what was typed for the next opening. Only Cancel and Save end the edit.
 byId("open-definitions").addEventListener("click", clicked(async () => {
-  const hasDraft = opened && !(isSame(typedTerms(), opened.terms) && isSame(approved, opened.approved));
-  if (!hasDraft) {
+  if (!opened || !changes().length) {
     await loadDefinitions();
-    opened = known;
-    ({ approved } = known);
-    fill(termList, known.terms.length ? known.terms.map(termRow) : termRow());
-    fill(approvedList, approved.map(approvedRow));
+    fillForm();
+    showAsText(false);
   }
   fill(dialog.querySelector(".trouble"));
   dialog.showModal();
+}));
+
+function fillForm() {
+  opened = known;
+  ({ approved } = known);
+  fill(termList, known.terms.length ? known.terms.map(termRow) : termRow());
+  fill(approvedList, approved.map(approvedRow));
+  textField.value = known.text;
+}
+
+function showAsText(isText) {
+  [byId("as-fields").hidden, byId("as-text").hidden, byId("edit-as-text").hidden] = [isText, !isText, isText];
+}
+
+// What was typed in the fields is saved first, so that the text has it.
+byId("edit-as-text").addEventListener("click", clicked(async () => {
+  await save();
+  fillForm();
+  showAsText(true);
+  textField.focus();
 }));
 
 function close() {
@@ -119,7 +142,7 @@ byId("add-term").addEventListener("click", () => termList.appendChild(termRow())
 byId("cancel-definitions").addEventListener("click", close);
 dialog.querySelector("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  save(opened, { terms: typedTerms(), approved }).then(() => {
+  save().then(() => {
     close();
     announce("The definitions are saved.");
   }, report);
