@@ -58,10 +58,11 @@ def visit(serve, browser):
     """Opens a server's page, which may call no other origin and log no error.
 
     The browser itself logs each refused request, so a test names those that it `provokes`.
+    A page that is opened `beside` another is a tab of the same browser.
     """
     contexts, trouble = [], []
 
-    def open_page(server, *, provokes=(), **options):
+    def open_page(server, *, provokes=(), address="", beside=None, **options):
         def on_console(message):
             is_refusal = message.text.startswith("Failed to load resource")
             if not (is_refusal and any(str(mark) in message.text for mark in provokes)):
@@ -71,13 +72,13 @@ def visit(serve, browser):
             if not request.url.removeprefix("blob:").startswith(f"{server.url}/"):
                 trouble.append(request.url)
 
-        contexts.append(context := browser.new_context(**options))
+        contexts.append(context := beside.context if beside else browser.new_context(**options))
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.on("console", on_console)
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("request", on_request)
-        page.goto(server.url)
+        page.goto(f"{server.url}/{address}")
         return page
 
     yield open_page
@@ -107,6 +108,20 @@ def add_file(page, name, content):
         button(page, "Add a file").click()
     chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
     return page.locator(".file").last
+
+
+def drop(page, name, text, **place):
+    dragged = page.evaluate_handle(
+        """([name, text]) => {
+            const dragged = new DataTransfer();
+            dragged.items.add(new File([text], name));
+            return dragged;
+        }""",
+        [name, text],
+    )
+    page.dispatch_event("main", "dragenter", {"dataTransfer": dragged})
+    expect(page.locator("#drop")).to_be_visible()
+    page.dispatch_event("main", "drop", {"dataTransfer": dragged, **place})
 
 
 def downloaded(page, control):
@@ -212,17 +227,7 @@ def test_a_running_program_is_stopped_and_the_conversation_goes_on(serve, visit)
 
 def test_a_dropped_file_that_is_ambiguous_holds_the_question_until_it_is_settled(serve, visit):
     page = visit(serve(fenced("answer = orders.day.max().date()")), provokes=[400])
-    dragged = page.evaluate_handle(
-        """(text) => {
-            const dragged = new DataTransfer();
-            dragged.items.add(new File([text], "orders.csv"));
-            return dragged;
-        }""",
-        "day,code\n01/02/2026,7\n03/04/2026,8\n",
-    )
-    page.dispatch_event("main", "dragenter", {"dataTransfer": dragged})
-    expect(page.locator("#drop")).to_be_visible()
-    page.dispatch_event("main", "drop", {"dataTransfer": dragged})
+    drop(page, "orders.csv", "day,code\n01/02/2026,7\n03/04/2026,8\n")
     file = page.locator(".file")
     expect(file.get_by_role("alert")).to_contain_text("Say which with Date order.")
     turn = ask(page, "When was the last order?")
@@ -236,8 +241,8 @@ def test_a_dropped_file_that_is_ambiguous_holds_the_question_until_it_is_settled
     file.get_by_label("Column types").fill("code=text")
     button(file, "Read again").click()
     expect(file.get_by_role("columnheader", name="code text")).to_be_visible()
+    expect(page.locator(".turn")).to_contain_text("Out of date.")
     turn = ask(page, "When was the last order?")
-    expect(turn).to_contain_text("The model does not see the questions above.")
     expect(turn.locator(".figure")).to_have_text("2026-03-04")
 
 
@@ -290,7 +295,7 @@ def test_a_server_that_votes_shows_each_solution_and_their_agreement(serve, visi
     turn = ask(page, "What is 6 times 7?")
     expect(turn.locator(".badge").last).to_contain_text("Agreed")
     expect(turn.locator("summary").first).to_have_text(re.compile(r"Solution \d\s*42"))
-    expect(page.get_by_placeholder("Ask a question")).to_be_visible()
+    expect(page.get_by_placeholder("Ask a follow-up")).to_be_visible()
 
 
 def test_the_token_is_asked_for_until_it_is_right_and_outlasts_a_reload(serve, visit):
@@ -325,18 +330,15 @@ def test_an_outage_and_a_file_that_is_too_large_are_named(serve, visit):
 def test_after_expiry_the_page_says_so_and_sends_its_files_again(serve, visit):
     server = serve(fenced("answer = t.n.sum()"))
     page = visit(server, provokes=[404])
-    made = []
-    page.on("response", lambda reply: reply.status == 201 and made.append(reply))
     add_file(page, "t.csv", b"n\n20\n22\n")
     turn = ask(page, "What is the sum of n?")
-    with page.expect_request("**/v1/records/*") as record:
+    with page.expect_request("**/record") as record:
         downloaded(page, button(turn, "Download the record"))
     # To a client, what was deleted is as what has expired.
-    for address in (record.value.url, *(f"{each.url}/{each.json()['id']}" for each in made)):
-        assert server.http.delete(address).status_code == 204
+    assert server.http.delete(record.value.url.partition("/answers/")[0]).status_code == 204
 
     button(turn, "Download the record").click()
-    expect(turn.get_by_role("alert")).to_contain_text("This has expired")
+    expect(page.get_by_role("alert")).to_contain_text("That is no longer there")
     turn = ask(page, "What is the sum of n, again?")
     expect(turn.get_by_role("alert")).to_contain_text("This conversation has expired")
     button(turn, "Try again").click()
