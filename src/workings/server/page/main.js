@@ -31,6 +31,7 @@ function show(next) {
   arrange(byId("turns"), next.element);
   arrange(byId("banner"), next.banner);
   fill(byId("trouble"));
+  sheet.ariaBusy = null;
   markApproved();
   drawFrame();
   scrollTo(0, 0);
@@ -40,10 +41,11 @@ function show(next) {
 async function followAddress() {
   const id = (isStored && location.hash.slice(1)) || null;
   if (id !== analysis.id) show((id && find(id)) || newAnalysis(id));
-  if (!id) return;
+  if (!id || analysis.isBusy) return;
   const opening = analysis;
   sheet.ariaBusy = "true";
   await opening.refresh().catch(report);
+  if (opening !== analysis) return;
   sheet.ariaBusy = null;
   opening.files.fold();
   composer.focus();
@@ -116,7 +118,11 @@ composer.listen({
   onStop: () => analysis.stop(),
 });
 library.listen({
-  onRenamed: (id) => find(id)?.refresh().then(() => library.showRecent()) ?? library.showRecent(),
+  onRenamed(id, name) {
+    if (find(id)) find(id).name = name;
+    drawFrame();
+    if (analysis.isEmpty) library.showRecent().catch(ignore);
+  },
   beforeDeleting: (id) => find(id)?.stop(),
   onDeleted: (id) => (find(id) === analysis ? forget(analysis) : library.showRecent().catch(ignore)),
 });

@@ -78,8 +78,7 @@ export class Analysis {
     return this.exclusively(async (signal) => {
       const turn = given ?? this.#newTurn(body.question);
       const onRetry = () => {
-        const isKnown = turn.number !== null && body.in_place_of;
-        if (isKnown) this.ask(body, turn);
+        if (turn.number !== null) this.ask(body, turn);
         else if (this.ask({ ...body, in_place_of: undefined })) this.#discard(turn);
         composer.focus();
       };
@@ -92,8 +91,9 @@ export class Analysis {
       const { answer, error } = await turn.watch(work, { activity: "Waiting for the model", excuse, title: "Program", onRetry });
       stopFollowing?.(turn.lastCard);
       if (answer && asksBack(answer)) composer.offerFocus(turn.element.querySelector(".reply input"));
-      const wasRefused = !given && ["invalid_request", "too_large"].includes(error?.type);
-      if (wasRefused && this.element.isConnected && composer.giveBack(body.question)) {
+      const wasRefused = !given && this.element.isConnected && ["invalid_request", "too_large"].includes(error?.type);
+      const wasDeleted = error?.type === "not_found" && !this.id;
+      if ((wasRefused || wasDeleted) && composer.giveBack(body.question)) {
         this.#discard(turn);
         report(error);
       }

@@ -14,7 +14,7 @@ let listeners;
 
 const pathOf = (id) => `analyses/${encodeURIComponent(id)}`;
 
-/** `onRenamed(id)`, `beforeDeleting(id)` and `onDeleted(id)` are told of what is done here. */
+/** `onRenamed(id, name)`, `beforeDeleting(id)` and `onDeleted(id)` are told of what is done here. */
 export function listen(given) {
   listeners = given;
   byId("open-library").addEventListener("click", () => {
@@ -33,7 +33,7 @@ export function listen(given) {
 export async function rename(id, name) {
   await api.post(pathOf(id), { name });
   tellOtherTabs();
-  await listeners.onRenamed(id);
+  listeners.onRenamed(id, name);
   announce(`Renamed to ${name}.`);
 }
 
