@@ -73,7 +73,7 @@ function startAfresh() {
 function drawFrame() {
   const { id, name, answers, files: { names: [first, ...others] } } = analysis;
   const opening = first ? `Ask about ${others.length ? "these files" : first}` : "Ask a question";
-  const followUp = analysis.awaitsReply ? "Reply to the question above" : "Ask a follow-up";
+  const followUp = analysis.awaitsReply ? "Ask something else" : "Ask a follow-up";
   composer.invite(answers.length ? followUp : opening);
   composer.showBusy(analysis.isBusy);
   const isNamed = isStored && id && name;

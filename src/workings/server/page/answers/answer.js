@@ -17,7 +17,7 @@ const LEVELS = {
   agreed: { label: "Agreed", tone: "good", symbol: "check" },
   checked: { label: "Checked", tone: "good", symbol: "check" },
 };
-const TITLES = { asked: "Answer", edited: "New answer", alternative: "New answer", rerun: "Answer, run again" };
+const TITLES = { asked: "Answer", edited: "New answer", alternative: "New answer", rerun: "Answer" };
 
 export const asksBack = ({ failure }) => failure === "needs_clarification";
 export const hasStopped = ({ failure }) => failure === "changed_input";
@@ -127,7 +127,7 @@ function rerunNotes({ changes, notes }) {
 }
 
 function replyForm(onReply) {
-  const field = h("input", { "aria-label": "Your reply", placeholder: "Your reply", autocomplete: "off", required: true });
+  const field = h("input", { "aria-label": "Your reply", placeholder: "Reply to the question above", autocomplete: "off", required: true });
   const onsubmit = (event) => {
     event.preventDefault();
     if (field.value.trim()) onReply(field.value.trim());

@@ -128,7 +128,7 @@ export class Turn {
   #exchange(answer) {
     return h("dl.exchange",
       h("dt", "Asked back"), h("dd", this.#previous(answer).error),
-      h("dt", "You replied"), h("dd", answer.reply ?? answer.question));
+      h("dt", "You replied"), h("dd", answer.reply));
   }
 
   #history(versions) {

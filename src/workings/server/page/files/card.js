@@ -33,9 +33,9 @@ export class FileCard {
   }
 
   /** `replaces` is a file's id, or "match" to have the server find the one that this follows. */
-  send(local, replaces) {
+  send(local, { name, replaces }) {
     [this.#local, this.#replaces] = [local, replaces];
-    this.#setName(local.name);
+    this.#setName(name);
     this.read({});
   }
 
@@ -68,6 +68,10 @@ export class FileCard {
   /** Whether it is next month's file, for which the answers are to be run again. */
   get isSuccessor() {
     return this.#replaces === "match";
+  }
+
+  tellOfReplacing(name) {
+    this.#body.prepend(h("p.remark", icon("swap"), h("span", `It took the place of ${name === this.name ? "the earlier file" : name}.`)));
   }
 
   settle() {
@@ -118,7 +122,7 @@ export class FileCard {
     await file.slice(0, 1).arrayBuffer().catch(() => {
       throw new Problem("unread", "It is a folder, or it has changed since it was added. Add the file again.");
     });
-    return api.upload(`${path}/files`, { ...reading, replaces: this.#replaces, file }, this.#removed.signal);
+    return api.upload(`${path}/files`, { ...reading, replaces: this.#replaces, file: new File([file], this.name) }, this.#removed.signal);
   }
 
   // A file that was read before stays in the analysis as it was.

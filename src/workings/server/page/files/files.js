@@ -26,7 +26,7 @@ export class Files {
       // Two months' exports often have one name. Only a file that could not be read gives way.
       for (const card of this.#cards) if (card.name === file.name && card.hasFailed && !card.file) this.#discard(card);
       const card = this.#newCard();
-      card.send(file, replaces);
+      card.send(file, { name: replaces ? file.name : this.#freeName(file.name), replaces });
       this.#analysis.onChange();
       card.element.scrollIntoView({ block: "nearest" });
     }
@@ -35,7 +35,15 @@ export class Files {
   /** Show the server's list, and keep the files that it has not taken yet. */
   show(files) {
     const known = new Map([...this.#cards].filter(({ file }) => file).map((card) => [card.file.id, card]));
-    for (const [id, card] of known) if (!files.some((file) => file.id === id)) this.#discard(card);
+    for (const [id, card] of known) {
+      if (files.some((file) => file.id === id)) continue;
+      const successor = [...known.values()].find(({ file }) => file.replaces === id);
+      if (successor) {
+        card.element.after(successor.element);
+        successor.tellOfReplacing(card.name);
+      }
+      this.#discard(card);
+    }
     for (const file of files) if (!known.has(file.id)) this.#newCard().show(file);
   }
 
@@ -53,6 +61,12 @@ export class Files {
   requireRead() {
     const unread = [...this.#cards].filter(({ file, hasFailed }) => !file && hasFailed).map(({ name }) => name);
     if (unread.length) throw new Problem("unread", `Settle how to read ${listed(unread)}, or remove it. Then try again.`);
+  }
+
+  #freeName(wanted) {
+    let name = wanted;
+    for (let number = 2; this.names.includes(name); number++) name = wanted.replace(/(\.[^.]*)?$/, `_${number}$1`);
+    return name;
   }
 
   #newCard() {

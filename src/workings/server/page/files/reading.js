@@ -53,6 +53,7 @@ function tableReading(read, { file, path, options, onRead, isNamed }) {
   const isChosen = ({ name: column, kind }) => file.reading.types?.includes(`${column}=${kind}`);
   return [
     isNamed && h("p", h("strong", name), `: ${summary}`),
+    !isNamed && !file.name.startsWith(`${name}.`) && h("p.quiet", "Programs call it ", h("code", name), "."),
     warnings.filter((text) => !isAssumed(text)).map((text) => warning(options.linked(text))),
     open.map((each) => (isWarned(each) ? warning(assumed(each)) : h("p.remark", icon("info"), h("span", assumed(each))))),
     table({

@@ -14,7 +14,7 @@ let approved = []; // those in the form
 
 // A follow-up is approved together with the earlier programs that it needs.
 const entryFor = ({ question, program }) =>
-  known.approved.find((each) => each.question === question.trim() && each.program.trim().endsWith(program.trim()));
+  known.approved.find((each) => each.question.startsWith(question.trim()) && each.program.trim().endsWith(program.trim()));
 
 export async function loadDefinitions() {
   take(await api.get("definitions"));
@@ -78,8 +78,8 @@ function termRow({ name = "", meaning = "" } = {}) {
     byId("add-term").focus();
   };
   const row = h("li",
-    h("input", { "aria-label": "Term", placeholder: "net revenue", value: name, autocomplete: "off" }),
-    h("textarea", { "aria-label": "Meaning", placeholder: "Paid invoices, less refunds and before tax", rows: 2 }),
+    h("input", { "aria-label": "Term", placeholder: "A term", value: name, autocomplete: "off" }),
+    h("textarea", { "aria-label": "Meaning", placeholder: "What it means", rows: 2 }),
     h("button.bare", { type: "button", "aria-label": "Remove this term", onclick }, icon("close")));
   row.children[1].value = meaning;
   return row;

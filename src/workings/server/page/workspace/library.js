@@ -25,6 +25,7 @@ export function listen(given) {
   });
   byId("close-library").addEventListener("click", () => dialog.close());
   dialog.addEventListener("click", ({ target }) => (target === dialog || target.closest("a")) && dialog.close());
+  addEventListener("hashchange", () => dialog.close());
   search.addEventListener("input", () => showList());
   dialog.addEventListener("keydown", moveAmongLinks);
   more.addEventListener("click", () => showList(list.children.length));
