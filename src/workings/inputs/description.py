@@ -14,6 +14,7 @@ from workings.inputs.databases.database import ENGINE_NAMES, Database
 from workings.inputs.databases.schema import Column, Relation, sql_name
 from workings.inputs.documents.search import Excerpt
 from workings.inputs.json_keys import Withheld, withheld_names
+from workings.inputs.prelude.builder import alias_of
 from workings.inputs.tables import InputTable
 
 # In characters, for each of the three kinds of input.
@@ -44,15 +45,19 @@ def describe(
     language: str,
     *,
     values: bool,
+    further: Sequence[Database] = (),
 ) -> str:
     """Describe the data for a program in this language. Without `values`, quote no cell."""
     withheld = {each: Withheld() if values else withheld_names(each, tables) for each in tables}
+    files = {n: each for n, each in files.items() if all(n != d.input.name for d in further)}
+    databases = [*filter(None, [database]), *further]
     parts = [
         *_tables(withheld, values),
-        _database(database, values) if database else "",
+        *(_database(each, values, _ROOM_FOR_SCHEMA // len(databases)) for each in databases),
         _files(files, values) if files else "",
     ]
-    access = [*_access(withheld, database, language), *([] if values else [_HIDDEN])]
+    access = _access(withheld, next(iter(databases), None), language)
+    access += _access_to_several(databases, language) + ([] if values else [_HIDDEN])
     return "\n".join(filter(None, (*parts, " ".join(access)))) if any(parts) else ""
 
 
@@ -87,6 +92,17 @@ def _access(
             if language == "python"
             else f"Only SQL and Python can read {queried}."
         )
+    return lines
+
+
+def _access_to_several(databases: Sequence[Database], language: str) -> list[str]:
+    lines = []
+    for each in databases[1:]:
+        alias, engine = alias_of(each.input.name), ENGINE_NAMES[each.engine]
+        if each.engine == databases[0].engine:
+            lines.append(f"The same SQL can read and join the tables of {alias}, named as shown.")
+        elif language == "python":
+            lines.append(f"`query(sql, database={alias!r})` runs {engine} SQL on {alias}.")
     return lines
 
 
@@ -129,23 +145,23 @@ def _quoting_only(notes: Sequence[str], names: set[str]) -> tuple[str, ...]:
     )
 
 
-def _database(database: Database, values: bool) -> str:
+def _database(database: Database, values: bool, room: int) -> str:
     for most in (12, 4, 0) if values else (0,):  # give up values before giving up a table
-        lines = [_relation(each, database.engine, most) for each in database.relations]
-        if sum(map(len, lines)) <= _ROOM_FOR_SCHEMA:
+        lines = [_relation(each, database.engine, most, room) for each in database.relations]
+        if sum(map(len, lines)) <= room:
             break
-    shown = _fitting(lines, _ROOM_FOR_SCHEMA)
+    shown = _fitting(lines, room)
     if others := [inert(each.name) for each in database.relations[len(shown) :]]:
-        names = ", ".join(_fitting(others, _ROOM_FOR_SCHEMA // 4))
+        names = ", ".join(_fitting(others, room // 4))
         shown.append(f"{len(others):,} more tables, among them: {names}")
     opening = f"A {ENGINE_NAMES[database.engine]} database. {_FRAMED.format('database')}"
     return "\n".join([opening, "<data>", *shown, "</data>"])
 
 
-def _relation(relation: Relation, engine: str, most: int) -> str:
+def _relation(relation: Relation, engine: str, most: int, room: int) -> str:
     size = "" if relation.rows is None else f", {relation.rows:,} row{'s' * (relation.rows != 1)}"
     columns = [inert(_column(column, engine, most)) for column in relation.columns]
-    shown = _fitting(columns, _ROOM_FOR_SCHEMA // 2)
+    shown = _fitting(columns, room // 2)
     more = [f"… and {len(columns) - len(shown):,} more columns"] * (len(shown) < len(columns))
     return "\n".join([f"Table {inert(relation.name)}{size}:", *shown, *more])
 

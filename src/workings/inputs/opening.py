@@ -5,19 +5,27 @@ import logging
 import os
 import unicodedata
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from workings.core.answers import Input
+from workings.core.answers import Input, InputDetails
 from workings.core.errors import UsageError
 from workings.inputs.contents import VERSION, free_name, sha256_of, size_of, source_of
-from workings.inputs.databases.database import open_database, recorded_database
+from workings.inputs.databases.database import (
+    Database,
+    file_engine,
+    open_database,
+    open_further,
+    recorded_database,
+)
 from workings.inputs.definitions.file import read_definitions
 from workings.inputs.documents.reading import Document, read_document
-from workings.inputs.prelude.builder import GIVEN_NAMES
+from workings.inputs.prelude.builder import GIVEN_NAMES, alias_of
 from workings.inputs.sources import Sources
 from workings.inputs.tables import open_table
 from workings.sandbox import Sandbox, check_files, shared_sandbox
 
+_MOST_DATABASES = 10  # as many as SQLite attaches
 log = logging.getLogger("workings")
 
 
@@ -71,9 +79,13 @@ def open_sources(
     ]
     for name in {*found, *read}.intersection(ours):
         raise UsageError(f"The name {name} is needed for another input. Rename that file.")
+    further = _further_databases(found, database, sandbox)
     inputs = [
         *(each.input for each in loaded),
-        *(_file_input(name, files[name], content) for name, content in found.items()),
+        *(
+            _file_input(name, files[name], content, further.get(name))
+            for name, content in found.items()
+        ),
         *(_document_input(name, document) for name, document in read.items()),
         *([database.input] if database else []),
     ]
@@ -83,6 +95,7 @@ def open_sources(
         files=found,
         documents=read,
         database=database,
+        further_databases=tuple(further.values()),
         definitions=defined,
     )
 
@@ -129,13 +142,32 @@ def _documents(given: Any) -> dict[str, Document]:
     return documents
 
 
-def _file_input(name: str, given: Any, content: Any) -> Input:
+def _further_databases(
+    files: Mapping[str, Any], database: Database | None, sandbox: Sandbox | None
+) -> dict[str, Database]:
+    """Where there are several databases, those that came as files, with their schemas."""
+    paths = {name: each for name, each in files.items() if isinstance(each, Path)}
+    paths = {name: path for name, path in paths.items() if file_engine(path)}
+    if len(paths) + bool(database) < 2:
+        return {}
+    if len(paths) + bool(database) > _MOST_DATABASES:
+        raise UsageError(f"At most {_MOST_DATABASES} databases can be used together. Give fewer.")
+    aliases = ["db"] * bool(database) + [alias_of(name).lower() for name in paths]
+    for name in (name for name in paths if aliases.count(alias_of(name).lower()) > 1):
+        raise UsageError(f"Two databases would be called {alias_of(name)} in SQL. Rename {name}.")
+    sandbox = sandbox or shared_sandbox()
+    return {name: open_further(name, path, sandbox) for name, path in paths.items()}
+
+
+def _file_input(name: str, given: Any, content: Any, database: Database | None) -> Input:
+    details: InputDetails = {"version": VERSION, "bytes": size_of(content)}
     return Input(
         name=name,
         kind="file",
         source=source_of(given),
         sha256=sha256_of(content),
-        details={"version": VERSION, "bytes": size_of(content)},
+        notes=database.input.notes if database else (),
+        details=details | database.input.details if database else details,
     )
 
 

@@ -40,6 +40,7 @@ class Sources:
 
     Attributes:
         inputs: What a record keeps of them.
+        further_databases: Those of the files that are databases, if there are several in all.
         excerpts: What the model is shown of the documents. `for_question` chooses that.
         evidence: The same, in words for the user.
     """
@@ -49,6 +50,7 @@ class Sources:
     files: Mapping[str, Path | bytes] = field(default_factory=dict, repr=False)
     documents: Mapping[str, Document] = field(default_factory=dict, repr=False)
     database: Database | None = None
+    further_databases: tuple[Database, ...] = ()
     definitions: Definitions | None = field(default=None, repr=False)
     excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)
     evidence: tuple[str, ...] = ()
@@ -63,16 +65,25 @@ class Sources:
     @property
     def names(self) -> tuple[str, ...]:
         """The variables through which a program finds the data."""
-        return (*self._frames, *(["query"] if self._engine else []))
+        return (*self._frames, *(["query"] if self._engine or self.further_databases else []))
 
     def family(self, language: str) -> str | None:
         """The family of prompts that suits this data, if one does."""
+        engines = {each.engine for each in (self.database, *self.further_databases) if each}
+        if language == "sql" and len(engines) > 1:
+            raise UsageError("One query can't read databases of two engines. Use Python for these.")
         if language == "sql" and self.names:
             return "tables_sql"
         if language == "python" and self.inputs:
             has_text = any(each.numbers for each in self.excerpts) and not self.files
             without_tables = "documents" if has_text else "files"
-            return "query" if self._engine else "tables" if self.tables else without_tables
+            return (
+                "query"
+                if self._engine or self.further_databases
+                else "tables"
+                if self.tables
+                else without_tables
+            )
         return None
 
     @property
@@ -83,9 +94,10 @@ class Sources:
     @property
     def working_files(self) -> dict[str, Path | bytes]:
         """All that a program finds in its working folder."""
-        files = {**self.files, **{n: d.path for n, d in self.documents.items() if not d.member}}
-        for part in (*self.tables, self.database):
+        files: dict[str, Path | bytes] = {}
+        for part in (self.database, *self.tables):  # SQL looks in the first database first
             files.update(part.files if part else {})
+        files |= {**self.files, **{n: d.path for n, d in self.documents.items() if not d.member}}
         return files
 
     def for_question(self, question: str, *, context_tokens: int, hide_values: bool) -> "Sources":
@@ -130,7 +142,12 @@ class Sources:
     def _described(self, language: str, hide_values: bool) -> str:
         if (language, hide_values) not in self._descriptions:
             self._descriptions[language, hide_values] = description.describe(
-                self.tables, self.files, self.database, language, values=not hide_values
+                self.tables,
+                self.files,
+                self.database,
+                language,
+                values=not hide_values,
+                further=self.further_databases,
             )
         return self._descriptions[language, hide_values]
 
@@ -241,7 +258,8 @@ class Sources:
 
     @property
     def _relations(self) -> tuple[Relation, ...]:
-        return self.database.relations if self.database else ()
+        databases = filter(None, (self.database, *self.further_databases))
+        return tuple(relation for each in databases for relation in each.relations)
 
     @property
     def _withheld_names(self) -> set[str]:

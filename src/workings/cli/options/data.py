@@ -37,6 +37,8 @@ def _report(named: Named) -> None:
         say(f"{source} as `{named.name}`: {named.given.summary}", style="dim")
     elif named.argument == "documents":
         say(f"{source} as the document {named.name}: {named.given.summary}", style="dim")
+    elif named.argument == "files" and named.origin.kind == "database":
+        say(f"{source} as the database {named.name}, read-only", style="dim")
     elif named.argument == "files" and named.origin.kind != "document":
         say(f"{source} as the file {named.name}, read-only", style="dim")
     for warning in getattr(named.given, "warnings", named.origin.warnings):

@@ -138,7 +138,8 @@ class _SQLite:
         # Tables go in a database in memory, so then every file is attached beside it.
         main = "file::memory:" if frames else first
         self._connection = sqlite3.connect(main, uri=True, isolation_level=None)
-        for name, address in list(zip(databases, [first, *others], strict=True))[not frames :]:
+        named = list(zip(databases, [first, *others], strict=True))
+        for name, address in named if frames or others else []:
             self._connection.execute(f"ATTACH ? AS {_alias(name)}", [address])
         for name, frame in frames.items():
             frame.to_sql(name, self._connection, index=False)

@@ -15,8 +15,8 @@ from workings.core.text import excerpt
 from workings.core.values import is_frame
 from workings.inputs.contents import VERSION, sha256_of, start_of
 from workings.inputs.databases.postgres import Server, is_postgres_url
-from workings.inputs.databases.schema import QueryError, Relation, read_schema
-from workings.inputs.prelude.builder import DATABASE_FILES
+from workings.inputs.databases.schema import QueryError, Relation, read_schema, sql_name
+from workings.inputs.prelude.builder import DATABASE_FILES, alias_of
 from workings.sandbox import Sandbox, settled
 
 ENGINE_NAMES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgresql": "PostgreSQL"}
@@ -60,6 +60,20 @@ def open_database(given: Any, sandbox: Sandbox) -> Database:
             f"That is not a database that Workings can open. {_TAKES}"
         )  # may be secret
     return _open_file(Path(text).expanduser(), sandbox)
+
+
+def open_further(name: str, path: Path, sandbox: Sandbox) -> Database:
+    """One of several databases. It stays a file, and its tables are named as `ALIAS.table`."""
+    opened, alias = _open_file(path, sandbox), alias_of(name)
+    prefix = sql_name(alias, opened.engine)
+    relations = tuple(
+        dataclasses.replace(each, name=f"{prefix}.{each.name.removeprefix('db.')}")
+        for each in opened.relations
+    )
+    record = _input(opened.engine, path.name, "", relations)
+    return Database(
+        input=dataclasses.replace(record, name=name), engine=opened.engine, relations=relations
+    )
 
 
 def recorded_database(inputs: Sequence[Input]) -> Database | None:

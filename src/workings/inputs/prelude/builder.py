@@ -1,6 +1,7 @@
 """The code that runs ahead of a program. It follows from the inputs alone, so an export has it."""
 
 import functools
+import os
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -24,9 +25,9 @@ def prelude(inputs: Sequence[Input], language: str) -> str:
     if language == "sql":
         views = [*_views_in_place(inputs), *_decimal_views(inputs)]
         return "".join(f"{view};\n" for view in views)
-    if language != "python" or all(each.kind == "file" for each in inputs):
-        return ""
     query = _query(inputs)
+    if language != "python" or not (query or any(each.kind != "file" for each in inputs)):
+        return ""
     return "\n\n".join(
         [
             prelude_source("money"),
@@ -85,21 +86,48 @@ def with_prelude_inlined(source: str) -> str:
     return _GUEST_IMPORT.sub(inlined, source)
 
 
+def alias_of(file_name: str) -> str:
+    """The name under which SQL finds a database file, as in `guest/languages/sql.py`."""
+    stem = re.sub(r"\W", "_", os.path.splitext(file_name)[0])
+    return f"{stem}_" if stem.lower() in ("main", "temp", "memory", "system") else stem
+
+
 def quoted_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
 def _query(inputs: Sequence[Input]) -> str:
-    engine = engine_of(inputs)
+    """Databases of one engine share a connection. Those of another are asked by their name."""
+    further: dict[str, dict[str, str]] = {}
+    for each in inputs:
+        if each.kind == "file" and (kind := each.details.get("engine")):
+            further.setdefault(kind, {})[alias_of(each.name)] = each.name
+    engine = engine_of(inputs) or next(iter(further), None)
+    if engine is None:
+        return ""
+    own = _connection(engine, inputs, further.pop(engine, {}))
+    others = (
+        f"({list(files)!r}, {_connection(kind, (), files)})" for kind, files in further.items()
+    )
+    return f"_by_database({own}, [{', '.join(others)}])" if further else own
+
+
+def _connection(engine: str, inputs: Sequence[Input], further: Mapping[str, str]) -> str:
     if engine == "postgresql":
         return f"_postgres_query({POSTGRES_TOOL})"
+    has_own = any(each.kind == "database" for each in inputs)
+    files = ({"db": DATABASE_FILES[engine]} if has_own else {}) | dict(further)
     if engine == "sqlite":
-        return f"_sqlite_query({DATABASE_FILES[engine]!r})"
-    statements = _views_in_place(inputs)
-    if any(each.kind == "database" for each in inputs):
-        attach = f"ATTACH '{DATABASE_FILES['duckdb']}' AS db (READ_ONLY)"
-        statements += [attach, "SET search_path = 'memory.main,db.main'"]
-    return f"_duckdb_query({statements!r})" if engine else ""
+        attached = f", {files!r}" * bool(further)
+        return f"_sqlite_query({next(iter(files.values()))!r}{attached})"
+    statements, aliases = _views_in_place(inputs), []
+    for alias, name in files.items():
+        aliases.append(alias if name == DATABASE_FILES[engine] else quoted_name(alias))
+        path = name.replace("'", "''")
+        statements.append(f"ATTACH '{path}' AS {aliases[-1]} (READ_ONLY)")
+    if aliases:
+        statements.append(f"SET search_path = 'memory.main,{'.main,'.join(aliases)}.main'")
+    return f"_duckdb_query({statements!r})"
 
 
 def _views_in_place(inputs: Sequence[Input]) -> list[str]:

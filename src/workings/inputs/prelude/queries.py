@@ -9,10 +9,23 @@ from workings.guest.sql.duckdb_rows import fetch_rows as _fetch_rows
 from workings.guest.sql.sqlite_quotes import check_quotes as _check_quotes
 
 
-def _sqlite_query(path: str) -> Any:
-    import sqlite3
+def _by_database(own: Any, others: list[tuple[list[str], Any]]) -> Any:
+    named = {name: each for names, each in others for name in names}
 
-    connection = sqlite3.connect(f"file:{path}?mode=ro&immutable=1", uri=True)
+    def query(*arguments: Any, database: str = "", **more: Any) -> Any:
+        return named.get(database, own)(*arguments, **more)
+
+    return query
+
+
+def _sqlite_query(path: str, attached: dict[str, str] | None = None) -> Any:
+    import sqlite3
+    from urllib.parse import quote
+
+    address = "file:{}?mode=ro&immutable=1"
+    connection = sqlite3.connect(address.format(quote(path)), uri=True)
+    for alias, other in (attached or {}).items():
+        connection.execute(f'ATTACH ? AS "{alias}"', [address.format(quote(other))])
 
     def query(sql: str, parameters: Any = ()) -> pd.DataFrame:
         _check_quotes(connection, sql, parameters)

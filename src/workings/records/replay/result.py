@@ -15,6 +15,7 @@ from workings.core.steps import Execution, Finding, Note
 from workings.formats import answer_text, brief, fill_template, with_cents
 from workings.records.record import Record
 from workings.records.replay import differences
+from workings.records.replay.older_values import same_result
 from workings.runtime import parts_of
 
 _OLD_DOUBT = "When it was first answered: "
@@ -147,7 +148,7 @@ def _differences(attempt: Attempt, value: Any) -> list[str]:
     recorded = _picked(attempt, old)
     if attempt.failure:
         return [f"The value was {brief(recorded)}, and now there is none."]
-    if not differences.same_result(recorded, value):
+    if not same_result(recorded, value):
         return [differences.between_values(recorded, value)]
     if answer.status != "failed" and not differences.could_become(value, answer.candidate):
         return [
