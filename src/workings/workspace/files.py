@@ -88,12 +88,10 @@ class FileReader:
         self, path: Path, old: StoredFile, reading: Mapping[str, Any], others: Sequence[StoredFile]
     ) -> OpenFile:
         """Read the same file with these options in place of its own."""
-        try:
-            return self._read(path, reading, others, old, {})
-        except UsageError:
-            if not (like := old.attached_with.get("like")):
-                raise
-            return self._read(path, {**reading, "like": like | {"given": {}}}, others, old, {})
+        given = old.tables[0].given if len(old.tables) == 1 else None
+        if like := (given or old.attached_with).get("like"):  # what the file before it settled
+            reading = {**reading, "like": like | {"given": {}}}
+        return self._read(path, reading, others, old, {})
 
     def read_table_anew(self, old: OpenFile, name: str, options: Mapping[str, Any]) -> OpenFile:
         """Read one of a file's tables with the options of an assumption or an alternative."""
