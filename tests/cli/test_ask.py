@@ -66,6 +66,13 @@ def test_chat_from_a_pipe(command):
     assert (done.returncode, done.stdout) == (0, "1234.5\n1646\n")
 
 
+def test_a_chat_is_kept_and_resumed(command):
+    replies = {QUESTION: fenced(PROGRAM), "And 4?": fenced("answer = 4 * price")}
+    command("chat", replies=replies, stdin=f"/keep desks.json\n{QUESTION}\n")
+    done = command("chat", "--resume", "desks.json", replies=replies, stdin="And 4?\n")
+    assert (done.returncode, done.stdout) == (0, "1646\n")
+
+
 def test_a_path_in_a_chat_may_be_in_quotes(command, tmp_path):
     command("chat", stdin=f'{QUESTION}\n/out "my total.txt"\n')
     assert (tmp_path / "my total.txt").read_text() == "1234.5\n"

@@ -12,7 +12,7 @@ import time
 
 import httpx2
 import pytest
-from helpers import workings_command
+from helpers import fenced, workings_command
 
 pytestmark = pytest.mark.slow
 
@@ -35,6 +35,7 @@ def serving(*flags, **variables):
         (["--host", "192.0.2.1"], {}, "Set WORKINGS_TOKEN"),  # refused before any socket is made
         ([], {"WORKINGS_TOKEN": "short"}, "at least 16"),
         (["--server-name", "https://a.example"], {}, "bare name"),
+        (["--workspace", "unused", "--no-workspace"], {}, "Drop one"),
         (["--max-requests", "0"], {}, "--max-requests must be from 1"),
     ],
 )
@@ -98,3 +99,17 @@ def test_a_terminal_that_closes_leaves_nothing_either(tmp_path):
         process.send_signal(signal.SIGHUP)
         assert process.wait(120) == 0
     assert not list(tmp_path.iterdir())
+
+
+def test_an_analysis_outlasts_a_server_that_is_killed(tmp_path):
+    replies = {"What is the total?": "total = int(t['n'].sum())\ntotal", "Twice?": "total * 2"}
+    lines = (json.dumps({"question": q, "reply": fenced(code)}) for q, code in replies.items())
+    (tmp_path / "replies.jsonl").write_text("\n".join(lines))
+    flags = ("--timeout", "60", "--model", f"recorded:{tmp_path / 'replies.jsonl'}")
+    with serving(*flags, WORKINGS_WORKSPACE=str(tmp_path / "kept")) as (_, http):
+        path = f"/v1/analyses/{http.post('/v1/analyses').json()['id']}"
+        http.post(f"{path}/files", files={"file": ("t.csv", b"name,n\na,1\nb,2\n")})
+        shown = http.post(f"{path}/ask", json={"question": "What is the total?"}).json()
+    with serving(*flags, "--workspace", str(tmp_path / "kept")) as (_, http):
+        assert http.get(path).json()["answers"] == [shown]
+        assert http.post(f"{path}/ask", json={"question": "Twice?"}).json()["value"] == 6

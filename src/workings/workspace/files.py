@@ -113,6 +113,7 @@ class FileReader:
         found = attach(path, reading=self._bounded(stored.attached_with), is_alone=True)
         tables = []
         for each in stored.tables:
+            table: Table | None
             if each.given is not None:
                 table = self._table(path, each.given)
             else:
@@ -205,14 +206,15 @@ def _best_match(new: OpenFile, files: Sequence[StoredFile]) -> StoredFile | None
     """The file that a new one is a later edition of: by its columns, and then by its name."""
 
     def likeness(old: StoredFile) -> tuple[float, float]:
-        by_name = difflib.SequenceMatcher(None, old.name.lower(), new.path.name.lower()).ratio()
+        was, is_now = Path(old.name).stem.lower(), new.path.stem.lower()
+        by_name = difflib.SequenceMatcher(None, was, is_now).ratio()
         before, now = _columns(old), _columns(new.stored)
         if before and now:
             by_columns = len(before & now) / max(len(before), len(now))
             return max(by_columns, _LEAST_LIKENESS * (old.name == new.path.name)), by_name
-        stems = (Path(each).stem.lower() for each in (old.name, new.path.name))
-        by_stem = difflib.SequenceMatcher(None, *stems).ratio()
-        return by_stem * (old.kind == new.stored.kind), by_name
+        is_same_kind = old.kind == new.stored.kind
+        is_only_database = is_same_kind and [f.kind for f in files].count("database") == 1
+        return 1 if is_only_database and old.kind == "database" else by_name * is_same_kind, by_name
 
     best = max(files, key=likeness, default=None)
     return best if best and likeness(best)[0] >= _LEAST_LIKENESS else None

@@ -60,6 +60,7 @@ class Workspace:
         self._open[id] = analysis
         self._users[id] += 1
         try:
+            await self._close([id for id, a in self._open.items() if a.is_in_memory][:-MOST_OPEN])
             yield analysis
         finally:
             self._users -= Counter([id])
@@ -79,7 +80,6 @@ class Workspace:
             await to_the_end(lambda: held.enter_context(self.store.lock(id)))
             async with self.reading(id) as analysis:
                 try:
-                    await self._close(list(self._open)[:-MOST_OPEN])
                     yield analysis
                 finally:
                     with contextlib.suppress(StorageError):
