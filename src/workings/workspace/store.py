@@ -238,8 +238,16 @@ def _row(connection: sqlite3.Connection, id: str, columns: str) -> Any:
 
 
 def _summary(row: Any) -> Summary:
-    fields = dict(zip(_SUMMARY.split(", "), row, strict=True))
-    return Summary(**fields | {"file_names": json.loads(fields["file_names"])})
+    id, name, created, updated, revision, questions, file_names = row
+    return Summary(
+        id=id,
+        name=name,
+        created=created,
+        updated=updated,
+        revision=revision,
+        questions=questions,
+        file_names=json.loads(file_names),
+    )
 
 
 def _summarise(connection: sqlite3.Connection, id: str) -> None:

@@ -14,7 +14,7 @@ from workings.sandbox import Sandbox
 from workings.server.http.serializers import answer_json
 from workings.server.state.uploads import describe_file
 from workings.solver import editable
-from workings.workspace import Contents, OpenFile, StoredAnswer, StoredFile
+from workings.workspace import Contents, OpenFile, StoredAnswer, StoredFile, Summary
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -60,8 +60,12 @@ class StoredViews:
         return {"name": file.stored.alias, "engine": found.details["engine"], "tables": tables}
 
 
+def summary_json(summary: Summary) -> dict[str, Any]:
+    return {name: getattr(summary, name) for name in Summary.__annotations__}
+
+
 def analysis_json(contents: Contents) -> dict[str, Any]:
-    return dataclasses.asdict(contents.summary) | {
+    return summary_json(contents.summary) | {
         "files": [file_json(each) for each in contents.current_files],
         "answers": [stored_answer_json(contents, each) for each in contents.answers.values()],
     }

@@ -1,7 +1,6 @@
 """The workspace's analyses, and their files."""
 
 import asyncio
-import dataclasses
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
@@ -15,7 +14,7 @@ from workings.server.http.analysis_schemas import (
     AnalysisSummary,
     FileReply,
 )
-from workings.server.http.analysis_views import analysis_json, file_json
+from workings.server.http.analysis_views import analysis_json, file_json, summary_json
 from workings.server.http.bodies import Body
 from workings.server.http.responses import json_reply
 from workings.server.routes.uploading import ReadingOptions, UploadForm, check_one_file
@@ -69,7 +68,7 @@ async def list_analyses(
     found, total = await asyncio.to_thread(
         workspace.store.search, search, limit=limit, offset=offset
     )
-    return json_reply({"analyses": [dataclasses.asdict(each) for each in found], "total": total})
+    return json_reply({"analyses": [summary_json(each) for each in found], "total": total})
 
 
 @router.post("", status_code=201, response_model=AnalysisReply)
@@ -89,7 +88,7 @@ async def rename_an_analysis(id: str, body: Renaming, workspace: TheWorkspace) -
     """Give it another name."""
     async with workspace.reading(id) as analysis:
         await asyncio.to_thread(workspace.store.rename, id, body.name)
-        return json_reply(dataclasses.asdict((await analysis.contents()).summary))
+        return json_reply(summary_json((await analysis.contents()).summary))
 
 
 @router.delete("/{id}", status_code=204)
