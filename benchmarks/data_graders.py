@@ -1,10 +1,12 @@
-"""Whether the graders of Spider and DABench agree with programs whose verdict is known.
+"""Whether the graders of Spider, DABench and HumanEval agree with programs whose verdict is known.
 
     python benchmarks/data_graders.py spider DATA_FOLDER [--limit 200]
     python benchmarks/data_graders.py dabench DATA_FOLDER
+    python benchmarks/data_graders.py humaneval HumanEval.jsonl.gz
 
 Spider's are real models' queries, each labelled by its result. DABench's are the programs of
-`dabench_programs.jsonl`. Each is put to `workings.evaluate` as a model's reply.
+`dabench_programs.jsonl`, and HumanEval's its own solutions. Each is put to `workings.evaluate`
+as a model's reply.
 """
 
 import argparse
@@ -18,6 +20,7 @@ from pathlib import Path
 
 import workings
 from workings.core.chat import Completion
+from workings.evals import read_rows
 from workings.evals.graders import grade_parts
 
 PROGRAMS = Path(__file__).with_name("dabench_programs.jsonl")
@@ -103,10 +106,23 @@ def _why_not(result):
     return "a right value, but not those asked for" if any(matches) else "other"
 
 
+def humaneval(path, limit):
+    rows = [row for _, row in read_rows(path)]
+
+    def reply(request):
+        row = next(row for row in rows if row["prompt"].strip() in request.question)
+        return f"```python\n{row['prompt']}{row['canonical_solution']}\n```"
+
+    results = results_of(path, reply, limit=limit)
+    for (outcome, reason), count in Counter((r.outcome, r.reason) for r in results).items():
+        print(f"{count} {outcome}: {reason}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("grader", choices=("spider", "dabench"))
+    graders = {"spider": spider, "dabench": dabench, "humaneval": humaneval}
+    parser.add_argument("grader", choices=graders)
     parser.add_argument("data", type=Path)
     parser.add_argument("--limit", type=int, help="a seeded sample of this size")
     options = parser.parse_args()
-    {"spider": spider, "dabench": dabench}[options.grader](options.data, options.limit)
+    graders[options.grader](options.data, options.limit)

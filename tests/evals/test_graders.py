@@ -105,6 +105,12 @@ ALWAYS_EQUAL = (
         (LIKE_MBPP, fenced(LIKE_MBPP["code"]), "right"),
         (LIKE_MBPP, LIKE_MBPP["code"], "right"),
         (LIKE_MBPP, fenced("def edge(area):\n    return area ** 0.5"), "wrong"),
+        (LIKE_MBPP | {"test_list": LIKE_SANITIZED["test_list"]}, LIKE_MBPP["code"], "right"),
+        (
+            {"question": "Write solution.", "tests": "answer = 4\nassert solution(2) == answer"},
+            fenced("answer = 1\ndef solution(n):\n    return 2 * n"),
+            "right",
+        ),
         (LIKE_SANITIZED, fenced(LIKE_MBPP["code"]), "right"),
         (WITH_A_CLASS, fenced(WITH_A_CLASS["code"]), "right"),
         (WITH_A_CLASS, fenced("class Box: pass\ndef size(box): raise SystemExit(0)"), "wrong"),

@@ -126,6 +126,12 @@ def test_a_run_resumes_after_its_data_moves_but_not_after_it_changes(score, fold
         first.regrade(execute=True)
 
 
+def test_more_problems_than_threads_may_wait_for_a_database(score):
+    reply = fenced("SELECT sum(amount) FROM sales", "sql")
+    run = score([TOTAL | {"db": "shop.sqlite"}] * 40, reply, concurrency=40, checks=False)
+    assert run.scores["pal"].right == 40
+
+
 def test_a_change_during_a_run_stops_it(score, folder):
     def reply(request):
         (folder / "sales.csv").write_text("region,amount\nNorth,1\n")

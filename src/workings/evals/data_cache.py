@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import logging
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,9 @@ class DataCache:
     """Opens data in a thread, and checks before each use that its files have not changed."""
 
     def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox, self._lock = sandbox, threading.Lock()
+        self._sandbox = sandbox
+        # Not the loop's own threads: the sandbox needs one of those to open a database.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="workings-data")
         self._checked: dict[Attached, object] = {}
         self._attachment = functools.lru_cache(_KEPT_OPEN)(_read)
         self._sources = functools.lru_cache(_KEPT_OPEN)(self._open)
@@ -39,7 +41,9 @@ class DataCache:
             UsageError: A file is gone, or has changed since the problems were read.
             UnusableProblemError: A file can't be read as what it should be.
         """
-        return await asyncio.to_thread(self._checked_sources, data) if data else Sources()
+        if not data:
+            return Sources()
+        return await asyncio.wrap_future(self._thread.submit(self._checked_sources, data))
 
     async def result_of(self, sql: str, sources: Sources) -> Any:
         """The result of a gold query, from a process of its own."""
@@ -49,11 +53,9 @@ class DataCache:
         return run.value
 
     def _checked_sources(self, data: tuple[Attached, ...]) -> Sources:
-        with self._lock:
-            for each in data:
-                self._check(each)
-            opened = self._sources(data)
-        if isinstance(opened, str):
+        for each in data:
+            self._check(each)
+        if isinstance(opened := self._sources(data), str):
             raise UnusableProblemError(opened)
         return opened
 

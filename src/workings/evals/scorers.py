@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 import runpy
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias, cast
 
 from workings.core.answers import Answer
@@ -57,8 +58,11 @@ async def scored(result: Result, scorer: Scorer | None) -> Result:
     if scorer is None or answer is None or answer.status != "answered":
         return result
     try:
-        # In a thread, so that it may block, and call `workings.grade` or `workings.ask`.
-        score: Any = await asyncio.to_thread(scorer, answer, result.problem)
+        # In its own thread, so that it may wait for `workings.ask`, which needs the loop's threads.
+        thread = ThreadPoolExecutor(1, thread_name_prefix="workings-scorer")
+        call = thread.submit(scorer, answer, result.problem)
+        thread.shutdown(wait=False)
+        score: Any = await asyncio.wrap_future(call)
         score = await score if inspect.isawaitable(score) else score
     except UnavailableError:
         raise

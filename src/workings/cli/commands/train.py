@@ -184,6 +184,8 @@ def _plan(model: str, dev: str | None, trl: tuple[str, ...], **numbers: Any) -> 
     where, tried = trainable(model), []
     if dev is not None:
         with run_sync(open_problems(dev)) as problems:
+            if problems.has_data or problems.has_tests:
+                raise UsageError(f"{dev} has problems with data or tests. Give --dev plain ones.")
             tried = [problems[index] for index in problems.sample(_DEV_PROBLEMS, 0)]
     return Plan(model=where, dev=tuple(tried), trl=_assignments("--trl", trl), **numbers)
 

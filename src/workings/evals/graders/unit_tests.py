@@ -23,7 +23,6 @@ try:
 except Exception as _error:
     _kinds = [c.__name__ for c in type(_error).__mro__ if c.__module__ == "builtins"]
     _outcome = [_kinds[0], str(_error), _args]
-_outcome
 """
 
 # Beside the tests, in place of each function of the program.
@@ -53,7 +52,9 @@ for _name in _functions:
 async def grade_function(code: str, tests: Tests, sandbox: Sandbox) -> Verdict:
     """Run the tests. All the calls of the function share one program's time limit."""
     async with sandbox.session(seed=_SEED) as session:
-        if (loaded := await session.run_async(code)).status != "ok":
+        # Each cell names its value, or the sandbox would call a function named `solution` for one.
+        loaded = await session.run_async(f"{code}\n_loaded = True", value_from="_loaded")
+        if loaded.status != "ok":
             return _failure(loaded, "The program failed.")
         if not tests.apart:
             return await _run_tests(session, tests)
@@ -61,7 +62,7 @@ async def grade_function(code: str, tests: Tests, sandbox: Sandbox) -> Verdict:
         # Another sandbox, so that tests that wait for a call never take the program's workers.
         async with shared_sandbox().session(seed=_SEED, tools=[function.call_program]) as judge:
             stand_ins = f"{tests.given}\n_functions = {tests.functions!r}\n{_STAND_INS}"
-            if error := (await judge.run_async(stand_ins)).error:
+            if error := (await judge.run_async(stand_ins, value_from="_functions")).error:
                 raise UsageError(f"The code that the problem gives does not run. {error}")
             verdict = await _run_tests(judge, tests, sandbox.limits.timeout)
         if function.outage:
@@ -71,7 +72,9 @@ async def grade_function(code: str, tests: Tests, sandbox: Sandbox) -> Verdict:
 
 async def _run_tests(session: Session, tests: Tests, timeout: float | None = None) -> Verdict:
     mark = secrets.token_hex(8)  # a program that exits early has not passed
-    run = await session.run_async(f"{tests.code}\n{mark!r}", timeout=timeout)
+    run = await session.run_async(
+        f"{tests.code}\n_mark = {mark!r}", value_from="_mark", timeout=timeout
+    )
     if run.status == "ok" and isinstance(run.value, str) and run.value == mark:
         where = "" if tests.apart else " They ran in its own process."
         return Verdict("equal", f"It passed the tests.{where}")
@@ -102,7 +105,10 @@ class _Function:
             variables = {"_name": name, "_args": args, "_kwargs": kwargs}
             try:
                 run = await self._session.run_async(
-                    _CALL, variables=variables, timeout=max(self._seconds_left, 0.001)
+                    _CALL,
+                    variables=variables,
+                    value_from="_outcome",
+                    timeout=max(self._seconds_left, 0.001),
                 )
             except Exception as error:
                 self.outage = error
