@@ -179,6 +179,19 @@ def test_a_findings_program_is_used_instead(start):
     analysis.edit(answer, finding=99, expect=404)
 
 
+def test_a_finding_about_an_earlier_program_changes_that(start):
+    join = fenced("sales = sales.merge(heads, on='region')\nanswer = list(sales.columns)")
+    analysis = start(COUNT, join, TOTAL, DOUBLE, repair_findings=False)
+    analysis.add("heads.csv", b"region,head\nNorth,Ann\nWest,Bo\n")
+    analysis.ask("How many invoices are there?")
+    analysis.ask("Which columns do they have with their heads?")
+    answer = analysis.ask("What is the total amount?")
+    (index, *_) = (n for n, each in enumerate(answer["findings"]) if each["alternative"])
+    assert (answer["value"], analysis.edit(answer, finding=index)["value"]) == (150, 400)
+    assert analysis.current("origin") == ["asked", "alternative", "alternative"]
+    assert analysis.ask("Twice that?")["value"] == 800
+
+
 def test_a_findings_other_reading_is_used_instead(start, serve, tmp_path):
     sales = b"region,amount\nNorth,100\nSouth,250\nWest,50\nTotal,420\n"
     analysis = start(TOTAL, sales=sales, repair_findings=False)

@@ -41,8 +41,20 @@ async def use_alternative(
     """Take a finding's other outcome: run its program, or read its table the other way."""
     contents = await analysis.contents()
     stored = contents.answer(id)
-    findings = (await analysis.record(stored)).answer.findings
-    other = findings[finding].alternative if finding < len(findings) else None
+    answer = (await analysis.record(stored)).answer
+    other = answer.findings[finding].alternative if finding < len(answer.findings) else None
+    if (
+        other
+        and other.program
+        and answer.earlier
+        and other.program.endswith(f"\n\n{answer.program}")
+    ):
+        before = other.program.removesuffix(f"\n\n{answer.program}")
+        if changed := await _changed_turn(analysis, contents, stored, before):
+            edited = await analysis.edit(*changed, on_step, "alternative")
+            if not edited.has_value:
+                return edited
+            return await _rerun(analysis, stored, "alternative", force=False)
     if other and other.program:
         return await analysis.edit(id, other.program, on_step, "alternative")
     if not (other and other.table and other.options is not None):
@@ -70,6 +82,29 @@ async def with_source_rows(analysis: Analysis, contents: Contents, stored: Store
     if again.text != answer.text or not again.provenance or again.provenance.unknown:
         return answer
     return dataclasses.replace(answer, provenance=again.provenance)
+
+
+async def _changed_turn(
+    analysis: Analysis, contents: Contents, stored: StoredAnswer, code: str
+) -> tuple[str, str] | None:
+    """The earlier answer whose program differs in this code of them all, and its new program."""
+    earlier = [each for each in contents.current.values() if each.turn < stored.turn]
+    programs = {
+        each.turn: f"{(await analysis.record(each)).answer.program}\n\n"
+        for each in earlier
+        if each.programs
+    }
+    code += "\n\n"
+    # A new answer was audited after all the earlier cells, and a rerun after those that it needs.
+    for turns in (list(programs), [turn for turn, _ in stored.builds_on if turn in programs]):
+        texts = [programs[turn] for turn in turns]
+        for at, turn in enumerate(turns):
+            start, end = "".join(texts[:at]), "".join(texts[at + 1 :])
+            new = code.removeprefix(start).removesuffix(end)
+            is_needed = turn in dict(stored.builds_on) and new not in ("", texts[at])
+            if is_needed and start + new + end == code:
+                return contents.current[turn].id, new.strip()
+    return None
 
 
 def _whole(rows: SourceRows) -> SourceRows:

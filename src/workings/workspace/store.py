@@ -20,6 +20,7 @@ from workings.workspace.database import Database, write_durably
 from workings.workspace.errors import ConflictError, LimitError, NoSpaceError, NotFoundError
 
 MOST_ANALYSES = 100_000
+_RESERVE_BYTES = 2**19
 _UNNAMED = "New analysis"
 _LONGEST_OWN_NAME = 80
 _SUMMARY = "id, name, created, updated, revision, questions, file_names"
@@ -42,10 +43,11 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder)
-        self._root = folder / "analyses"
+        self._root, self._reserve = folder / "analyses", folder / "reserve"
         with self.database.explaining_failures():
             self._root.mkdir(mode=0o700, exist_ok=True)
         self._finish_deletions()
+        self._keep_reserve()
 
     def create(self, name: str | None = None) -> str:
         id, time = new_id(), now()
@@ -104,11 +106,12 @@ class Store:
     def delete(self, id: str) -> None:
         with self.lock(id):
             try:
-                self._delete_rows(id)
-            except NoSpaceError:  # SQLite needs room even for this, and the files make some
-                shutil.rmtree(self._root / id, ignore_errors=True)
-                self._delete_rows(id)
+                self._delete_rows(id, overwrites=True)
+            except NoSpaceError:  # SQLite needs room even for this, and more to overwrite
+                self._reserve.unlink(missing_ok=True)
+                self._delete_rows(id, overwrites=False)
         shutil.rmtree(self._root / id, ignore_errors=True)
+        self._keep_reserve()
 
     def lock(self, id: str) -> contextlib.ExitStack:
         """Take an analysis for one piece of work, against other tabs and other servers.
@@ -216,8 +219,16 @@ class Store:
             yield connection
             _summarise(connection, id)
 
-    def _delete_rows(self, id: str) -> None:
+    def _keep_reserve(self) -> None:
+        """Hold some of the disk, so that an analysis can be deleted when the rest is full."""
+        with contextlib.suppress(OSError):
+            if not self._reserve.exists() or self._reserve.stat().st_size < _RESERVE_BYTES:
+                self._reserve.touch(mode=0o600)
+                self._reserve.write_bytes(secrets.token_bytes(_RESERVE_BYTES))
+
+    def _delete_rows(self, id: str, *, overwrites: bool) -> None:
         with self.database.transaction(writes=True) as connection:
+            connection.execute(f"PRAGMA secure_delete = {overwrites}")
             connection.execute("DELETE FROM analyses WHERE id = ?", (id,))
 
     def _finish_deletions(self) -> None:
