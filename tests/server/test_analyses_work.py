@@ -192,6 +192,18 @@ def test_a_finding_about_an_earlier_program_changes_that(start):
     assert analysis.ask("Twice that?")["value"] == 800
 
 
+def test_an_alternative_that_changes_the_data_leaves_unrelated_answers_alone(start):
+    sales = NOVEMBER + b"A3,North,50\nA4,West,1\nA5,East,2\n"
+    regions = fenced("answer = int(sales['region'].nunique())")
+    analysis = start(regions, TOTAL, sales=sales, repair_findings=False)
+    analysis.ask("How many regions are there?")
+    answer = analysis.ask("What is the total amount?")
+    (index, *_) = (n for n, each in enumerate(answer["findings"]) if each["alternative"])
+    other = analysis.edit(answer, finding=index)
+    assert (answer["value"], other["value"]) == (453, 403) and "nunique" not in other["program"]
+    assert analysis.current("origin") == ["asked", "alternative"]
+
+
 def test_a_findings_other_reading_is_used_instead(start, serve, tmp_path):
     sales = b"region,amount\nNorth,100\nSouth,250\nWest,50\nTotal,420\n"
     analysis = start(TOTAL, sales=sales, repair_findings=False)

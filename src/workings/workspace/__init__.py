@@ -3,6 +3,7 @@
 Read `workspace.py` first, then `analysis.py` for the work and `store.py` for what is kept.
 """
 
+from workings.workspace.alternatives import use_alternative
 from workings.workspace.analysis import Analysis
 from workings.workspace.contents import Contents, StoredAnswer, StoredFile, Summary
 from workings.workspace.database import default_folder
@@ -15,7 +16,7 @@ from workings.workspace.errors import (
     StorageError,
 )
 from workings.workspace.files import OpenFile
-from workings.workspace.reruns import rerun, use_alternative, with_source_rows
+from workings.workspace.reruns import rerun, with_source_rows
 from workings.workspace.store import Store
 from workings.workspace.workspace import Workspace
 

@@ -2,18 +2,17 @@
 
 import dataclasses
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.lineage import SourceRows
-from workings.core.steps import Execution, Step
+from workings.core.steps import Execution
 from workings.records import Record
 from workings.records.replay import Changes, Replay, replay_record
 from workings.workspace.analysis import Analysis, check_room
 from workings.workspace.contents import Contents, Origin, StoredAnswer, StoredFile
-from workings.workspace.errors import NotFoundError
 from workings.workspace.files import arguments_for
 
 _ADVICE_FOR_THE_COMMAND = re.compile(r"\s*Mend the data\b.*", re.DOTALL)
@@ -32,39 +31,7 @@ async def rerun(
     if not all(each.programs for each in chosen):
         raise UsageError("That answer has no computed value to repeat. Ask it again.")
     for stored in sorted(chosen, key=lambda each: each.turn):
-        yield await _rerun(analysis, stored, "rerun", force=force)
-
-
-async def use_alternative(
-    analysis: Analysis, id: str, finding: int, on_step: Callable[[Step], None] | None
-) -> StoredAnswer:
-    """Take a finding's other outcome: run its program, or read its table the other way."""
-    contents = await analysis.contents()
-    stored = contents.answer(id)
-    answer = (await analysis.record(stored)).answer
-    other = answer.findings[finding].alternative if finding < len(answer.findings) else None
-    if (
-        other
-        and other.program
-        and answer.earlier
-        and other.program.endswith(f"\n\n{answer.program}")
-    ):
-        before = other.program.removesuffix(f"\n\n{answer.program}")
-        if changed := await _changed_turn(analysis, contents, stored, before):
-            edited = await analysis.edit(*changed, on_step, "alternative")
-            if not edited.has_value:
-                return edited
-            return await _rerun(analysis, stored, "alternative", force=False)
-    if other and other.program:
-        return await analysis.edit(id, other.program, on_step, "alternative")
-    if not (other and other.table and other.options is not None):
-        raise NotFoundError("This answer has no such finding, or that has no other outcome.")
-    check_room(contents)
-    file, _ = await analysis.table(other.table)
-    if file.stored.id not in stored.files:  # the options may name lines of the old file
-        raise UsageError(f"{other.table} has changed since this answer. Run it again first.")
-    await analysis.read_table_anew(other.table, other.options)
-    return await _rerun(analysis, stored, "alternative", force=True)
+        yield await rerun_one(analysis, stored, "rerun", force=force)
 
 
 async def with_source_rows(analysis: Analysis, contents: Contents, stored: StoredAnswer) -> Answer:
@@ -84,36 +51,14 @@ async def with_source_rows(analysis: Analysis, contents: Contents, stored: Store
     return dataclasses.replace(answer, provenance=again.provenance)
 
 
-async def _changed_turn(
-    analysis: Analysis, contents: Contents, stored: StoredAnswer, code: str
-) -> tuple[str, str] | None:
-    """The earlier answer whose program differs in this code of them all, and its new program."""
-    earlier = [each for each in contents.current.values() if each.turn < stored.turn]
-    programs = {
-        each.turn: f"{(await analysis.record(each)).answer.program}\n\n"
-        for each in earlier
-        if each.programs
-    }
-    code += "\n\n"
-    # A new answer was audited after all the earlier cells, and a rerun after those that it needs.
-    for turns in (list(programs), [turn for turn, _ in stored.builds_on if turn in programs]):
-        texts = [programs[turn] for turn in turns]
-        for at, turn in enumerate(turns):
-            start, end = "".join(texts[:at]), "".join(texts[at + 1 :])
-            new = code.removeprefix(start).removesuffix(end)
-            is_needed = turn in dict(stored.builds_on) and new not in ("", texts[at])
-            if is_needed and start + new + end == code:
-                return contents.current[turn].id, new.strip()
-    return None
-
-
 def _whole(rows: SourceRows) -> SourceRows:
     return dataclasses.replace(rows, load=lambda: rows.preview)
 
 
-async def _rerun(
-    analysis: Analysis, stored: StoredAnswer, origin: Origin, *, force: bool
+async def rerun_one(
+    analysis: Analysis, stored: StoredAnswer, origin: Origin, *, force: bool = False
 ) -> StoredAnswer:
+    """Store what an answer's program gives now, after the present versions of those it needs."""
     contents = await analysis.contents()
     check_room(contents)
     record, turns = await analysis.record(stored), _turns_behind(contents, stored)
