@@ -6,6 +6,7 @@ import sqlite3
 import openpyxl
 import pytest
 from helpers import fenced
+from samples import zipped
 from server.analyses import DECEMBER, DOUBLE, NOVEMBER, TOTAL, Analysis
 
 COUNT = fenced("answer = int(sales['invoice'].count())")
@@ -126,6 +127,13 @@ def test_a_workbooks_tables_keep_their_names(start):
     assert new["replaces"] == old["id"]
     assert [each["name"] for each in new["tables"]] == ["book_staff", "book_costs", "book_orders"]
     assert analysis.rerun()[0]["value"] == 18
+
+
+def test_a_zips_table_is_named_for_its_member(start):
+    analysis = start()
+    old = analysis.add("more.zip", zipped({"stock.csv": b"item,n\na,1\nb,2\n"}))
+    new = analysis.add("later.zip", zipped({"stock-12.csv": b"item,n\nc,3\n"}), replaces="match")
+    assert [each["tables"][0]["name"] for each in (old, new)] == ["stock", "stock"]
 
 
 def test_a_bad_file_changes_nothing(start, tmp_path):

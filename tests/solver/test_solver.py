@@ -1,11 +1,14 @@
 import asyncio
 import json
+import os
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from helpers import ScriptedModel, fenced
 
 import workings
+from workings.core.loop import run_sync
 
 QUESTION = "What is 15% of 200?"
 PROGRAM = fenced("answer = 200 * 15 / 100")
@@ -231,3 +234,19 @@ def test_a_watcher_that_would_never_be_awaited_is_refused(sandbox):
 def test_the_name_of_a_backend_is_no_sandbox():
     with pytest.raises(workings.UsageError, match="backend="):
         workings.Solver(ScriptedModel(PROGRAM), sandbox="native")
+
+
+@pytest.mark.slow
+def test_more_questions_than_threads_may_wait_for_a_database(sandbox, tmp_path):
+    connection = sqlite3.connect(tmp_path / "shop.sqlite")
+    connection.executescript("CREATE TABLE sales (n INT); INSERT INTO sales VALUES (7)")
+    connection.close()
+    model = ScriptedModel(fenced("SELECT sum(n) FROM sales", "sql"))
+    solver = workings.Solver(model, sandbox=sandbox, checks=False)
+
+    async def ask_all():
+        count = min(32, os.cpu_count() + 4) + 1  # one more than asyncio has
+        asked = (solver.ask_async("The total?", db=tmp_path / "shop.sqlite") for _ in range(count))
+        return await asyncio.wait_for(asyncio.gather(*asked), 300)
+
+    assert {each.value for each in run_sync(ask_all())} == {7}

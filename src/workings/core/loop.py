@@ -63,6 +63,20 @@ async def off_loop(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwarg
     return await asyncio.get_running_loop().run_in_executor(_computing_threads(), call)
 
 
+async def in_data_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call a function that opens data, and so may wait for the sandbox to read a database.
+
+    The sandbox needs the loop's own threads for that, so enough such calls there would never end.
+    """
+    call = functools.partial(function, *args, **kwargs)
+    return await asyncio.get_running_loop().run_in_executor(_data_threads(), call)
+
+
+@functools.cache
+def _data_threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(thread_name_prefix="workings-data")
+
+
 @functools.cache
 def _computing_threads() -> ThreadPoolExecutor:
     # Few, because each one that is busy makes the loop wait longer for the interpreter's lock.
@@ -73,6 +87,7 @@ def _forget_loop() -> None:
     global _loop, _lock
     _loop, _lock = None, threading.Lock()
     _computing_threads.cache_clear()
+    _data_threads.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,6 +1,5 @@
 """Running a changed program in place of an answer's own, with no model."""
 
-import asyncio
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 
 from workings.core.answers import Answer
 from workings.core.chat import Completion, Request
+from workings.core.loop import in_data_thread
 from workings.core.steps import Execution, Note, Program, Step
 from workings.runtime import Journal, Outcome, Runner, Task, Work, review
 from workings.solver.answering import answer
@@ -73,7 +73,7 @@ async def run_edited(
 ) -> Answer:
     """Answer the question with this program. The free checks read it as they would a model's."""
     setup = setup_of(solver)
-    runner = await asyncio.to_thread(setup.runner, data, conversing=bool(edited.earlier))
+    runner = await in_data_thread(setup.runner, data, conversing=bool(edited.earlier))
     settings = dataclasses.replace(
         setup.settings,
         strategy="edited",

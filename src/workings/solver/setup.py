@@ -1,6 +1,5 @@
 """What a solver works with. The server, MCP and evals use it to ask with other settings."""
 
-import asyncio
 import dataclasses
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,7 +7,7 @@ from typing import Any, Self
 from workings.core.answers import Answer
 from workings.core.chat import Model
 from workings.core.errors import UsageError
-from workings.core.loop import off_loop
+from workings.core.loop import in_data_thread, off_loop
 from workings.core.settings import Settings
 from workings.core.text import did_you_mean
 from workings.inputs import open_sources
@@ -77,7 +76,7 @@ class Setup:
         check_names(options, AskOptions)
         check_question(question, options)
         if any(options.get(name) is not None for name in DataOptions.__annotations__):
-            runner = await asyncio.to_thread(self.runner, options)
+            runner = await in_data_thread(self.runner, options)
         else:
             runner = self.runner(options)
         return await self.answer(question, options, runner, **task)

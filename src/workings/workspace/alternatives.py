@@ -60,7 +60,7 @@ def changed_program(
     if not code.endswith(f"\n\n{programs[own]}"):
         return own, code
     left, code = dict(programs), f"{code}\n\n"
-    for turn in reversed(programs):
+    for turn in sorted(programs, reverse=True):
         if f"\n{code}".endswith(f"\n{programs[turn]}\n\n"):
             code = code.removesuffix(f"{left.pop(turn)}\n\n")
     if code and not code.endswith("\n\n"):  # lines that change the data before any program

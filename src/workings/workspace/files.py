@@ -138,10 +138,11 @@ class FileReader:
         old: StoredFile | None,
         alike: Mapping[str, tuple[dict[str, Any], "Table"]],
     ) -> OpenFile:
-        from workings.tables import distinct_names
+        from workings.tables import distinct_names, is_archive
 
         stem = reading.get("name") or (old.stem if old else path.stem)
-        found = attach(path, reading=self._bounded({**reading, "name": stem}), is_alone=True)
+        named = dict(reading) if is_archive(path) else {**reading, "name": stem}
+        found = attach(path, reading=self._bounded(named), is_alone=True)
         before = old.tables if old and stem == old.stem else ()
         taken = [*GIVEN_NAMES, *(t.name for each in others for t in each.tables)]
         taken += [each.alias for each in others]
@@ -165,7 +166,7 @@ class FileReader:
             alias=old.alias if old else free_name(path.name, taken),
             stem=stem,
             reading=tables[0].options["given"] if "like" in reading and tables else dict(reading),
-            attached_with={**reading, "name": stem},
+            attached_with=named,
             tables=tuple(parts),
             replaces=old.id if old else None,
         )

@@ -1,12 +1,12 @@
 """Questions, alone and in a chat."""
 
-import asyncio
 import contextlib
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Response
 from pydantic import AfterValidator, Field
 
+from workings.core.loop import in_data_thread
 from workings.server.http.bodies import Body, UploadIds
 from workings.server.http.errors import RequestError
 from workings.server.http.responses import Events, json_reply, reply
@@ -109,7 +109,7 @@ async def begin_a_chat(service: TheService, body: NewChat = NewChat()) -> Respon
     setup = service.setup.with_settings(strategy=body.strategy, language=body.language)
     with contextlib.ExitStack() as held:
         data = held.enter_context(service.data(body.uploads))
-        chat = await asyncio.to_thread(Chat, setup, cast(Any, data.arguments))
+        chat = await in_data_thread(Chat, setup, cast(Any, data.arguments))
         id = service.chats.add(OpenChat(chat=chat, ids=data.ids, uploads=held.pop_all()))
     return json_reply({"id": id}, 201)
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Response
 from pydantic import AfterValidator, Field
 
 from workings.core.errors import UsageError
+from workings.core.loop import in_data_thread
 from workings.core.runs import Run
 from workings.core.steps import Program
 from workings.core.time_zones import in_zone
@@ -177,7 +178,7 @@ async def _sources(setup: Setup, uploaded: dict[str, Any], sandbox: Sandbox) -> 
         for name in sent.keys() & uploaded.get(kind, {}).keys():
             raise UsageError(f"An upload and one of the {kind} are both named {name}. Rename one.")
         given[kind] = {**uploaded.get(kind, {}), **sent}
-    return await asyncio.to_thread(open_sources, **given, db=uploaded.get("db"), sandbox=sandbox)
+    return await in_data_thread(open_sources, **given, db=uploaded.get("db"), sandbox=sandbox)
 
 
 def _turn(
