@@ -42,3 +42,11 @@ def test_another_file_is_read_in_the_way_of_today(saved):
 @pytest.mark.parametrize(("file", "then"), [(each[0], each[2]) for each in RECORDS])
 def test_a_record_replays_with_its_value(file, then):
     assert replay(record_of(file), tables={"t": HERE / "files" / file}).value == then
+
+
+@pytest.mark.parametrize("cells", [["UGX 15.000", "UGX 50.000"], ["50.00+", "20.00-"], ["3504."]])
+def test_numbers_that_were_left_as_text_stay_so(saved, cells):
+    path = saved("fee,who\n" + "".join(f"{cell},Ann\n" for cell in cells))
+    today = read_table(path)
+    assert today.frame["fee"].dtype.kind in "if"
+    assert read_table(path, like=today.options | {"version": 1}).frame["fee"].tolist() == cells

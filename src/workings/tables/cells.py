@@ -29,6 +29,7 @@ MISSING = re.compile(
     r"|\\n|<na>|\((?:blank|null|na|x)\)|not available|no data|0000-00-00(?: 00:00:00)?",
     re.IGNORECASE,
 )
+GUARDED = re.compile(r'="([^"]*)"')  # how exports keep a spreadsheet from changing a cell
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x2009: " ", 0x200B: None, 0xFEFF: None}
 _INVISIBLE_PATTERN = re.compile(f"[{''.join(map(chr, _INVISIBLE))}]")

@@ -1,6 +1,5 @@
 """Gathering one block's rows into a grid, and telling what stands around them."""
 
-
 import numpy as np
 
 from workings.core.errors import UsageError

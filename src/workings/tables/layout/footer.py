@@ -2,7 +2,14 @@
 
 from workings.tables.layout.header import Head
 from workings.tables.layout.patterns import Line, Pattern, kind_of
-from workings.tables.layout.vocabulary import REMARK, SOURCE, is_sentence, is_totals_label
+from workings.tables.layout.vocabulary import (
+    NO_ROWS,
+    REMARK,
+    SOURCE,
+    is_sentence,
+    is_totals_label,
+    says,
+)
 
 _MAX_FOOT_ROWS = 300
 
@@ -10,6 +17,8 @@ _MAX_FOOT_ROWS = 300
 def find_foot(rows: list[Line], head: Head) -> int:
     """The index of the first footnote among the rows under a header, or their number if none."""
     pattern = head.pattern
+    if len(rows) == 1 and rows[0].is_lone and head.width > 1 and says(NO_ROWS, rows[0].filled[0]):
+        return 0
     rows = rows[: _start_of_remarks(rows, pattern)]
     start = len(rows)
     while start > max(len(rows) - _MAX_FOOT_ROWS, 1) and _may_be_note(rows[start - 1], head):

@@ -47,9 +47,7 @@ def find_head(rows: list[Line]) -> Head:
     rows = _above_footnotes(rows[:_SAMPLE_ROWS])
     if head := _series_head(rows):
         return head
-    wide = [row for row in rows if not row.is_lone]
-    likely = wide if len(wide) > len(rows) / 5 else rows
-    pattern = pattern_of(likely[max(1, min(len(likely) // 3, 20)) :] or likely)
+    pattern = _likely_pattern(rows)
     header, start = _guess(rows, pattern)
     first_line = header[-1].number + 1 if header else rows[start].number
     return Head(header, first_line, _width(header or rows[start : start + 1]), pattern)
@@ -68,7 +66,8 @@ def given_head(rows: list[Line], lines: tuple[int, int], noun: str, *, join_all:
     body = [row for row in rows if row.number > lines[1]][:_SAMPLE_ROWS]
     first_line = header[-1].number + 1 if header else body[0].number if body else 1
     width = _width(header or (body if join_all else body[:1]))
-    return Head(header, first_line, width, pattern_of(body), join_all=join_all)
+    pattern = pattern_of(body) if join_all else _likely_pattern(rows[:_SAMPLE_ROWS])
+    return Head(header, first_line, width, pattern, join_all=join_all)
 
 
 def is_units(row: Line, pattern: Pattern) -> bool:
@@ -93,6 +92,13 @@ def could_be_data(header: list[Line], row: Line, pattern: Pattern) -> bool:
         and not row.filled[0].startswith('{"')
         and all(row.cell(at) not in ("", header[-1].cell(at)) for at in words)
     )
+
+
+def _likely_pattern(rows: list[Line]) -> Pattern:
+    """The pattern of the rows that lie too far down to be titles or names."""
+    wide = [row for row in rows if not row.is_lone]
+    likely = wide if len(wide) > len(rows) / 5 else rows
+    return pattern_of(likely[max(1, min(len(likely) // 3, 20)) :] or likely)
 
 
 def _above_footnotes(rows: list[Line]) -> list[Line]:

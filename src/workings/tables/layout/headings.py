@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from workings.tables.cells import Row
+from workings.tables.cells import GUARDED, Row
 from workings.tables.layout.header import Head, could_be_data, is_units
 from workings.tables.layout.patterns import Line, Pattern
 from workings.tables.options import Options
 from workings.tables.table import Account, listed
 
-_GUARDED = re.compile(r'="([^"]*)"')  # how exports keep a spreadsheet from changing a cell
 _UNITS = re.compile(r"(?:units?|einheit|unité|unidad|unità|eenheid):?", re.IGNORECASE)
 
 
@@ -91,7 +90,7 @@ def assume_header(head: Head, account: Account) -> None:
 
 
 def _name(cell: str, options: Options) -> str:
-    guarded = None if options.as_released else _GUARDED.fullmatch(cell)
+    guarded = None if options.as_released else GUARDED.fullmatch(cell)
     return " ".join((guarded[1] if guarded else cell).split())
 
 

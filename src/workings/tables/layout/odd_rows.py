@@ -205,4 +205,6 @@ def _has_free_text(grid: Grid, rows: NDArray[np.intp], pattern: Pattern) -> bool
     is_prose = any(" " in cell or cell[0].islower() for _, cell in words) or any(
         " " in text_at(grid.columns[at], rows[0] - 1) for at, _ in words
     )
-    return recurring < len(words) / 2 and (is_prose or _is_statement(pattern))
+    if _is_statement(pattern):  # it may name one payee twice, but then dates all its items
+        return recurring < len(words) / 2 or not len(items.rows_with({min(pattern.used): ""}))
+    return recurring < len(words) / 2 and is_prose

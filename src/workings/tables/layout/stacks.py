@@ -209,7 +209,10 @@ def _apart_from_lists(rows: list[Line]) -> list[list[Line]]:
     starts = [at for at, row in enumerate(rows) if row.gap or not at]
     cuts = {0, len(rows)}
     for start, stop in pairwise([*starts, len(rows)]):
-        if is_list(rows[start:stop], least=4 if start else 6) and not _continues(rows, start, stop):
+        name = rows[start].filled[0]  # at the top, a short list is more often titles
+        is_named = says(COLUMN_NAME, name) or any(name in r.cells for r in rows[stop : stop + 2])
+        least = 4 if start or is_named else 6
+        if is_list(rows[start:stop], least=least) and not _continues(rows, start, stop):
             cuts |= {start, stop}
     return [rows[start:stop] for start, stop in pairwise(sorted(cuts))]
 

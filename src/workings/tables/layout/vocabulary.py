@@ -51,6 +51,7 @@ STATISTIC = _any_of(
     r"|(?:change|growth|difference) (?:on|from|since|over|vs|in %|\(?%).*|year[- ]on[- ]year.*"
     r"|(?:veränderung|variation|évolution|variación|variazione|variação|verandering)"
     r" (?:in|en|gegen\w*|ggü|zum|sur|par|annuel\w*|\w*anual|\(?%).*|kumuliert.*"
+    r"|same (?:period|month|quarter)\b.*"
     r"|cumul(?:ative|ée?|ato)?\b.*"
     r"|acumulado.*|\d+ months (?:to|ended|ending) .*"
     r"|(?:number|no\.) of (?:transactions|rows|records)\W*"
@@ -65,7 +66,9 @@ PART = _any_of(
 BALANCE = _any_of(
     r"\W*(?:(?:opening|closing|beginning|ending|starting|previous|new|final|initial|start|end)"
     r" (?:\w+ )?balance(?:\W+(?:as|at|on|for|from|of|[bc]/?[fd]|\d+)\b.*| ?\(.*)?"
-    r"|balance(?: (?:at|as|on|brought|carried|forward|[bc]/?[fd])\b.*)?"
+    r"|bal(?:ance|\.)?(?: (?:at|as|on|brought|carried|forward|from (?:prev|last|prior)\w*"
+    r"|[bc]/?(?:fwd|[fd]))\b.*)?|(?:available|current|ledger) (?:balance|funds)"
+    r"|saldo \w+ (?:ini|fina|ant)\w+.*"
     r"|(?:brought|carried) forward|\w+saldo\b.*"
     r"|(?:anfangs|end)bestand|(?:alter |neuer )?kontostand\b.*|(?:saldo)?vortrag|übertrag"
     r"|(?:\w+ )?(?:saldo|solde)(?: (?:ini\w+|fina\w+|ant\w+|précédent|pocz\w+|koń\w+|au|al|am"
@@ -118,6 +121,7 @@ NO_VALUE = _any_of(
     r"absent|excused|exempt|pending|tb[acd]|sick|ill|withdrawn|cancell?ed|closed|free|dn[fsq]|error"
     r"|failed|void|incomplete|late|krank|fehlt|entschuldigt|abwesend|ausente|assente|excusée?"
 )
+NO_ROWS = _any_of(r"(?:there (?:are|were) )?no \w+(?: .+)?|(?:keine|aucune?|geen|sin) \w+.*")
 NOTES_SHEET = _any_of(
     r"\W*(?:(?:foot)?notes?|read ?me|about|info\w*|legend\w*|definitions?|glossary|meta ?data"
     r"|(?:data )?dictionary|cover\w*|contents|instructions|methodology|hinweise|erläuterungen"

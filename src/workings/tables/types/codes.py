@@ -136,6 +136,10 @@ def _dotted(name: str, found: Numbers) -> Verdict | None:
     is_ordered = outline in (sorted(outline), sorted(outline, reverse=True))
     if tenths and (is_ordered or (is_key and (tenths[0], 11) in pairs)):
         return Verdict(True, "as they count on from 9 to 10 after the point", f"{tenths[0]}.10")
+    # Measurements would have had 3.05 or 3.47 among them.
+    if outline and all(re.fullmatch(r"(\d+(\.[12]?\d)?)?", text) for text in texts):
+        why = "as a last zero would be lost and the figures after the point are all small"
+        return Verdict(True, why, zeroed[0], settled=False, warns=True)
     if not twins:
         return None
     return Verdict(False, "though two differ only by a last zero", twins[0], not is_key, is_key)

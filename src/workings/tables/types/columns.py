@@ -12,7 +12,7 @@ from workings.tables import cells
 from workings.tables.layout.grid import Grid
 from workings.tables.options import Options, flag
 from workings.tables.table import Account, quoted
-from workings.tables.types import codes, date_columns, number_columns
+from workings.tables.types import codes, date_columns, headings, number_columns
 from workings.tables.types.context import Context, Misfit
 from workings.tables.types.date_orders import date_orders
 from workings.tables.types.dates import Dates, is_date
@@ -22,7 +22,8 @@ from workings.tables.types.numbers import Numbers, scan_numbers
 from workings.tables.types.numerals import parse_numeral
 from workings.tables.types.units import holds_sides
 
-_GUARDED = re.compile(r'="([^"]*)"')
+_POINTED = re.compile(r"-?[0-9]{1,18}\.")
+_WITH_WORD = re.compile(r"-?\d[\d.,]* ([^\W\d]{1,8})\.?|([^\W\d]{1,4})\.? ?-?\d+[.,][\d.,]{2,}")
 
 
 class UnknownColumnError(UsageError):
@@ -72,6 +73,11 @@ def _scan(name: str, column: cells.Column, context: Context) -> Any:
     if wanted == "text" or (not wanted and context.earlier_types.get(name) == "text"):
         return _codes(name, column, context)
     sample = cells.spread(column)
+    if is_new and _end_in_points(sample):
+        context.change(name, "The point after whole numbers was taken off in {}")
+        rows, texts = cells.distinct(column)
+        whole = [text[:-1] if _POINTED.fullmatch(text) else text for text in texts]
+        sample = cells.spread(column := cells.column_of(whole)[rows])
     as_numbers = sum(bool(parse_numeral(cell)) for cell in sample)
     if wanted in ("integer", "decimal") or (as_numbers and as_numbers >= len(sample) / 2):
         return _scan_numbers(name, column, context)
@@ -88,7 +94,26 @@ def _scan(name: str, column: cells.Column, context: Context) -> Any:
         return _scan_numbers(name, column, context)
     if is_new and sum(map(looks_like_duration, sample)) > len(sample) / 2:
         return _scan_durations(name, column, context)
+    if _have_unknown_unit(sample):
+        fact = f"{quoted(name)} stays text, as what stands beside its numbers is no known unit"
+        warns = is_new and headings.names_money(name)
+        context.account.note(fact, cells=sample[:1], warns=warns, matters=True, columns=[name])
     return _text(name, column, context)
+
+
+def _end_in_points(sample: list[str]) -> bool:
+    """Whether there are numbers such as "3504.", as old programs print them, and no ordinals."""
+    sizes = [int(cell[:-1]) for cell in sample if _POINTED.fullmatch(cell)]
+    others = sum(bool(parse_numeral(cell)) for cell in sample) if sizes else 0
+    if not sizes or len(sizes) + others < len(sample):
+        return False
+    return bool(others) or min(sizes) < 1 or (min(sizes) > 3 and max(sizes) > 31)
+
+
+def _have_unknown_unit(sample: list[str]) -> bool:
+    """Whether all are like "50 dunam" or "Nu. 1,200", with the same word."""
+    found = [_WITH_WORD.fullmatch(cell) for cell in sample]
+    return all(found) and len({each[1] or each[2] for each in found if each}) == 1 < len({*sample})
 
 
 def _scan_numbers(name: str, column: cells.Column, context: Context) -> Any:
@@ -138,11 +163,11 @@ def _scan_durations(name: str, column: cells.Column, context: Context) -> Any:
 
 def _unwrapped(name: str, column: cells.Column, context: Context) -> cells.Column:
     """Exports write ="007" so that a spreadsheet keeps the zeros."""
-    if not any(map(_GUARDED.fullmatch, cells.spread(column))):
+    if not any(map(cells.GUARDED.fullmatch, cells.spread(column))):
         return column
     context.change(name, 'The ="…" around the values was taken off in {}')
     texts = cells.unpacked(column)
-    return cells.column_of([m[1] if (m := _GUARDED.fullmatch(c)) else c for c in texts])
+    return cells.column_of([m[1] if (m := cells.GUARDED.fullmatch(c)) else c for c in texts])
 
 
 def _blanked(name: str, column: cells.Column, context: Context) -> cells.Column:

@@ -118,7 +118,7 @@ def dates_from_numbers(name: str, found: Numbers, context: Context) -> Dates | A
         fact = f"{quoted(name)} stays numbers, which may be dates that lost a leading zero"
         context.assume(name, fact, "date", cells=cell, warns=True, mend="If so, give --type.")
         return None
-    if not headings.names_date(name):
+    if not headings.names_date(name, context.names):
         fact = f"{quoted(name)} holds amounts, by its name, and not day numbers"
         context.assume(name, fact, "date", cells=cell, settled=True, noted=False)
         return None
@@ -153,7 +153,8 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
     if not (years := found.short_years(order)):
         return FIRST_YEAR
     now = context.this_year()
-    far = {year: text for year, text in years.items() if year > now + _YEARS_AHEAD}
+    ahead = 1 if min(years) < 1990 else _YEARS_AHEAD  # beside old dates, any to come is odd
+    far = {year: text for year, text in years.items() if year > now + ahead}
     first, why, doubted = FIRST_YEAR, "", {}
     if context.is_basic:
         pass
@@ -163,9 +164,10 @@ def _first_year(name: str, found: Dates, order: str, context: Context) -> int:
         first, why = 1980, ", as its name speaks of the future"
     elif doubted := far:
         if min(years) < 1970:  # the years run on from the 1940s into the 1950s
-            first = now + _YEARS_AHEAD - 99
+            first = now + ahead - 99
         why = ", though some may be of another century"
-    spread = 30 if is_sorted(found.sequence(order)) else 1
+    days = found.sequence(order)
+    spread = 30 if len(days) > 3 and is_sorted(days) else 1
     are_scattered = max(years) - min(years) > spread
     could_be_codes = are_scattered and re.fullmatch(r"[-\d]{8}", years[min(years)])
     if could_be_codes and not (headings.suggests_time(name) or context.is_basic):

@@ -134,10 +134,10 @@ def _year_last(dates: Dates, order: str) -> _Choice:
     if "ymd" not in dates.orders:
         return choice
     first, last = dates.sequence("ymd"), dates.sequence(order)
-    is_closer = np.ptp(first) * 10 < np.ptp(last)
+    is_closer = bool(np.ptp(first) * 10 < np.ptp(last))
     years_ago = (np.datetime64("today").astype(int) - np.array([first.max(), last.max()])) / 365
     is_newer = len(first) > 1 and -1 < years_ago[0] < 3 and not -1 < years_ago[1] < 8
-    is_likelier = (is_closer or is_newer) and is_sorted(first) >= is_sorted(last)
+    is_likelier = is_closer + is_newer > (is_sorted(first) < is_sorted(last))
     is_period_end = all(text[:2] in ("01", "1/", "1.", "30", "31") for text in dates.texts if text)
     return choice._replace(warns=bool(is_likelier) and not is_period_end)
 

@@ -19,7 +19,10 @@ from workings.tables.types.codes import is_numbering
 from workings.tables.types.numbers import Numbers, Shape
 from workings.tables.types.numerals import is_currency
 
-_WITHOUT_CENTS = "Rp Rp. IDR ₫ đ VND ¥ 円 JPY ₩ 원 KRW CLP COP Ft HUF ISK ₲"
+_WITHOUT_CENTS = (
+    "Rp Rp. IDR ₫ đ VND ¥ 円 JPY ₩ 원 KRW CLP COP Ft HUF ISK ₲ Gs Gs. PYG UGX TZS RWF XOF XAF MMK "
+    "KHR LAK UZS IRR"
+)
 _IN_THOUSANDTHS = ("KWD",)
 _OTHER = {".": ",", ",": "."}
 _NAMES = {".": "point", ",": "comma"}
@@ -97,7 +100,7 @@ def _from_the_column(name: str, found: Numbers, cell: Shape) -> Iterator[_Eviden
     elif (is_currency(unit) or headings.names_money(name)) and unit not in _IN_THOUSANDTHS:
         weight = 1 + bool(unit) + 2 * (len(round_ones) > 1 and bool(round_ones.all()))
         yield _Evidence(if_thousands, weight, "money seldom has three decimal places")
-    if unit in ("$", "£", "₹"):
+    if unit in ("£", "₹") or (unit == "$" and not headings.names_foreign_money(name)):
         yield _Evidence(".", 2, "its currency is written so")
     elif unit == "€" or headings.names_foreign_money(name):
         yield _Evidence(",", 2 if unit == "€" else 1, "its currency or language is written so")

@@ -18,13 +18,17 @@ _NUMBERING = (
 _FOREIGN_MONEY = (  # in languages whose decimal mark is a comma
     r"\w*betrag|\w*preis|umsatz|kosten|summe|saldo|montant|prix|solde|importe|importo|precio|prezzo"
     r"|monto|valor|preco|bedrag|prijs|belopp|belob|kwota|cena|castka|tutar|fiyat|harga|jumlah|сумма"
+    r"|ventas|ventes|gastos"
 )
 _MONEY = (
     r"amounts?|amt|price|costs?|total|balance|revenue|sales|salary|wages?|fees?|paid|payment|debit"
     rf"|credit|budget|income|spend|profit|{_FOREIGN_MONEY}"
 )
 _QUANTITY = r"qty|quantity|count|units|menge|anzahl|weight|hours|days|cantidad|quantite"
-_PAST = r"birth\w*|dob|born|geb\w*|\w*naissance|nacimiento|nascimento|nascita|founded|died|death"
+_PAST = (
+    r"birth\w*|dob|born|geb\w*|\w*naissance|nacimiento|nascimento|nascita|founded|died|death"
+    r"|urodzenia|narozeni|fodelse\w*|fodsels\w*|syntyma\w*|dogum|lahir|рождения|生年月日|出生\w*"
+)
 _FUTURE = r"due|expir\w*|exp|matur\w*|ends?|until|deadline|renewal|retire\w*|\w*fallig\w*|ablauf"
 _WHEN = r"day|time\w*|when|at|on|created|updated|posted|booked|start\w*|from|to|\w*tag|data|valuta"
 _UNIT_NAME = re.compile(r"[(\[]\s*(?:in )?([^()\[\]]{1,24}?)\s*[)\]]|(?:^|[ _,])([^ _,()\[\]]+)$")
@@ -51,11 +55,14 @@ def mentions_date(name: str) -> bool:
     return _has(name, rf"(?:{_DATE})(?! (?:id|key|count)\b)")
 
 
-def names_date(name: str) -> bool:
+def names_date(name: str, others: list[str]) -> bool:
     """Whether it names dates, and not amounts as "Year to date" and "Sales by date" do."""
+    if _words(name) == "to date":
+        return any(_has(other, "from|start") for other in others)
     measured = r"(?!valid|effective|ship|up\b)\w+ (?:to|by|per|at|on|of|since|until|before|after)"
     return mentions_date(name) and not (
         _has(name, rf"{measured} (?:\w+ )?date")
+        or _has(name, rf"(?:{_MONEY}|{_QUANTITY}) (?:bis|zum|tot|a|hasta) (?:\w+ )?(?:{_DATE})")
         or (_ends_in(name, f"{_MONEY}|{_QUANTITY}") and not _has(name, "date (?:of|paid)"))
     )
 

@@ -13,7 +13,7 @@ from workings.tables.table import NumberForm, count, listed, quoted
 from workings.tables.types import headings, units
 from workings.tables.types.context import Context, Misfit
 from workings.tables.types.numbers import Numbers
-from workings.tables.types.numerals import is_currency
+from workings.tables.types.numerals import LATER_CURRENCIES, is_currency
 
 MIXED_UNITS = "its numbers have different units"
 
@@ -39,6 +39,9 @@ def number_misfit(found: Numbers, context: Context) -> Misfit | None:
         return Misfit("some amounts are marked as neither debit nor credit", sides[""])
     if context.is_basic and any(sides):
         return Misfit("it has debit or credit marks", max(sides.values()))
+    for shape in found.shapes if options.as_released else ():
+        if shape.numeral and (shape.numeral.unit in LATER_CURRENCIES or shape.text[-1] == "+"):
+            return Misfit("the earlier version of Workings read it so", shape.index)
     return None
 
 

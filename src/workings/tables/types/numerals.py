@@ -12,13 +12,18 @@ SURE_POINT = "\x01"  # replaces the point of a `Native` number, which no decimal
 _CURRENCY_CODES = (
     "USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR KRW SEK NOK DKK PLN CZK HUF RON TRY RUB "
     "UAH BRL MXN ARS CLP COP ZAR AED SAR ILS THB IDR MYR PHP NGN KES kr kr. Fr. Rs Rs. Rp RM zł "
-    "Kč Ft lei руб руб. грн 元 円 원 VND TWD PKR BDT EGP ISK BGN PEN QAR KWD TL Rp. Ksh KSh zl đ лв"
+    "Kč Ft lei руб руб. грн 元 円 원"
+)
+_LATER_CODES = (
+    "VND TWD PKR BDT EGP ISK BGN PEN QAR KWD TL Rp. Ksh KSh zl đ лв UGX TZS RWF XOF XAF PYG Gs Gs. "
+    "UYU BOB CRC DOP GTQ MAD DZD GHS LKR NPR MMK KHR LAK MNT KZT UZS IRR RSD"
 )
 _MEASURES = (
     "% kg g mg t lb lbs oz km m cm mm mi ft m² m³ km² ha l L ml h hrs min s ms days pcs Stk "
     "kWh MWh kW °C °F ° KB MB GB"
 )
-CURRENCIES = frozenset(_CURRENCY_CODES.split())
+LATER_CURRENCIES = frozenset(_LATER_CODES.split())  # which version 1 of the reader left as text
+CURRENCIES = LATER_CURRENCIES.union(_CURRENCY_CODES.split())
 MEASURES = frozenset(_MEASURES.split())
 _SIDES = dict.fromkeys(("dr", "db", "debit", "d", "soll", "s", "af"), "debit") | dict.fromkeys(
     ("cr", "credit", "c", "haben", "h", "bij"), "credit"

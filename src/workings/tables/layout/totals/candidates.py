@@ -164,7 +164,9 @@ def part_rows(grid: Grid) -> list[int]:
 def _labels_in(column: Column, start: int) -> dict[int, str]:
     stems = vocabulary.TOTAL_STEMS
     if is_packed(column) and (data := column.tobytes()).isascii():
-        if np.frombuffer(data, np.uint8).max() < ord("A"):  # numbers and dates
+        characters = np.frombuffer(data, np.uint8)
+        letters = np.count_nonzero(characters >= ord("A"))
+        if not letters or letters == np.count_nonzero(characters == ord("e")):  # numbers and dates
             return {}
         data = data.lower()
         # Looking for one letter is many times quicker than looking for a word.

@@ -153,7 +153,7 @@ def _doubt_parts(grid: Grid, weighing: Weighing, decided: set[int], account: Acc
     """Warn of "of which" rows, and of subtotals that only a last total reveals."""
     rows = sorted({*weighing.parts, *weighing.subtotals} - decided)
     if rows and weighing.amounts:
-        fact = f"Kept {{}}, which seem to be subtotals or parts of other rows; {_TWICE}"
+        fact = f"Kept {{}}, which seem to be totals, subtotals or parts of other rows; {_TWICE}"
         assume_kept(grid, rows, fact, account)
     return bool(rows)
 

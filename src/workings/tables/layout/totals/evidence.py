@@ -64,6 +64,8 @@ class Evidence:
         weight += 1 if self.has_peers else 0 if self.is_at_edge else -2
         if not self.proof and (self.has_numbers or self.word == "phrase"):
             weight += self.is_plausible - 1
+        if self.word == "phrase" and self.has_own_date and not self.has_peers:
+            weight = min(weight, DOUBTFUL)  # a "Lump sum" may well pay off all that is above it
         return max(weight, DOUBTFUL) if self._needs_warning else weight
 
     @property
@@ -74,6 +76,7 @@ class Evidence:
             self.word == "total"
             or (self.is_at_edge and (self.proof > 2 or self.is_plausible))
             or (self.has_peers and not self.has_details)
+            or (self.proof > 1 and not (self.has_details or self.could_be_name))
         )
 
 

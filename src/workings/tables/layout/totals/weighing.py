@@ -17,6 +17,7 @@ from workings.tables.layout.totals.evidence import (
     proof_of,
     spans_of,
 )
+from workings.tables.layout.totals.unlabelled import suspect_rows
 from workings.tables.layout.vocabulary import EVERYTHING, could_be_name, is_bare_totals_label, says
 from workings.tables.options import Options
 
@@ -54,6 +55,7 @@ class Weighing:
         )
         if is_skipped or not self.end or not self.amounts:
             return
+        self.subtotals += suspect_rows(grid, self.shape, self.amounts)
         if size <= SMALL:
             closers = candidates.closers_of_groups(grid, self.labels, self.shape, self.amounts)
             self.labels = dict(sorted((dict.fromkeys(closers, "") | self.labels).items()))
