@@ -125,6 +125,8 @@ def test_next_months_file_gives_old_beside_new_with_no_model(serve, visit, tmp_p
 
     drop(page, "december.csv", DECEMBER)
     expect(page.locator("#banner")).to_contain_text("Ran 3 answers again: 2 changed; 1 stopped")
+    button(page, "Show why").click()
+    expect(last.locator(".answer").last).to_be_focused()
     for _ in ("as it comes", "as it was stored"):
         expect(page.locator(".before .figure")).to_have_text(["350", "700"])
         expect(page.locator(".now .figure")).to_have_text(["437", "874"])
@@ -177,6 +179,18 @@ def test_an_assumption_is_turned_round_and_a_database_shows_its_tables(serve, vi
     expect(file).to_contain_text("A database with 1 table")
     file.get_by_text("stock").click()
     expect(file.locator(".columns li")).to_have_text([re.compile("sku text"), re.compile("n int")])
+
+
+def test_a_reload_gives_back_a_question_that_was_being_answered(serve, visit, tmp_path):
+    server = serve(model=SlowModel(), workspace=tmp_path)
+    page = visit(server, provokes=[409, "ERR_"])
+    expect(start_asking(page, "What is 6 times 7?")).to_contain_text("half_written")
+    page.reload()
+    expect(page.get_by_label("Name of the analysis")).to_be_visible()
+    expect(page.get_by_label("Question")).to_have_value("What is 6 times 7?")
+    assert server.model.was_cancelled.wait(60)
+    button(page, "Ask").click()
+    expect(page.locator(".figure")).to_have_text("42")
 
 
 def test_a_full_disk_is_named_and_the_question_is_kept(serve, visit, tmp_path):

@@ -1,7 +1,9 @@
 // The box that takes a question.
 
 import { byId } from "./lib/dom.js";
+import { withStorage } from "./lib/storage.js";
 
+const DRAFT = "workings.draft";
 const [form, question] = ["composer", "question"].map(byId);
 // A phone's keyboard has no Shift+Enter, and covers half the page when a field takes the focus.
 const touch = matchMedia("(pointer: coarse)");
@@ -60,6 +62,16 @@ export function giveBack(text) {
   write(text);
   focus();
   return true;
+}
+
+/** Keep what is typed, or else the question that is `unanswered`, for after a reload. */
+export function keepDraft(unanswered) {
+  withStorage((storage) => storage.setItem(DRAFT, question.value || unanswered));
+}
+
+export function restoreDraft() {
+  if (!question.value) write(withStorage((storage) => storage.getItem(DRAFT)) ?? "");
+  withStorage((storage) => storage.removeItem(DRAFT));
 }
 
 function write(text) {

@@ -147,7 +147,12 @@ nameField.addEventListener("keydown", (event) => {
   composer.focus();
 });
 addEventListener("hashchange", followAddress);
-addEventListener("pagehide", ({ persisted }) => persisted || isStored || startAfresh());
+addEventListener("pagehide", ({ persisted }) => {
+  if (persisted) return;
+  if (isStored) composer.keepDraft(analysis.unanswered);
+  else startAfresh();
+});
 whenChangedElsewhere(catchUp);
 show(newAnalysis());
+composer.restoreDraft();
 greet();

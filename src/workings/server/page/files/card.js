@@ -70,8 +70,9 @@ export class FileCard {
     return this.#replaces === "match";
   }
 
-  tellOfReplacing(name) {
-    this.#body.prepend(h("p.remark", icon("swap"), h("span", `It took the place of ${name === this.name ? "the earlier file" : name}.`)));
+  /** Say what became of it when it was sent to replace another. */
+  tell(words) {
+    this.#body.prepend(h("p.remark", icon("swap"), h("span", words)));
   }
 
   settle() {

@@ -40,7 +40,7 @@ export class Files {
       const successor = [...known.values()].find(({ file }) => file.replaces === id);
       if (successor) {
         card.element.after(successor.element);
-        successor.tellOfReplacing(card.name);
+        successor.tell(`It took the place of ${card.name === successor.name ? "the earlier file" : card.name}.`);
       }
       this.#discard(card);
     }
@@ -84,7 +84,10 @@ export class Files {
   #rerunIfReady() {
     const successors = [...this.#cards].filter(({ isSuccessor }) => isSuccessor);
     if (!successors.length || successors.some(({ file }) => !file)) return;
-    for (const card of successors) card.settle();
+    for (const card of successors) {
+      card.settle();
+      if (!card.file.replaces) card.tell("It is like none of the other files, so it was added. To have it take the place of one, remove it and press Replace on that one.");
+    }
     this.#analysis.rerunAll();
   }
 

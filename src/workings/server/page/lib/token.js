@@ -1,6 +1,7 @@
 // The server's token: asking for it, and keeping it for as long as the tab is open.
 
 import { byId, fill } from "./dom.js";
+import { withStorage } from "./storage.js";
 
 const KEY = "workings.token";
 const [dialog, field] = ["token-dialog", "token"].map(byId);
@@ -35,11 +36,3 @@ field.form.addEventListener("submit", (event) => {
   withStorage((storage) => storage.setItem(KEY, token));
   dialog.close("entered");
 });
-
-function withStorage(use) {
-  try {
-    return use(sessionStorage);
-  } catch { // the browser is set to store nothing
-    return null;
-  }
-}

@@ -38,6 +38,7 @@ export class Analysis {
   get isBusy() { return this.#running !== null; }
   get isEmpty() { return !this.#turns.size && !this.files.names.length; }
   get answers() { return [...this.#turns].filter(({ number }) => number !== null).map(({ current }) => current); }
+  get unanswered() { return [...this.#turns].findLast(({ number }) => number === null)?.question ?? ""; }
   get awaitsReply() { return asksBack(this.answers.at(-1) ?? {}); }
   get canRerun() { return this.files.names.length > 0 && this.answers.some(({ computed }) => computed); }
 
@@ -131,10 +132,12 @@ export class Analysis {
     this.exclusively(async (signal) => {
       const status = statusLine("Running again, without the model");
       const outcomes = [];
+      let setback = null; // the first turn that got no new value
       const onAnswer = (answer) => {
         const turn = this.#turnOf(answer);
         outcomes.push(outcomeOf(answer, turn?.current));
         turn?.add(answer);
+        if (answer.status !== "answered") setback ??= turn;
         status.say(`Running again, without the model: ${outcomes.length} done`);
       };
       const isAll = (this.#isBannerInUse = place === this.banner);
@@ -143,7 +146,7 @@ export class Analysis {
         await this.#stream((path) => `${path}/rerun`, body, { onAnswer }, signal, "done");
         await this.#remote.settled;
         announce(tally(outcomes));
-        if (isAll) this.#tell("info", tally(outcomes), h("button.bare", { type: "button", onclick: () => this.#showStaleness() }, "Dismiss"));
+        if (isAll) this.#tell("info", tally(outcomes), this.#outcomeButtons(setback));
       } catch (error) {
         if (isAll) this.#showStaleness();
         if (!wasStopped(error)) place.append(notice(error));
@@ -182,8 +185,23 @@ export class Analysis {
       h("button.primary", { type: "button", onclick: () => this.rerunAll() }, "Run all again"));
   }
 
-  #tell(symbol, words, button) {
-    fill(this.banner, h("div.row", h("p.remark", icon(symbol), h("span", words)), button));
+  #outcomeButtons(setback) {
+    const dismiss = () => {
+      this.#showStaleness();
+      composer.focus();
+    };
+    const reveal = () => {
+      setback.lastCard.scrollIntoView({ block: "center" });
+      setback.lastCard.focus({ preventScroll: true });
+    };
+    return [
+      setback && h("button", { type: "button", onclick: reveal }, "Show why"),
+      h("button.bare", { type: "button", onclick: dismiss }, "Dismiss"),
+    ];
+  }
+
+  #tell(symbol, words, buttons) {
+    fill(this.banner, h("div.row", h("p.remark", icon(symbol), h("span", words)), buttons));
   }
 
   // A temporary analysis expires. Its answers stay on the page, and its files are sent again.
@@ -217,7 +235,7 @@ export class Analysis {
 }
 
 function outcomeOf(answer, before) {
-  if (answer.status !== "answered") return hasStopped(answer) ? "stopped, and needs a look" : "failed";
+  if (answer.status !== "answered") return hasStopped(answer) ? "stopped" : "failed";
   return before && isSameValue(before, answer) ? "the same" : "changed";
 }
 
