@@ -27,7 +27,7 @@ def test_the_steps_from_input_to_value(answer_by):
 def test_a_filter_is_told_in_words_with_its_texts_as_they_are(answer_by):
     test = '~orders.status.isin(["a & b"]) & (orders["amount"] > 5) & (orders.shipping > 0)'
     answer = answer_by("What is the amount?", f"answer = orders[{test}].amount.sum()")
-    said = "where not status in ['a & b'] and amount > 5 and shipping > 0"
+    said = "where status not in ['a & b'] and amount > 5 and shipping > 0"
     assert answer.lineage[1].description == said
 
 

@@ -128,9 +128,11 @@ class Auditor:
             elif not trial.settled:
                 self._not_tried.append(trial.tried)
             return
+        if await asyncio.to_thread(is_same, self.subject.value, other):
+            self._harmless.append(trial.tried)
+            return
         outcome = await asyncio.to_thread(self._difference, trial, other)
         if outcome is None:
-            self._harmless.append(trial.tried)
             return
         pause = "" if outcome.startswith("it is") or trial.otherwise.endswith(",") else ","
         message = f"{trial.seen} {trial.otherwise}{pause} {outcome}."
@@ -151,7 +153,7 @@ class Auditor:
             await on_other_reading.aclose()
 
     def _difference(self, trial: Trial, other: Any) -> str | None:
-        if is_same(self.subject.value, other) or (trial.matters and not trial.matters(other)):
+        if trial.matters and not trial.matters(other):
             return None
         return outcome_text(self._with_cents(other), self._with_cents(self.subject.value))
 

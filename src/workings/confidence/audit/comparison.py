@@ -43,7 +43,13 @@ def outcome_text(other: Any, value: Any) -> str:
         size = f"the result has {len(rows):,} row{'s' * (len(rows) != 1)}, not {len(before):,}"
         return f"{size}, among them: {among}" if new else size
     changed = f"{len(new):,} of the result's {len(rows):,} rows change{'s' * (len(new) == 1)}"
-    return f"{changed}, {'such as ' * (len(new) > _MOST_ROWS_NAMED)}to: {among}" if new else changed
+    if len(new) == len(rows):
+        changed = "every row of the result changes"
+    return (
+        f"{changed}, {'for example ' * (len(new) > _MOST_ROWS_NAMED)}to: {among}"
+        if new
+        else changed
+    )
 
 
 def without_row_numbers(table: Any) -> Any:

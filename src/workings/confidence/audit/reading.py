@@ -1,10 +1,12 @@
 """The reader's assumptions about a file, each tried the other way. It serves every language."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
+from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Offer, Subject, Trial
 from workings.inputs import InputTable
 from workings.tables import Assumption
@@ -18,16 +20,17 @@ def probe(subject: Subject) -> Iterator[Offer]:
     code = "\n".join(subject.codes)
     for table in subject.sources.tables:
         if _mentions(code, table.input.name):
-            yield from _assumptions(table, code)
+            yield from _assumptions(table, code, subject.value)
             yield from _doubts(table, code)
 
 
-def _assumptions(table: InputTable, code: str) -> Iterator[Offer]:
+def _assumptions(table: InputTable, code: str, value: Any) -> Iterator[Offer]:
     name, every = table.input.name, getattr(table.table, "assumptions", ())
     bearing = [each for each in every if _bears_on(code, each.columns, table)]
     is_small = table.frame is not None and table.frame.size <= _MOST_CELLS_FOR_SETTLED
     settled = [each for each in bearing if is_small and _is_worth_telling(each)][:_MOST_SETTLED]
     for each in (*(each for each in bearing if not each.settled), *settled):
+        is_warned_of = each.message.rstrip(".") in " ".join(table.table.warnings)
         yield Trial(
             kind="reading",
             tried=f"the other reading of {name}'s {each.kind.replace('_', ' ')}",
@@ -36,9 +39,16 @@ def _assumptions(table: InputTable, code: str) -> Iterator[Offer]:
             table=name,
             options=None if _is_only_text(each) else each.options,
             settled=each.settled,
-            stands_untried=each.message.rstrip(".") in " ".join(table.table.warnings),
+            # A program that fails on another table of the file plainly meant this one.
+            stands_untried=each.kind != "table" and is_warned_of,
             cause=f"{name} {each.message}",
+            matters=_is_like(value),
         )
+
+
+def _is_like(value: Any) -> Callable[[Any], bool]:
+    """A reading that leaves no result, or joins texts in place of a sum, is not the one meant."""
+    return lambda other: not is_empty(other) and isinstance(other, str) <= isinstance(value, str)
 
 
 def _is_worth_telling(assumption: Assumption) -> bool:
@@ -63,6 +73,7 @@ def _doubts(table: InputTable, code: str) -> Iterator[Offer]:
             # Words with no digit in them hide no amount, and a wrong order is another probe's.
             is_harmless = is_about_text and not any(re.search(r"\d", each or "") for each in words)
             cause = "numbers_as_text" if is_about_text else seen
+            cause = "mixed_units" if "different units" in doubt.message else cause
             yield Trial(kind="file_warning", tried="", seen=seen, settled=is_harmless, cause=cause)
 
 

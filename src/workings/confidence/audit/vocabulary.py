@@ -5,9 +5,18 @@ import unicodedata
 from collections.abc import Iterable
 from fractions import Fraction
 
-_IDENTIFIERS = {"id", "no", "nr", "num", "number", "code", "key", "ref", "reference", "uuid", "sku"}
+_IDENTIFIERS = {"id", "no", "nr", "num", "number", "code", "key", "ref", "reference", "uuid"}
+_IDENTIFIERS_OF = {"sku": "product", "mrn": "patient", "isbn": "book", "vin": "vehicle"}
+_SYNONYMS = (
+    {"customer", "cust", "client", "buyer", "shopper"},
+    {"employee", "emp", "worker", "staff"},
+    {"supplier", "vendor"},
+    {"student", "pupil"},
+    {"user", "visitor"},
+)
+_PEOPLE = {"person", "patient", "member", "donor", "guest", "email"}.union(*_SYNONYMS)
 _UNIT_NAMES = {"unit", "units", "uom", "currency", "ccy", "cur", "curr", "waehrung", "währung"}
-_UNIT_NAMES |= {"devise", "moneda", "valuta", "einheit"}
+_UNIT_NAMES |= {"devise", "moneda", "valuta", "einheit", "unidad", "unité", "unidade"}
 _BALANCES = re.compile(
     r"\b(balances?|saldo|solde|bestand|kontostand|headcount|on hand|in stock|stock( level)?"
     r"|inventory|outstanding|cumulative|running total|ytd|year to date|population|aum"
@@ -15,6 +24,8 @@ _BALANCES = re.compile(
 )
 _NOT_BALANCES = re.compile(r"\b(change|delta|in(?! stock)|out|added|sold|movement|new|id|code)\b")
 _OPTIONAL_AMOUNTS = {"discount", "tip", "fee", "bonus", "refund", "rebate", "surcharge", "overtime"}
+_PER_ITEM = {"price", "rate", "cost", "weight", "page", "duration", "length", "millisecond"}
+_PER_ITEM |= {"minute", "calorie", "point", "credit", "distance", "fare", "age"}
 _TOTAL_LABEL = re.compile(
     r"(grand |sub-? ?)?totals?\b.*|.*\b(sub-? ?)?total|all( [^\W\d]+){0,2}|overall|sum|combined"
     r"|(gesamt|zwischen)?summe\b.*|(ins)?gesamt|totaal|totale|ensemble|world|company-?wide|合计|总计"
@@ -22,6 +33,8 @@ _TOTAL_LABEL = re.compile(
 _CURRENCIES = """
     usd eur gbp chf jpy cad aud nzd cny inr sek nok dkk pln czk huf mxn brl zar sgd hkd krw $ € £ ¥
 """
+_PACKS = {"each", "ea", "pc", "piece", "box", "case", "pack", "pallet", "dozen", "stk", "stück"}
+_PACKS |= {"day", "hour", "gal", "ton", "tonne", "gram", "litre", "liter", "mb", "gb", "thousand"}
 # Each unit with what it measures, and its size in that measure's first unit.
 _MEASURES = {
     "kg": {"kg": "1", "g": "0.001", "mg": "0.000001", "t": "1000", "lb": "0.45359237"}
@@ -49,19 +62,31 @@ def singular(word: str) -> str:
 def is_identifier(column: str) -> bool:
     """Whether a column's name says that it identifies something, as `invoice_no` does."""
     words = words_of(column)
-    return bool(words) and (words[-1] in _IDENTIFIERS or words[0] == "id")
+    return bool(words) and (words[-1] in {*_IDENTIFIERS, *_IDENTIFIERS_OF} or words[0] == "id")
 
 
 def entity_of(column: str) -> str:
     """What a column's values stand for: `customer` for `customer_id` and `CustomerName`."""
     words = [word for word in words_of(column) if word not in (*_IDENTIFIERS, "name")]
-    return singular(words[-1]) if words else ""
+    return _IDENTIFIERS_OF.get(words[-1], singular(words[-1])) if words else ""
+
+
+def names_for(noun: str) -> set[str]:
+    """The words by which a column could name what a question calls `noun`."""
+    if noun in ("people", "person", "individual"):
+        return _PEOPLE
+    return next((each for each in _SYNONYMS if noun in each), {_IDENTIFIERS_OF.get(noun, noun)})
 
 
 def is_balance(column: str) -> bool:
     """Whether a column holds a level at a date, which can't be added up over time."""
     name = " ".join(words_of(column))
     return bool(_BALANCES.search(name)) and not _NOT_BALANCES.search(name)
+
+
+def is_per_item(column: str) -> bool:
+    """Whether a column describes one of a kind, as a price does, and so counts with each use."""
+    return not _PER_ITEM.isdisjoint(map(singular, words_of(column)))
 
 
 def is_optional_amount(column: str) -> bool:
@@ -82,8 +107,10 @@ def holds_units(column: str, values: Iterable[str]) -> bool:
     if units <= set(_CURRENCIES.split()):
         return True
     if not _UNIT_NAMES.isdisjoint(words_of(column)[-1:]):
-        is_organisation = {"business", "org", "care", "army"}.intersection(words_of(column))
-        return not is_organisation and all(len(unit) <= 8 for unit in units)
+        # A unit is also a part of a firm or a flat in a house, so one must be known as a measure.
+        known = {*_CURRENCIES.split(), *_PACKS}.union(*_MEASURES.values())
+        is_code = all(len(unit) == 3 for unit in units) and "unit" not in words_of(column)
+        return is_code or any(singular(each) in known or each in known for each in units)
     is_sizes = units <= {"s", "m", "l"}
     return not is_sizes and any(units <= sizes.keys() for sizes in _MEASURES.values())
 
@@ -191,7 +218,18 @@ class Wording:
     @property
     def wants_by_time(self) -> bool:
         """Whether it asks for the first or the last in time."""
-        return self._says("first|last|latest|earliest|recent(ly)?|newest|oldest|current(ly)?|final")
+        changes = r"change[ds]?|gr[eo]w\w*|rise|rose|f[ae]ll|(in|de)crease[ds]?|start|end"
+        return self.wants_latest or self._says(f"first|earliest|oldest|opening|{changes}")
+
+    @property
+    def wants_latest(self) -> bool:
+        return self._says("last|latest|recent(ly)?|newest|current(ly)?|final|closing")
+
+    def includes_day(self, day: int) -> bool:
+        """Whether it names this day of a month as the end of a range."""
+        to = r"to|through|thru|until|and"
+        names_it = self._says(rf"({to})( the| \w+| [\d-]+-)? ?0?{day}(st|nd|rd|th)?")
+        return names_it and not self._says("exclusive|excluding|not including")
 
     @property
     def settles_order(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from . import links
-from .traces import Operation, Trace, is_pandas, merged
+from .traces import ALL, Operation, Trace, is_pandas, merged
 
 REDUCTIONS = (
     *("sum", "fsum", "nansum", "mean", "fmean", "nanmean", "average", "median", "min", "max"),
@@ -21,8 +21,10 @@ _COUNTS = ("len", "count", "size", "shape")
 
 
 def group(operation: Operation) -> Trace:
-    """`groupby`. Its rows stay as they are until something is worked out for each group."""
+    """`groupby` or `resample`. Its rows stay as they are until something is worked out for each group."""
     value, trace = operation.operands["self"], operation.traces["self"]
+    if operation.name == "resample":
+        return trace.but(groups=(operation.result, operation.node), size=None)
     by = operation.argument(0, "by")
     keys = [_key(value, each) for each in (by if isinstance(by, list) else [by])]
     _note_blanks(operation, [key for key in keys if key is not None])
@@ -37,14 +39,14 @@ def of_groups(operation: Operation, nouns: frozenset[str]) -> Trace:
     if not is_pandas(result):
         label = operation.operands.get(0) if name == "[]" else name
         if isinstance(label, str) and label in trace.columns:
-            return trace.but(columns={}, made_from=trace.origins(label))
-        return trace if hasattr(result, "ngroups") else trace.but(groups=None, size=None)
+            return trace.column(label, None)
+        return trace if hasattr(result, "ngroups") else trace.but(groups=None).taking(None)
     trace = trace.but(groups=None)
     if name in ("first", "last", "head", "tail", "nth") and not trace.is_ordered:
         operation.note("unordered", table=trace.table, rows=len(groups.obj))
     index = groups.obj.index
     if name not in REDUCTIONS and result.index.equals(index):
-        return trace
+        return trace.but(mixed=ALL)
     if name in ("head", "tail", "nth", "filter", "get_group"):
         kept = trace.taking(index.get_indexer(result.index) if index.is_unique else None)
         return kept.after("pick", operation.node, rows_in=len(index), rows_out=len(result))
@@ -53,6 +55,8 @@ def of_groups(operation: Operation, nouns: frozenset[str]) -> Trace:
         _note_repeats(operation, trace, function, origins, group=node)
     if name in _COUNTS:
         _note_count(operation, groups.obj, nouns, group=node)
+    elif any(function in _COUNTS for function, _ in functions):
+        _note_count(operation, groups.obj, nouns, is_in_agg=True)
     keys = [str(each) for each in groups._grouper.names if each is not None]
     is_aligned = trace.size is not None and len(result) == groups.ngroups
     numbered = functools.partial(_group_numbers, groups)
@@ -74,6 +78,7 @@ def of_groups(operation: Operation, nouns: frozenset[str]) -> Trace:
         function=" and ".join(dict.fromkeys(function for function, _ in functions)),
         columns=sorted({column for _, origins in functions for _, column in origins}),
         keys=keys,
+        grouped_at=node,
         rows_in=len(index),
         rows_out=len(result),
     )
@@ -90,6 +95,8 @@ def value_counts(operation: Operation) -> Trace:
             counted = trace.but(links=grouped, size=len(result))
     is_sorted = operation.operands.get("sort", True)
     counted = counted.but(is_ordered=True, sorted_by=result.to_frame() if is_sorted else None)
+    counted = counted.but(mixed=ALL if operation.operands.get("normalize") else frozenset())
+    counted = counted.but(columns={}, made_from=frozenset())
     keys = [str(name) for name in result.index.names if name is not None]
     facts = {"function": "size", "columns": [], "keys": keys}
     return counted.after("group", operation.node, rows_in=len(value), rows_out=len(result), **facts)
@@ -101,8 +108,13 @@ def pivot(operation: Operation) -> Trace:
     keys = [given.get("index"), given.get("columns")]
     keys += [each for each in given.values() if isinstance(each, pd.Series)]
     flat = (each for key in keys for each in (key if isinstance(key, list) else [key]))
-    _note_blanks(operation, [key for each in flat if (key := _key(frame, each)) is not None])
-    trace = merged(list(operation.traces.values()))
+    keys = [key for each in flat if (key := _key(frame, each)) is not None]
+    _note_blanks(operation, keys)
+    traces = list(operation.traces.values())
+    if given.get("dropna", True) and any(key.hasnans for key in keys):
+        kept = np.flatnonzero(np.logical_and.reduce([key.notna() for key in keys]))
+        traces = [each.taking(kept) for each in traces]
+    trace = merged(traces)
     return trace.after("pivot", operation.node, rows_in=None, rows_out=len(operation.result))
 
 
@@ -110,14 +122,16 @@ def reduce(operation: Operation, nouns: frozenset[str]) -> Trace:
     """A sum, count or the like of all the rows, as a method or as a function."""
     place = "self" if "self" in operation.traces else next(iter(operation.traces))
     value, trace, name = operation.operands[place], operation.traces[place], operation.name
-    _note_repeats(operation, trace, name, trace.origins() if not trace.columns else frozenset())
+    is_test = pd.api.types.is_bool_dtype(value)
+    if not (is_test or trace.columns):
+        _note_repeats(operation, trace, name, trace.origins())
     if name in _COUNTS and is_pandas(value):
         _note_count(operation, value, nouns, selected_at=trace.selected_at)
     if name in ("mean", "fmean", "nanmean", "average") and trace.means_at is not None:
         operation.note("mean_of_means", group=trace.means_at, groups=trace.size)
-    is_count = name in ("len", "shape", "size") or pd.api.types.is_bool_dtype(value)
+    is_count = name in ("len", "shape", "size") or (is_test and name == "sum")
     columns = [] if is_count or trace.columns else sorted({c for _, c in trace.origins()})
-    if name == "sum" and is_pandas(value) and pd.api.types.is_bool_dtype(value):
+    if name == "sum" and is_test and isinstance(value, pd.Series):
         trace = trace.taking(np.flatnonzero(value.fillna(False)))
         trace = trace.after("filter", operation.node, rows_in=len(value), rows_out=trace.size)
     rows = len(operation.result) if name in ("mode", "unique") else 1
@@ -126,23 +140,10 @@ def reduce(operation: Operation, nouns: frozenset[str]) -> Trace:
         operation.note("tie", rows=rows, at=int((value == operation.result.iloc[0]).sum()))
     function = "count" if is_count and name in (*_COUNTS, "sum") else name
     facts = {"function": function, "columns": columns, "origins": sorted(trace.made_from)}
-    return result.but(repeated={}, is_whole=True).after(
+    means_at = trace.means_at if name in ("sum", "fsum") else None
+    return result.but(repeated={}, is_whole=True, means_at=means_at).after(
         "reduce", operation.node, rows_in=trace.size, rows_out=rows, **facts
     )
-
-
-def arithmetic(operation: Operation) -> None:
-    """Note the rows in which one operand's blank wipes out the other's number."""
-    columns = {p: v for p, v in operation.operands.items() if isinstance(v, pd.Series)}
-    if len(columns) != 2 or not all(each.dtype.kind in "fiu" for each in columns.values()):
-        return
-    for (place, column), (_, other) in zip(columns.items(), reversed(columns.items()), strict=True):
-        if place in operation.traces and column.hasnans and column.index.equals(other.index):
-            lost = int(np.count_nonzero(column.isna().to_numpy() & other.notna().to_numpy()))
-            origins = sorted(operation.traces[place].origins())
-            if lost:
-                facts = {"operand": place, "origins": origins, "rows": len(column)}
-                operation.note("blank_operand", blanks=lost, **facts)
 
 
 def _key(value: Any, key: Any) -> Any:

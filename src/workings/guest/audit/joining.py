@@ -46,8 +46,13 @@ def merge(operation: Operation) -> Trace:
     operation.note("join", **facts)
     trace = merged([t.taking(p) for t, p in zip(sides, taken, strict=True) if t is not _NO_ROWS])
     repeated = {
-        table: {"node": operation.node, "key": side["key"], "other": other["table"]}
-        for side, other, each in zip(described, described[::-1], sides, strict=True)
+        table: {
+            "node": operation.node,
+            "key": [_label(operation, label, n) for label in side["key"]],
+            "other": described[1 - n]["table"],
+            "is_looked_up": n == 1,
+        }
+        for n, (side, each) in enumerate(zip(described, sides, strict=True))
         if side["multiplied"] and not side["repeated_keys"] and side["key"]
         for table in {table for table, _ in each.origins()}
     }
@@ -148,13 +153,16 @@ def _sample(keys: Any) -> list[Any]:
 
 
 def _columns(operation: Operation, left: Any, right: Any, sides: list[Trace]) -> dict[Any, Any]:
+    return {
+        _label(operation, label, n): sides[n].origins(label)
+        for n, frame in ((1, right), (0, left))
+        for label in frame.columns
+    }
+
+
+def _label(operation: Operation, label: Any, side: int) -> Any:
+    """What a column of the left (0) or right (1) side is called in the result."""
     given = operation.operands
     suffixes = given.get("suffixes") or (given.get("lsuffix", "_x"), given.get("rsuffix", "_y"))
-    columns = {}
-    for frame, trace, suffix in reversed(list(zip((left, right), sides, suffixes, strict=True))):
-        for label in frame.columns:
-            suffixed = f"{label}{suffix or ''}"
-            columns[suffixed if suffixed in operation.result.columns else label] = trace.origins(
-                label
-            )
-    return columns
+    suffixed = f"{label}{suffixes[side] or ''}"
+    return suffixed if suffixed in operation.result.columns else label

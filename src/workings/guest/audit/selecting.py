@@ -1,5 +1,6 @@
 """Operations that keep some of the rows, or put them in another order."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ METHODS = (
 _MOST_POSITIONS = 100
 
 
-def subscript(operation: Operation) -> Trace:
+def subscript(operation: Operation, look_up: Callable[[Any], Trace | None]) -> Trace:
     """`table[key]`, with or without `.loc` or `.iloc`."""
     value, trace, key = operation.operands["self"], operation.traces["self"], operation.operands[0]
     if trace.is_whole:
@@ -31,8 +32,11 @@ def subscript(operation: Operation) -> Trace:
     if not (isinstance(rows, slice) and rows == slice(None)):
         by_position |= operation.name == "[]" and _is_slice_of_positions(rows)
         trace = _rows(operation, trace, _positions(value, rows, by_position), rows, by_position)
+        trace = _named_by_extreme(trace, look_up(rows))
+    elif labels is not None and trace.size is None and not trace.columns:
+        return trace.taking(None)  # each column of a pivot table has rows of its own
     if isinstance(labels, str | int):
-        return trace.but(columns={}, made_from=trace.origins(labels), selected_at=operation.node)
+        return trace.column(labels, operation.node)
     return trace
 
 
@@ -63,6 +67,16 @@ def method(operation: Operation) -> Trace:
     return kept.after(step, operation.node, rows_in=len(index), rows_out=len(result))
 
 
+def sorted_items(operation: Operation) -> Trace:
+    """`sorted`. A list's rows are found again by their identity, if each is an object of its own."""
+    items, trace = operation.operands[0], operation.traces[0]
+    places = {id(item): n for n, item in enumerate(items)} if isinstance(items, list) else {}
+    if not places or len(places) != trace.size:
+        return trace.but(size=None, sorted_by=None)
+    positions = np.array([places[id(item)] for item in operation.result])
+    return trace.taking(positions).but(is_ordered=True, sorted_by=None)
+
+
 def extreme(operation: Operation) -> None:
     """Note a tie for `idxmax` and its kin, which give only the first."""
     value = operation.operands["self"]
@@ -88,16 +102,22 @@ def _rows(operation: Operation, trace: Trace, positions: Any, key: Any, by_posit
         kept = kept.but(size=None, sorted_by=None, is_whole=True)
     if by_position or not pd.api.types.is_scalar(key):
         return kept.after("pick", operation.node, **facts)
-    found_by = operation.traces[0].steps[-1] if 0 in operation.traces else {}
-    if found_by.get("function") in ("idxmax", "idxmin"):
-        facts |= {name: found_by[name] for name in ("function", "columns")}
     return kept.after("pick", operation.node, label=cell_text(key), **facts)
+
+
+def _named_by_extreme(picked: Trace, key: Trace | None) -> Trace:
+    """A pick whose label came from `idxmax` is told as the row with the highest value."""
+    *before, step = picked.steps
+    found_by = key.steps[-1] if key else {}
+    if "label" not in step or found_by.get("function") not in ("idxmax", "idxmin"):
+        return picked
+    return picked.but(steps=(*before, step | {n: found_by[n] for n in ("function", "columns")}))
 
 
 def _of_sequence(operation: Operation, value: Any, trace: Trace, key: Any) -> Trace:
     """A list, array or index that still has one item for each row."""
     if trace.size is None or isinstance(value, dict | str):
-        return trace.taking(None) if isinstance(value, dict) else trace.but(size=None)
+        return trace.but(size=None) if isinstance(value, str) else trace.taking(None)
     positions = np.atleast_1d(np.arange(trace.size)[key[0] if isinstance(key, tuple) else key])
     kept = _rows(operation, trace, positions, key, True)
     is_one = len(positions) == 1 and not isinstance(key, slice)
@@ -143,7 +163,8 @@ def _note_cut(operation: Operation, trace: Trace, positions: Any) -> None:
         return
     if not trace.is_ordered:
         if len(positions) <= _MOST_POSITIONS:
-            operation.note("unordered", table=trace.table, rows=trace.size)
+            is_last = bool(positions.min() > 0 and positions.max() == trace.size - 1)
+            operation.note("unordered", table=trace.table, rows=trace.size, is_last=is_last)
         return
     if trace.sorted_by is None or len(positions) > _MOST_POSITIONS:
         return

@@ -14,6 +14,7 @@ from .links import Link, Links
 
 Column = tuple[str, str]  # an input table's name, and one of its columns
 Fact = dict[str, Any]  # plain data for the host, with its "type" and the "node" where it was seen
+ALL: frozenset[Any] = frozenset({None})
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,9 @@ class Trace:
         sorted_by: The values that the rows are in the order of, as a DataFrame.
         is_ordered: Whether the program chose the order of the rows.
         is_whole: Whether each part of it draws on all its rows, as a summary or one row does.
+        mixed: The columns in which a row's value draws on other rows, as a running total or a
+            share does. None stands for all of it.
+        is_cut: Whether rows were left out after that, so that the links lack some.
         doubt: Why the links may include rows that have no part in the value.
     """
 
@@ -49,6 +53,8 @@ class Trace:
     sorted_by: Any = None
     is_ordered: bool = False
     is_whole: bool = False
+    mixed: frozenset[Any] = frozenset()
+    is_cut: bool = False
     doubt: str | None = None
 
     def but(self, **changes: Any) -> "Trace":
@@ -66,8 +72,14 @@ class Trace:
         return self.but(
             links=functools.cache(lambda: links.taken(self.links(), positions)),
             size=len(positions),
+            is_cut=bool(self.mixed) and (self.is_cut or len(positions) < self.size),
             sorted_by=None if self.sorted_by is None else self.sorted_by.iloc[positions],
         )
+
+    def column(self, label: Any, node: int | None) -> "Trace":
+        """The trace of one of its columns."""
+        mixed = ALL if self.mixed & {label, None} else frozenset()
+        return self.but(columns={}, made_from=self.origins(label), selected_at=node, mixed=mixed)
 
     def origins(self, labels: Any = None) -> frozenset[Column]:
         """The input columns behind some of its own, or behind all of it."""
@@ -130,6 +142,8 @@ def merged(traces: Sequence[Trace], *, size: int | None = None) -> Trace:
         selected_at=next((t.selected_at for t in traces if t.selected_at is not None), None),
         repeated={name: join for trace in traces for name, join in trace.repeated.items()},
         is_whole=size is None and all(trace.is_whole for trace in traces),
+        mixed=frozenset().union(*(trace.mixed for trace in traces)),
+        is_cut=any(trace.mixed and trace.is_cut for trace in traces),
         doubt=next((trace.doubt for trace in traces if trace.doubt), None),
     )
 

@@ -31,6 +31,8 @@ class Watcher:
         self._runs: collections.Counter[int] = collections.Counter()
         self._facts: dict[tuple[Any, ...], Fact] = {}
         self._loops: dict[int, _Loop] = {}
+        self._table_operations = 0
+        self._table_operations_before: dict[int, int] = {}
         self._outputs: list[Trace] = []
         self._printed: list[Trace] = []
         self._doubt: str | None = None
@@ -53,6 +55,16 @@ class Watcher:
             self._doubt = "loop"
         return value
 
+    def is_watching(self, node: int) -> bool:
+        """Whether a loop's or function's body is still worth watching, which slows it tenfold."""
+        self._runs[node] = runs = self._runs[node] + 1
+        if runs == 1:
+            self._table_operations_before[node] = self._table_operations
+        return (
+            runs <= _MOST_RUNS_OF_A_NODE
+            or self._table_operations > self._table_operations_before[node]
+        )
+
     def store(self, node: int, container: Any, key: Any, value: Any) -> Any:
         """`container[key] = value` is about to happen."""
         self._runs[node] += 1
@@ -61,7 +73,9 @@ class Watcher:
         if trace and own and isinstance(container, pd.DataFrame) and isinstance(key, str):
             both = merged([own, trace], size=own.size) if trace.size == own.size else own
             columns = {**own.columns, key: trace.origins()}
-            self._remember(container, own.but(links=both.links, steps=both.steps, columns=columns))
+            mixed = own.mixed | {key} if trace.mixed else own.mixed
+            own = own.but(links=both.links, steps=both.steps, columns=columns, mixed=mixed)
+            self._remember(container, own)
         elif trace and not is_pandas(container):
             self._remember(container, merged([own, trace] if own else [trace]))
         return value
@@ -75,27 +89,34 @@ class Watcher:
             self._remember(item, self._look_up(item) or merged([trace]))
         return value
 
-    def loop(self, node: int, items: Any, counts_all: bool) -> Any:
+    def loop(self, node: int, items: Any) -> Any:
         """Go through items, remembering which are rows. `hit` marks the current one as counted."""
         trace = self._look_up(items)
         if trace is None:
             self._loops.pop(node, None)
             return items
-        self._loops[node] = loop = _Loop(trace, counts_all)
+        if trace.groups or isinstance(items, pd.DataFrame):  # its items are groups, or columns
+            trace = trace.but(size=None, groups=None)
+        self._loops[node] = loop = _Loop(trace)
         return loop.over(items)
 
-    def hit(self, node: int, value: Any = None) -> Any:
-        if (loop := self._loops.get(node)) and not (loop.hits and loop.hits[-1] == loop.position):
-            loop.hits.append(loop.position)
+    def hit(self, node: int, name: str, value: Any = None) -> Any:
+        """The loop's current item goes into the variable `name`."""
+        if loop := self._loops.get(node):
+            loop.hits[name][loop.position] = None
         return value
 
-    def made_by_loop(self, node: int, value: Any) -> Any:
+    def hit_if(self, node: int, name: str, value: Any) -> Any:
+        """The same in a sum, which counts only the tests that hold."""
+        return value if value is False or value is np.False_ else self.hit(node, name, value)
+
+    def made_by_loop(self, node: int, name: str, value: Any) -> Any:
         """A loop has built this value. A generator's is still to run, so its trace comes later."""
         if loop := self._loops.get(node):
             if isinstance(value, types.GeneratorType):
                 loop.generator = value
             else:
-                self._remember(value, self._after_loop(node, loop, value))
+                self._remember(value, self._after_loop(node, name, value))
         return value
 
     def report(self, value: Any) -> dict[str, Any]:
@@ -111,7 +132,10 @@ class Watcher:
             table: np.packbits(np.bincount(link.distinct_sources) > 0).tobytes().hex()
             for table, link in trace.links().items()
         }
-        return report | {"doubt": trace.doubt or self._doubt}
+        is_a_guess = not (own or self._printed)
+        lacks_rows = trace.mixed and trace.is_cut
+        doubts = (trace.doubt, self._doubt, is_a_guess and "untraced", lacks_rows and "mixed")
+        return report | {"doubt": next(filter(None, doubts), None)}
 
     def _follow(self, node: int, name: str, operands: dict[Any, Any], value: Any) -> None:
         traces = {p: trace for p, each in operands.items() if (trace := self._look_up(each))}
@@ -119,6 +143,13 @@ class Watcher:
             return
         if name == "print":
             self._printed += traces.values()
+            return
+        self._table_operations += any(is_pandas(operands[place]) for place in traces)
+        if name == "own function":  # its body was watched, and may have used any part of a table
+            if id(value) not in self._traces:
+                given = merged(list(traces.values()))
+                has_rows = any(trace.size is not None for trace in traces.values())
+                self._remember(value, given.taking(None) if has_rows else given)
             return
         if value is None:  # a method that changes its object, such as `append`
             value = operands.get("self")
@@ -132,11 +163,14 @@ class Watcher:
         if trace.size is None and not (trace.groups or isinstance(value, pd.DataFrame)):
             self._outputs.append(trace)
 
-    def _after_loop(self, node: int, loop: "_Loop", value: Any) -> Trace:
-        trace, seen = loop.trace, loop.position + 1
-        if trace.size is not None and trace.size >= seen and not loop.counts_all:
-            trace = trace.taking(np.array(loop.hits, dtype=np.intp))
-            trace = trace.after("loop", node, rows_in=loop.trace.size, rows_out=len(loop.hits))
+    def _after_loop(self, node: int, name: str, value: Any) -> Trace:
+        loop = self._loops[node]
+        trace, seen, hits = loop.trace, loop.position + 1, list(loop.hits[name])
+        if trace.size is not None and trace.size >= seen:
+            trace = trace.taking(np.array(hits, dtype=np.intp))
+            trace = trace.after("loop", node, rows_in=loop.trace.size, rows_out=len(hits))
+        elif len(hits) < seen:
+            trace = trace.taking(None)
         is_aligned = isinstance(value, types.GeneratorType) or (
             isinstance(value, list | dict) and len(value) == trace.size
         )
@@ -152,6 +186,8 @@ class Watcher:
             self._facts.setdefault(key, {"type": type, "node": node, **facts})
 
     def _remember(self, value: Any, trace: Trace) -> None:
+        if _is_shared(value) and (equal := self._look_up(value)):
+            trace = merged([equal, trace])
         if not isinstance(value, _NEVER_TRACED):
             index = value.index if is_pandas(value) else None
             self._traces[id(value)] = value, trace.but(index=index)
@@ -160,21 +196,26 @@ class Watcher:
         if isinstance(value, types.GeneratorType):
             for node, loop in self._loops.items():
                 if loop.generator is value:
-                    return self._after_loop(node, loop, value)
+                    return self._after_loop(node, "", value)
         found = self._traces.get(id(value))
         return found[1] if found else None
 
 
 class _Loop:
-    def __init__(self, trace: Trace, counts_all: bool) -> None:
-        self.trace, self.counts_all = trace, counts_all
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
         self.position = -1
-        self.hits: list[int] = []
+        self.hits: dict[str, dict[int, None]] = collections.defaultdict(dict)  # ordered sets
         self.generator: Any = None
 
     def over(self, items: Iterable[Any]) -> Iterator[Any]:
         for self.position, item in enumerate(items):
             yield item
+
+
+def _is_shared(value: Any) -> bool:
+    """Python has one object for each small number, so two equal counts can't be told apart."""
+    return isinstance(value, bool | np.bool_) or (type(value) is int and -5 <= value <= 256)
 
 
 def watch(names: dict[str, Any], tables: list[str], nouns: list[str]) -> None:

@@ -21,6 +21,10 @@ def probe(subject: Subject) -> Iterator[Offer]:
     script = Script(subject)
     loaded = (each for each in subject.sources.tables if each.frame is not None)
     tables = tuple(each for each in loaded if each.input.name in script.names)
+    if not script.texts.isdisjoint(
+        each.name for each in subject.sources.inputs if each.kind == "file"
+    ):
+        yield NotTried("the data in a file that the program opens by itself")
     if not tables:
         return
     unwatched = Watched(script, Wording(subject.question), tables)

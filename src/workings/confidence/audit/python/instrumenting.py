@@ -7,7 +7,7 @@ from typing import Any
 
 from workings.confidence.audit.probe import Codes
 from workings.confidence.audit.python.script import Script, called_name
-from workings.confidence.audit.python.slicing import changed_names
+from workings.confidence.audit.python.slicing import root_name
 
 _START = (
     "exec('from workings.guest.audit.watcher import watch; watch(names, *given)', "
@@ -20,13 +20,15 @@ _RESULTS = {
 }
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _INDEXERS = ("loc", "iloc", "at", "iat")
+_NEEDS_WATCHING = (ast.For, ast.comprehension, ast.FunctionDef, ast.Global, ast.Nonlocal)
 
 
 def instrumented(script: Script, tables: Sequence[str], nouns: Sequence[str]) -> Codes:
     """The cells to run. The last one's value is the watcher's report."""
     copies: dict[int, Any] = {}
     trees = {number: copy.deepcopy(tree, copies) for number, tree in script.trees.items()}
-    wrapper = _Wrapper({copies.get(id(node)): number for number, node in enumerate(script.nodes)})
+    numbers = {copies.get(id(node)): number for number, node in enumerate(script.nodes)}
+    wrapper = _Wrapper(numbers, tables)
     codes = list(script.subject.codes)
     source = script.subject.cells[-1].run.value_source or ""
     for number, tree in trees.items():
@@ -48,9 +50,17 @@ def _hook(name: str, *arguments: Any) -> ast.Call:
 
 
 class _Wrapper(ast.NodeTransformer):
-    def __init__(self, numbers: dict[Any, int]) -> None:
+    def __init__(self, numbers: dict[Any, int], tables: Sequence[str]) -> None:
         self._numbers = numbers
         self._loops: list[int] = []
+        self._summed: set[ast.AST] = set()
+        self._functions = {node.name for node in numbers if isinstance(node, ast.FunctionDef)}
+        self._variables = {*tables, *(node.arg for node in numbers if isinstance(node, ast.arg))}
+        self._variables |= {
+            node.id
+            for node in numbers
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        }
 
     def statement(self, node: ast.stmt) -> list[ast.stmt]:
         new = self.visit(node) if node in self._numbers else node
@@ -60,6 +70,8 @@ class _Wrapper(ast.NodeTransformer):
         if isinstance(value, ast.Starred):
             value.value = self._operand(node, place, value.value)
             return value
+        if isinstance(value, ast.Name) and value.id not in self._variables:
+            return value  # the sandbox supplies a forgotten import only if it sees `np.`
         return _hook("operand", self._numbers[node], place, self.visit(value))
 
     def _result(self, node: ast.expr, name: str) -> ast.expr:
@@ -72,6 +84,10 @@ class _Wrapper(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name = called_name(node)
+        if name in self._functions and isinstance(node.func, ast.Name):
+            name = "own function"
+        elif name == "sum" and node.args and isinstance(node.args[0], ast.GeneratorExp):
+            self._summed.add(node.args[0])
         if isinstance(node.func, ast.Attribute):
             node.func.value = self._operand(node, "self", node.func.value)
         node.args = [self._operand(node, n, each) for n, each in enumerate(node.args)]
@@ -132,40 +148,57 @@ class _Wrapper(ast.NodeTransformer):
         return self._result(node, "container")
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
-        """Older Pythons allow few quotes in an f-string, so only its plain names are followed."""
-        names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
-        is_plain = not any(
-            isinstance(each, ast.comprehension | ast.Lambda) for each in ast.walk(node)
-        )
-        seen = [_hook("operand", self._numbers[node], n, each) for n, each in enumerate(names)]
-        text = ast.Subscript(ast.Tuple([*seen * is_plain, node], ast.Load()), ast.Constant(-1))
-        return _hook("result", self._numbers[node], "container", text)
+        """As a call of `format`, since older Pythons allow few quotes in an f-string."""
+        template, arguments = "", []
+        for number, part in enumerate(node.values):
+            if isinstance(part, ast.FormattedValue):
+                template += "{:{}}" if part.conversion < 0 else f"{{!{chr(part.conversion)}:{{}}}}"
+                spec = self.visit(part.format_spec) if part.format_spec else ast.Constant("")
+                arguments += [self._tested(node, number, part.value), spec]
+            elif isinstance(part, ast.Constant):
+                template += str(part.value).replace("{", "{{").replace("}", "}}")
+        call = ast.Call(ast.Attribute(ast.Constant(template), "format", ast.Load()), arguments, [])
+        return _hook("result", self._numbers[node], "container", call)
 
     def _comprehension(self, node: Any) -> ast.expr:
         number, first = self._numbers[node], node.generators[0]
-        first.iter = _hook("loop", number, self.visit(first.iter), False)
+        first.iter = _hook("loop", number, self.visit(first.iter))
         item = "value" if isinstance(node, ast.DictComp) else "elt"
-        setattr(node, item, _hook("hit", number, getattr(node, item)))
-        return _hook("made_by_loop", number, node)
+        hit = "hit_if" if node in self._summed else "hit"
+        setattr(node, item, _hook(hit, number, "", getattr(node, item)))
+        return _hook("made_by_loop", number, "", node)
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
 
     def visit_For(self, node: ast.For) -> list[ast.stmt]:
         number = self._numbers[node]
-        effects = [each for each in ast.walk(node) if _accumulates(each)]
-        built = {name for each in effects or node.body for name in changed_names(each)}
-        node.iter = _hook("loop", number, self.visit(node.iter), not effects)
+        built = {name for each in ast.walk(node) for name in _built_by(each)}
+        node.iter = _hook("loop", number, self.visit(node.iter))
         self._loops.append(number)
-        node.body = [new for old in node.body for new in self.statement(old)]
+        node.body = self._body(node)
         self._loops.pop()
-        lookups = (f"locals().get({name!r})" for name in sorted(built))
-        after = (
-            _hook("made_by_loop", number, ast.parse(each, mode="eval").body) for each in lookups
-        )
-        return [node, *map(ast.Expr, after)]
+        after = (f"_watcher.made_by_loop({number}, {n!r}, locals().get({n!r}))" for n in built)
+        return [node, *ast.parse("\n".join(sorted(after))).body]
+
+    def visit_While(self, node: ast.While) -> ast.stmt:
+        node.body = self._body(node)
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
+        node.body = self._body(node)
+        return node
+
+    def _body(self, node: ast.For | ast.While | ast.FunctionDef) -> list[ast.stmt]:
+        """An innermost body has a second copy that is not watched, to run once it proves long."""
+        plain = ast.Module(copy.deepcopy(node.body), [])
+        watched = [new for old in node.body for new in self.statement(old)]
+        if any(isinstance(each, _NEEDS_WATCHING) for each in ast.walk(plain)):
+            return watched
+        test = _hook("is_watching", self._numbers[node])
+        return [ast.If(test, watched, _WithHits(self._loops).visit(plain).body)]
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
-        hits = self._hits(node)
+        hits = _hits(node, self._loops)
         node.value = self.visit(node.value)
         match node.targets:
             case [ast.Subscript(ast.Name(name), key)]:
@@ -177,7 +210,7 @@ class _Wrapper(ast.NodeTransformer):
         return [*hits, node]
 
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
-        hits, number = self._hits(node), self._numbers[node]
+        hits, number = _hits(node, self._loops), self._numbers[node]
         if not isinstance(node.target, ast.Name):
             node.value = self.visit(node.value)
             return [*hits, node]
@@ -187,21 +220,32 @@ class _Wrapper(ast.NodeTransformer):
         return [*hits, ast.Expr(before), node, ast.Expr(after)]
 
     def visit_Expr(self, node: ast.Expr) -> list[ast.stmt]:
-        hits = self._hits(node)
+        hits = _hits(node, self._loops)
         node.value = self.visit(node.value)
         return [*hits, node]
 
-    def _hits(self, node: ast.stmt) -> list[ast.stmt]:
-        """Marks the current row of each loop around a statement that adds to a result."""
-        return [ast.Expr(_hook("hit", each)) for each in self._loops if _accumulates(node)]
+
+class _WithHits(ast.NodeTransformer):
+    def __init__(self, loops: Sequence[int]) -> None:
+        self._loops = loops
+
+    def visit(self, node: ast.AST) -> Any:
+        hits = _hits(node, self._loops)
+        return [*hits, node] if hits else self.generic_visit(node)
 
 
-def _accumulates(node: ast.AST) -> bool:
+def _hits(node: ast.AST, loops: Sequence[int]) -> list[ast.stmt]:
+    """Marks the current row of each loop around a statement that adds to a result."""
+    return [ast.Expr(_hook("hit", loop, name)) for loop in loops for name in _built_by(node)]
+
+
+def _built_by(node: ast.AST) -> list[str]:
+    """The variable that a statement adds to, if it is one that does."""
     match node:
-        case ast.AugAssign() | ast.Assign([ast.Subscript()]):
-            return True
-        case ast.Expr(ast.Call(ast.Attribute(attr="append" | "add" | "extend" | "update"))):
-            return True
+        case ast.AugAssign(target) | ast.Assign([ast.Subscript() as target]):
+            return root_name(target)
+        case ast.Expr(ast.Call(ast.Attribute(target, "append" | "add" | "extend" | "update"))):
+            return root_name(target)
         case ast.Assign([ast.Name(name)], value):
-            return any(isinstance(each, ast.Name) and each.id == name for each in ast.walk(value))
-    return False
+            return [name] * any(getattr(each, "id", None) == name for each in ast.walk(value))
+    return []

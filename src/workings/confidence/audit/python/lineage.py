@@ -1,6 +1,7 @@
 """The watcher's steps in words, and the rows behind the value."""
 
 import ast
+import collections
 import copy
 from typing import Any
 
@@ -38,9 +39,11 @@ _FIXED = {
 _UNKNOWN = {
     "selection": "The program picks from a result whose rows can't be traced to the input.",
     "loop": "The program builds tables in a long loop, which is not followed.",
+    "mixed": "The program picks from running totals, changes or shares, which draw on other rows.",
     "untraced": "The program's way from the data to its value could not be followed.",
 }
 _MOST_CHARACTERS = 100
+_MOST_RUNS_TOLD = 4  # a step that runs more often is inside a loop
 
 
 def provenance_of(watched: Watched) -> Provenance:
@@ -72,12 +75,12 @@ def condition_of(watched: Watched, node: ast.AST) -> str:
             pass
         case _:
             return "its test holds"
-    return _readable(watched, _defined(watched, test))
+    return _readable(watched, watched.script.definition(test))
 
 
 def _readable(watched: Watched, expression: ast.expr) -> str:
-    tables = {table.input.name for table in watched.tables}
-    return _short(_text(_WithoutPandas(tables).visit(copy.deepcopy(expression))))
+    columns = {str(column) for table in watched.tables for column in table.frame.columns}
+    return _short(_text(_WithoutPandas(columns).visit(copy.deepcopy(expression))))
 
 
 def _text(node: ast.expr) -> str:
@@ -91,14 +94,16 @@ def _text(node: ast.expr) -> str:
 class _WithoutPandas(ast.NodeTransformer):
     """Names columns bare, and writes `&`, `|`, `~` and `isin` as words."""
 
-    def __init__(self, tables: set[str]) -> None:
-        self._tables = tables
+    def __init__(self, columns: set[str]) -> None:
+        self._columns = columns
 
     def visit(self, node: ast.AST) -> Any:
         match node := self.generic_visit(node):
             case ast.Subscript(ast.Name(), ast.Constant(str(column))):
                 return ast.Name(column)
-            case ast.Attribute(ast.Name(table), column) if table in self._tables:
+            case ast.Attribute(ast.Name(name), column) if {name, column} & self._columns == {
+                column
+            }:
                 return ast.Name(column)
             case ast.Attribute(values, "dt" | "str"):
                 return values
@@ -108,6 +113,8 @@ class _WithoutPandas(ast.NodeTransformer):
                 return ast.BoolOp(
                     word, [*getattr(left, "values", ()), right] if is_a_chain else [left, right]
                 )
+            case ast.UnaryOp(ast.Invert(), ast.Compare(values, [ast.In()], among)):
+                return ast.Compare(values, [ast.NotIn()], among)
             case ast.UnaryOp(ast.Invert(), test):
                 return ast.UnaryOp(ast.Not(), test)
             case ast.Call(ast.Attribute(values, "isin"), [among]):
@@ -119,21 +126,18 @@ def _told(steps: list[Fact]) -> list[Fact]:
     """A table that is joined as it was read needs no step of its own: the join names it."""
     joins = (step["sides"][1] for step in steps if step["type"] == "join")
     whole = {side["table"] for side in joins if not side.get("has_steps", True)}
+    runs = collections.Counter(step["node"] for step in steps if step["type"] != "input")
     return [
-        s for n, s in enumerate(steps) if not (n and s["type"] == "input" and s["table"] in whole)
+        step
+        for n, step in enumerate(steps)
+        if not (n and step["type"] == "input" and step["table"] in whole)
+        and runs[step["node"]] <= _MOST_RUNS_TOLD
     ]
 
 
-def _defined(watched: Watched, test: ast.expr) -> ast.expr:
-    """What a mask was set to, if it is a plain name."""
-    for node in reversed(watched.script.nodes) if isinstance(test, ast.Name) else ():
-        match node:
-            case ast.Assign([ast.Name(name)], value) if name == getattr(test, "id", None):
-                return value
-    return test
-
-
 def _described(watched: Watched, step: Fact) -> str:
+    if len(columns := step.get("columns", ())) > 1:  # a whole row has columns that go unused
+        step = step | {"columns": [each for each in columns if each in watched.script.words]}
     match step["type"]:
         case "input":
             return str(step["table"])
@@ -144,14 +148,9 @@ def _described(watched: Watched, step: Fact) -> str:
             unmatched = f" ({ours['unmatched']:,} had no match)" * bool(ours["unmatched"])
             return f"joined to {theirs['table'] or 'a table of its own'}{unmatched}"
         case "group":
-            return f"{_worked_out(step)} for each {' and '.join(step['keys']) or 'group'}"
-        case "reduce" if len(step["columns"]) > 1:
-            match watched.node(step["node"]):
-                case ast.Call(ast.Attribute(ast.BinOp() as formula)):
-                    return _worked_out(step | {"columns": [_readable(watched, formula)]})
-            return _worked_out(step | {"columns": [f"a figure from {', '.join(step['columns'])}"]})
+            return f"{_worked_out(step)} for each {_groups(watched, step)}"
         case "reduce":
-            return _worked_out(step)
+            return _worked_out(step | _reduced(watched, step))
         case "pick" if "function" in step:
             return f"the row with the {_worked_out(step)}"
         case "pick":
@@ -160,15 +159,41 @@ def _described(watched: Watched, step: Fact) -> str:
             node = watched.node(step["node"])
             tests = [t for each in ast.walk(node) for t in getattr(each, "ifs", ())]
             tests += [each.test for each in ast.walk(node) if isinstance(each, ast.If)]
-            only = f", testing {_short(ast.unparse(tests[0]))}" if len(tests) == 1 else ""
+            only = f", testing {_readable(watched, tests[0])}" if len(tests) == 1 else ""
             return f"gone through one by one{only}"
     return _FIXED.get(step["type"], "some of the rows")
+
+
+def _groups(watched: Watched, step: Fact) -> str:
+    """A key that is worked out from a column, such as its month, is told by its formula."""
+    match watched.node(step.get("grouped_at", step["node"])):
+        case ast.Call(ast.Attribute(attr="resample")):
+            return "period"
+        case ast.Call(ast.Attribute(key, "value_counts")) | ast.Call(args=[key]):
+            is_part = isinstance(key, ast.Attribute) and getattr(key.value, "attr", "") == "dt"
+            if is_part or isinstance(key, ast.BinOp):
+                return _readable(watched, key)
+    return " and ".join(step["keys"]) or "group"
+
+
+def _reduced(watched: Watched, step: Fact) -> Fact:
+    """What a sum or the like is of, where the program has a formula for it."""
+    match watched.node(step["node"]):
+        case ast.Call(args=[ast.GeneratorExp(ast.Constant(1) | ast.Compare() | ast.BoolOp())]):
+            return {"function": "count", "columns": []} if step["function"] == "sum" else {}
+        case ast.Call(ast.Attribute(ast.BinOp() as formula)) if step["columns"]:
+            return {"columns": [_readable(watched, formula)]}
+        case ast.Call(args=[ast.GeneratorExp(formula) | ast.ListComp(formula)]):
+            if step["columns"] and isinstance(formula, ast.BinOp | ast.Subscript | ast.Attribute):
+                return {"columns": [_readable(watched, formula)]}
+    is_several = len(step["columns"]) > 1
+    return {"columns": [f"a figure from {', '.join(step['columns'])}"]} if is_several else {}
 
 
 def _worked_out(step: Fact) -> str:
     function = " and ".join(_FUNCTIONS.get(each, each) for each in step["function"].split(" and "))
     if not step["columns"]:
-        return f"{function} of rows" if function == "count" else function
+        return f"{function} of rows" if function == "count" else f"the {function}"
     joiner = " " if function in ("highest", "lowest", "commonest") else " of "
     return _short(f"{function}{joiner}{' and '.join(step['columns'])}")
 

@@ -66,6 +66,21 @@ class Script:
             if isinstance(node, ast.Call) and called_name(node) in names:
                 yield node
 
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self._parents.get(node)
+
+    @functools.cached_property
+    def _parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
+
+    def definition(self, node: ast.expr) -> ast.expr:
+        """What a variable was last set to, or the node itself if it is none."""
+        for each in reversed(self.nodes) if isinstance(node, ast.Name) else ():
+            match each:
+                case ast.Assign([ast.Name(name)], value) if name == getattr(node, "id", None):
+                    return value
+        return node
+
     def text(self, node: ast.AST) -> str:
         return ast.get_source_segment(self.subject.codes[self._cells[node]], node) or ""
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from workings.confidence.audit.python.script import Script
-from workings.confidence.audit.vocabulary import Wording, entity_of, is_identifier
+from workings.confidence.audit.vocabulary import Wording, entity_of, is_identifier, names_for
 from workings.inputs import InputTable
 from workings.tables import ColumnProfile
 
@@ -72,7 +72,7 @@ class Watched:
         """The columns that name what the question counts, as `customer_id` does customers."""
         if self.wording.counts_every_row:
             return []
-        nouns = self.wording.counted[:1]
+        nouns = {each for noun in self.wording.counted[:1] for each in names_for(noun)}
         return [
             column.name
             for table in self.tables

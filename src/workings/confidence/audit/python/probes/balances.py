@@ -8,11 +8,7 @@ from typing import Any
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.watched import Watched, column_text, columns_of
-from workings.confidence.audit.vocabulary import (
-    is_balance,
-    is_identifier,
-    words_of,
-)
+from workings.confidence.audit.vocabulary import is_balance, is_identifier, words_of
 from workings.inputs import InputTable
 
 _PERIODS = {"year", "month", "quarter", "week", "period", "date", "day", "snapshot"}

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.watched import Watched
-from workings.confidence.audit.vocabulary import (
-    counted,
-)
+from workings.confidence.audit.vocabulary import counted
 
 
 def probe(watched: Watched) -> Iterator[Offer]:

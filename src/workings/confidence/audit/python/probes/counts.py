@@ -9,9 +9,7 @@ import numpy as np
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.script import receiver
 from workings.confidence.audit.python.watched import Fact, Watched
-from workings.confidence.audit.vocabulary import (
-    counted,
-)
+from workings.confidence.audit.vocabulary import counted
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
@@ -32,12 +30,26 @@ def probe(watched: Watched) -> Iterator[Offer]:
 
 def _counting_distinct(watched: Watched, fact: Fact, node: Any) -> tuple[ast.expr, str] | None:
     script, column = watched.script, f"[{fact['column']!r}]"
+    if fact.get("is_in_agg"):
+        return _in_agg(node, fact["column"])
     if fact.get("group") is not None:
         return node, f"{script.text(watched.node(fact['group']))}{column}.nunique()"
     if isinstance(node, ast.Attribute) and node.attr == "shape":
         return node, f"[{script.operand(node.value)}{column * (not fact['is_column'])}.nunique()]"
     rows = node.args[0] if getattr(node, "args", None) else receiver(node)
     return node, f"{script.operand(rows)}{column * (not fact['is_column'])}.nunique()"
+
+
+def _in_agg(call: ast.Call, column: str) -> tuple[ast.expr, str] | None:
+    """The "count" of that column, in `agg(n=(column, "count"))` or `agg({column: "count"})`."""
+    for node in ast.walk(call):
+        pairs = zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ()
+        for pair in [node.elts] if isinstance(node, ast.Tuple) else pairs:
+            match list(pair):
+                case [ast.Constant(label), ast.Constant("count" | "size") as function]:
+                    if label == column:
+                        return function, "'nunique'"
+    return None
 
 
 def _by_its_rows(watched: Watched) -> Iterator[Offer]:

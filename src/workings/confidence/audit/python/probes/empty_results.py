@@ -11,12 +11,7 @@ from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.lineage import condition_of
 from workings.confidence.audit.python.watched import Watched, column_text, columns_of
-from workings.confidence.audit.vocabulary import (
-    counted,
-    is_optional_amount,
-    named,
-    spelling_key,
-)
+from workings.confidence.audit.vocabulary import counted, is_optional_amount, named, spelling_key
 
 _MOST_VALUES = 5000
 
@@ -37,30 +32,32 @@ def probe(watched: Watched) -> Iterator[Offer]:
         else f"The {step['type']}"
     )
     seen = f"{what} keeps none of {counted(step['rows_in'], 'row')}."
-    for literal, near in _near_values(watched):
+    for literal, absent, near in _near_values(watched):
         yield Trial(
             kind="absent_value",
             cause="empty_result",
             tried=f"testing for {named([near])}",
-            seen=f"{seen} No row has {named([literal.value])}. Did you mean {named([near])}?",
+            seen=f"{seen} No row has {named([absent])}. Did you mean {named([near])}?",
             otherwise="With that",
             line=script.line(literal),
-            codes=script.replacing((literal, repr(near))),
+            codes=script.replacing((literal, repr(_with(literal, absent, near)))),
             strong=True,
         )
     # That no row passes a threshold, or has a blank, is an ordinary answer to "how many?".
     is_count = isinstance(value, int | np.integer | bool | list) and not watched.steps("join")
-    is_ordinary = is_count and not _is_contradictory(node) and not _dates_seen(watched, node)
+    is_count &= all(each["function"] == "count" for each in watched.steps("reduce")[-1:])
+    held = _dates_seen(watched, node) or ("" if is_count else _values_seen(watched, node))
+    is_ordinary = is_count and not _is_contradictory(node) and not held
     yield Trial(
         kind="empty_result",
         tried="",
-        seen=f"{seen}{_dates_seen(watched, node)}",
+        seen=f"{seen}{held}",
         line=script.line(node),
         settled=is_ordinary,
     )
 
 
-def _near_values(watched: Watched) -> Iterator[tuple[ast.Constant, str]]:
+def _near_values(watched: Watched) -> Iterator[tuple[ast.Constant, str, str]]:
     """The texts that the program tests for and no row has, each with the nearest that one has."""
     values = {
         str(each)
@@ -70,11 +67,29 @@ def _near_values(watched: Watched) -> Iterator[tuple[ast.Constant, str]]:
     columns = {column.name for table in watched.tables for column in columns_of(table)}
     by_key = {spelling_key(each): each for each in sorted(values)}
     for node in (each for each in watched.script.nodes if isinstance(each, ast.Constant)):
-        if isinstance(node.value, str) and node.value not in values and node.value not in columns:
-            key = spelling_key(node.value[:200])
-            for near in difflib.get_close_matches(key, by_key, 1, cutoff=0.75):
-                if re.sub(r"\D", "", key) == re.sub(r"\D", "", near):
-                    yield node, by_key[near]
+        text = node.value[:2000] if isinstance(node.value, str) else ""
+        for absent in re.findall(r"""= *['"](.+?)['"]""", text) or [text]:  # as in a query
+            key = spelling_key(absent[:200])
+            if key and absent not in values and absent not in columns:
+                for near in difflib.get_close_matches(key, by_key, 1, cutoff=0.75):
+                    if re.sub(r"\D", "", key) == re.sub(r"\D", "", near):
+                        yield node, absent, by_key[near]
+
+
+def _with(literal: ast.Constant, absent: str, near: str) -> str:
+    text = str(literal.value)
+    quoted = rf"""(?<=['"]){re.escape(absent)}(?=['"])"""
+    return near if text == absent else re.sub(quoted, lambda _: near, text)
+
+
+def _values_seen(watched: Watched, node: ast.AST) -> str:
+    """Some values of a column of text that the filter tests."""
+    words = re.findall(r"\w+", condition_of(watched, node))
+    for table, column in watched.columns("text"):
+        if column.name in words:
+            values = column.categories or table.frame[column.name].dropna().head(3)
+            return f" {column.name} holds texts such as {named(values, 5)}."
+    return ""
 
 
 def _dates_seen(watched: Watched, node: ast.AST) -> str:

@@ -11,9 +11,7 @@ import pandas as pd
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.script import Script, called_name
 from workings.confidence.audit.python.watched import Watched, column_text
-from workings.confidence.audit.vocabulary import (
-    counted,
-)
+from workings.confidence.audit.vocabulary import counted
 
 _DAY = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{4}|[A-Z][a-z]{2,8} \d\d?,? \d{4}")
 
@@ -42,7 +40,7 @@ def probe(watched: Watched) -> Iterator[Offer]:
                     codes=script.after(f"{text} = {text}.mask({on_it}, {text}.dt.normalize())"),
                     strong=True,
                 )
-    yield from _before_the_months_end(watched)
+    yield from _before_the_last_day(watched)
 
 
 def _days(script: Script) -> Iterator[Any]:
@@ -81,25 +79,41 @@ def _days_in(node: ast.AST) -> Iterator[Any]:
                     yield pd.Timestamp(year, month, day)
 
 
-def _before_the_months_end(watched: Watched) -> Iterator[Trial]:
-    """`< "2026-03-31"`, where the question doesn't speak of that day."""
-    for node in watched.script.nodes:
+def _before_the_last_day(watched: Watched) -> Iterator[Trial]:
+    """`< "2026-03-31"`, where that day ends the month, or the range that was asked for."""
+    script, wording = watched.script, watched.wording
+    if re.search(r"\bbefore\b|\bprior\b", wording.text):
+        return
+    for day, node, later in _open_ends(script):
+        if day.is_month_end or (wording.includes_day(day.day) and day.day > 1):
+            yield Trial(
+                kind="range_misses_last_day",
+                tried="including the last day",
+                seen=f"The range ends before {day:%Y-%m-%d}, and so leaves out that day.",
+                otherwise="With that day",
+                line=script.line(node),
+                codes=script.replacing((node, later)),
+                strong=True,
+            )
+
+
+def _open_ends(script: Script) -> Iterator[tuple[Any, ast.expr, str]]:
+    """Each day that follows a `<`, with a node, and the text for it that ends a day later."""
+    for node in script.nodes:
         match node:
-            case ast.Compare(left, [ast.Lt()], [right]):
-                for day in (day for each in ast.walk(right) for day in _days_in(each)):
-                    if day.is_month_end and not re.search(
-                        r"\bbefore\b|\bprior\b", watched.wording.text
-                    ):
-                        after = (
-                            f"{watched.script.text(left)} < '{day + pd.Timedelta(days=1):%Y-%m-%d}'"
-                        )
-                        yield Trial(
-                            kind="range_misses_last_day",
-                            tried="including the last day of the month",
-                            seen=f"The range ends before {day:%Y-%m-%d}, and so leaves out "
-                            "the last day of that month.",
-                            otherwise="With that day",
-                            line=watched.script.line(node),
-                            codes=watched.script.replacing((node, after)),
-                            strong=True,
-                        )
+            case ast.Compare(ops=[*_, ast.Lt()], comparators=[*_, end]):
+                match script.definition(end):
+                    case (ast.Constant() as date) | ast.Call(args=[ast.Constant(str()) as date]):
+                        yield from ((day, date, repr(_after(day))) for day in _days_in(date))
+                    case ast.Call(function) as call:
+                        for day in _days_in(call):
+                            numbers = tuple(map(int, _after(day).split("-")))
+                            yield day, call, f"{script.text(function)}{numbers}"
+            case ast.Call(ast.Attribute(attr="query"), [ast.Constant(str(text)) as written]):
+                for last in re.findall(r"""< *['"]([\d-]{10})['"]""", text):
+                    for day in _days_in(ast.Constant(last)):
+                        yield day, written, repr(text.replace(last, _after(day)))
+
+
+def _after(day: Any) -> str:
+    return f"{day + pd.Timedelta(days=1):%Y-%m-%d}"

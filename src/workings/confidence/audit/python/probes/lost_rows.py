@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.watched import Fact, Watched
-from workings.confidence.audit.vocabulary import (
-    counted,
-    named,
-)
+from workings.confidence.audit.vocabulary import counted, entity_of, is_identifier, named, singular
 from workings.inputs import InputTable
+
+_SAMPLE = 1000
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
@@ -20,12 +19,15 @@ def probe(watched: Watched) -> Iterator[Offer]:
             itertools.permutations(fact["sides"]), ("left", "right"), strict=True
         ):
             # A filtered side is there to pick rows, and one with repeated keys is no lookup.
-            if theirs["is_filtered"] or (theirs["repeated_keys"] and not ours["repeated_keys"]):
+            is_no_lookup = theirs["repeated_keys"] and not ours["repeated_keys"]
+            if theirs["is_filtered"] or (is_no_lookup and not _averages_groups(watched, ours)):
                 continue
             joined.add((ours["table"], theirs["table"]))
             if not ours["unmatched"] or fact["how"] in (how, "outer", "cross"):
                 continue
-            if fact["how"] != "inner" or (how == "right" and not ours["repeated_keys"]):
+            if fact["how"] != "inner" or (
+                how == "right" and not (ours["repeated_keys"] or is_no_lookup)
+            ):
                 continue
             yield Trial(
                 kind="join_loses_rows",
@@ -42,19 +44,26 @@ def probe(watched: Watched) -> Iterator[Offer]:
             yield from _lookups(watched, ours, theirs)
 
 
+def _averages_groups(watched: Watched, side: Fact) -> bool:
+    """Whether it averages a figure for each of a side's rows, in which those with none count."""
+    match watched.steps("group", "reduce"):
+        case [*_, {"function": "count" | "sum" | "nunique", "keys": [key]}, {"function": "mean"}]:
+            return any(key.startswith(each) for each in side["key"] or ())
+    return False
+
+
 def _lookups(watched: Watched, ours: InputTable, theirs: InputTable) -> Iterator[Offer]:
     """However the program matches two tables, give the second a row for each key that it lacks."""
-    for column in watched.named_in(theirs, "integer", "text"):
-        key, name = column.name, theirs.input.name
-        if key not in ours.frame.columns or not theirs.frame[key].is_unique:
-            continue
+    name = theirs.input.name
+    for key, their_key in _key_pairs(watched, ours, theirs):
         keys = ours.frame[key].dropna()
-        lacking = keys[~keys.isin(theirs.frame[key])]
+        lacking = keys[~keys.isin(theirs.frame[their_key])]
         if not 0 < len(lacking) <= len(keys) / 2 or keys.is_unique:
             continue
         side = {"table": ours.input.name, "rows": len(ours.frame), "unmatched": len(lacking)}
         side |= {"key": [key], "unmatched_keys": lacking.drop_duplicates().head(4).tolist()}
         others = f"{ours.input.name}[[{key!r}]].dropna().drop_duplicates()"
+        others += f".set_axis([{their_key!r}], axis=1)" * (key != their_key)
         yield Trial(
             kind="join_loses_rows",
             tried=f"counting the rows that have no match in {name}",
@@ -64,6 +73,27 @@ def _lookups(watched: Watched, ours: InputTable, theirs: InputTable) -> Iterator
             codes=watched.script.after(f"{name} = {name}.merge({others}, how='outer')"),
             matters=lambda other: not is_empty(other) and _reaches(watched, ours),
         )
+
+
+def _key_pairs(watched: Watched, ours: InputTable, theirs: InputTable) -> Iterator[tuple[str, str]]:
+    """Texts are keys if they match. Numbers match by chance, so their names must agree too."""
+    for target in watched.named_in(theirs, "integer", "text"):
+        meant = entity_of(target.name) or singular(theirs.input.name)
+        keys = [
+            column.name
+            for column in watched.named_in(ours, target.kind)
+            if column.name == target.name
+            or (target.kind == "text" and target.name not in ours.frame.columns)
+            or (is_identifier(column.name) and entity_of(column.name) == meant)
+        ]
+        if keys and theirs.frame[target.name].is_unique:
+            yield from (
+                (key, target.name) for key in keys if _overlap(ours, key, theirs, target.name)
+            )
+
+
+def _overlap(ours: InputTable, key: str, theirs: InputTable, target: str) -> bool:
+    return bool(ours.frame[key].head(_SAMPLE).isin(theirs.frame[target]).any())
 
 
 def _reaches(watched: Watched, table: InputTable) -> bool:

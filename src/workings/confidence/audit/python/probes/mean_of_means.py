@@ -1,31 +1,46 @@
 """An average of the groups' averages, in which a small group weighs as much as a large one."""
 
+import ast
 from collections.abc import Iterator
+from typing import Any
 
-from workings.confidence.audit.probe import Offer, Trial
-from workings.confidence.audit.python.script import receiver
+from workings.confidence.audit.probe import Codes, Offer, Trial
+from workings.confidence.audit.python.script import Script, receiver
+from workings.confidence.audit.python.slicing import root_name
 from workings.confidence.audit.python.watched import Watched
-from workings.confidence.audit.vocabulary import (
-    counted,
-)
+from workings.confidence.audit.vocabulary import counted
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
     if watched.wording.wants_mean_of_means:
         return
-    script = watched.script
     for fact, node in watched.facts("mean_of_means"):
-        grouping = watched.node(fact["group"])
-        rows = next(
-            (s["rows_in"] for s in watched.steps("group") if s["rows_out"] == fact["groups"]), None
+        step = next(
+            (each for each in watched.steps("group") if each.get("grouped_at") == fact["group"]),
+            None,
         )
-        as_one = f"{script.operand(receiver(grouping))}.groupby(lambda row: 'all')"
+        if step is None or fact["groups"] not in (None, step["rows_out"]):
+            continue  # it chose some of the groups, so it is about groups and not rows
         yield Trial(
             kind="mean_of_means",
             tried="one average over all the rows",
-            seen=f"This is an average of {fact['groups'] or 'several'} groups' averages, so a "
-            "small group weighs as much as a large one.",
-            otherwise=f"Over all {counted(rows, 'row') if rows else 'the rows'} at once",
-            line=script.line(node),
-            codes=script.replacing((grouping, as_one)),  # type: ignore[arg-type]
+            seen=f"This is an average of {step['rows_out']:,} groups' averages, so a small group "
+            "weighs as much as a large one.",
+            otherwise=f"Over all {counted(step['rows_in'], 'row')} at once",
+            line=watched.script.line(node),
+            codes=_at_once(watched.script, watched.node(fact["group"]), node),
         )
+
+
+def _at_once(script: Script, grouping: Any, average: Any) -> Codes:
+    """Average the rows' own column, if the program does no more than that. Else make one group."""
+    rows = receiver(grouping)
+    stored = [
+        n.id for n in script.nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+    ]
+    is_plain = not any(isinstance(n, ast.BinOp) and n is not average for n in script.nodes)
+    match script.parent(grouping):
+        case ast.Subscript(slice=ast.Constant(str(column))):
+            if is_plain and set(root_name(rows)).isdisjoint(stored):
+                return script.replacing((average, f"{script.operand(rows)}[{column!r}].mean()"))
+    return script.replacing((grouping, f"{script.operand(rows)}.groupby(lambda row: 'all')"))

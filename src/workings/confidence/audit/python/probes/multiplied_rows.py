@@ -10,10 +10,7 @@ from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.lineage import condition_of
 from workings.confidence.audit.python.script import receiver
 from workings.confidence.audit.python.watched import Fact, Watched, columns_of
-from workings.confidence.audit.vocabulary import (
-    counted,
-    named,
-)
+from workings.confidence.audit.vocabulary import counted, is_per_item, named
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
@@ -27,6 +24,8 @@ def probe(watched: Watched) -> Iterator[Offer]:
 
 def _summed_again(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Trial]:
     script, key = watched.script, fact["join"]["key"]
+    if fact["join"]["is_looked_up"] and all(map(is_per_item, fact["columns"])):
+        return
     if fact.get("group") is not None:
         grouping: Any = watched.node(fact["group"])
         rows, by = receiver(grouping), [*grouping.args, *(k.value for k in grouping.keywords)][0]
@@ -58,14 +57,16 @@ def _many_to_many(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Tria
     """Neither side's key is unique. The smaller was probably meant to be a list to look up in."""
     script, (left, right) = watched.script, fact["sides"]
     lookup, main = (right, left) if right["rows"] <= left["rows"] else (left, right)
-    if not lookup["key"] or left["table"] == right["table"] or _is_narrowed(watched, fact):
+    if left["table"] == right["table"] or _is_narrowed(watched, fact):
         return
-    is_method = len(node.args) < 2 and not any(k.arg == "left" for k in node.keywords)
+    is_method = script.text(receiver(node)) not in ("pd", "pandas")
     operands = [receiver(node), *node.args] if is_method else node.args
     if len(operands) < 2:
         return
-    table, key = operands[lookup is right], " and ".join(lookup["key"])
+    table, key = operands[lookup is right], " and ".join(lookup["key"] or main["key"] or ["key"])
     once = f"{script.operand(table)}.drop_duplicates({lookup['key']!r}, keep='last')"
+    if lookup["key"] is None:
+        once = f"{script.operand(table)}.loc[lambda rows: ~rows.index.duplicated(keep='last')]"
     yield Trial(
         kind="join_multiplies_rows",
         tried="joining to one row for each key",

@@ -6,13 +6,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from workings.confidence.audit.probe import Offer, Trial
-from workings.confidence.audit.python.script import Script
+from workings.confidence.audit.probe import Codes, Offer, Trial
+from workings.confidence.audit.python.script import Script, called_name, receiver
 from workings.confidence.audit.python.watched import Watched, column_text
-from workings.confidence.audit.vocabulary import (
-    is_identifier,
-    named,
-)
+from workings.confidence.audit.vocabulary import is_identifier, named
 
 _ORDERING = {"sort_values", "sorted", "sort", "max", "min", "idxmax", "idxmin", "rank", "sum"}
 _CONVERTS = {"to_numeric", "astype", "float", "int", "Decimal", "extract"}
@@ -21,7 +18,33 @@ _SAMPLE = 2000
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
+    yield from _of_columns(watched)
+    for _, node in watched.facts("text_order"):
+        yield Trial(
+            kind="numbers_as_text",
+            tried="putting texts in order as numbers",
+            seen="The program puts numbers in order while they are still text, which goes by the "
+            "first digit, as in 9 > 10.",
+            otherwise="As numbers",
+            line=watched.script.line(node),
+            codes=_by_number(watched.script, node),
+            strong=True,
+        )
+
+
+def _by_number(script: Script, call: ast.Call) -> Codes:
+    if isinstance(call.func, ast.Name):
+        return script.with_keywords(call, key="float")
+    if called_name(call) == "sort_values":
+        return script.with_keywords(call, key="lambda texts: texts.astype(float)")
+    texts = script.operand(receiver(call))
+    return script.replacing((call, f"{called_name(call)}({texts}.dropna(), key=float)"))
+
+
+def _of_columns(watched: Watched) -> Iterator[Trial]:
     script = watched.script
+    if {"isdigit", "isnumeric", "isdecimal"} & script.names:  # it would fail on numbers
+        return
     compares = any(isinstance(node, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for node in script.nodes)
     if not (compares or _ORDERING & script.words):
         return

@@ -7,9 +7,7 @@ from typing import Any
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.script import Script, called_name, receiver
 from workings.confidence.audit.python.watched import Fact, Watched, columns_of
-from workings.confidence.audit.vocabulary import (
-    counted,
-)
+from workings.confidence.audit.vocabulary import counted
 from workings.inputs import InputTable
 
 _IN_SEQUENCE = {"shift", "diff", "pct_change", "rolling", "cumsum", "ffill", "bfill", "sample"}
@@ -21,17 +19,9 @@ def probe(watched: Watched) -> Iterator[Offer]:
         return
     script = watched.script
     for fact, node in watched.facts("tie"):
-        what = (
-            f"occur {fact['at']:,} times each"
-            if getattr(getattr(node, "func", None), "attr", "") == "mode"
-            else f"tie at {fact['at']}"
-        )
-        yield _tie(
-            f"{fact['rows']:,} {'values' if 'occur' in what else 'rows'} {what}",
-            script,
-            node,
-            _other_of_tie(script, fact, node),
-        )
+        is_mode = isinstance(node, ast.Call) and called_name(node) == "mode"
+        what = f"values occur {fact['at']:,} times each" if is_mode else f"rows tie at {fact['at']}"
+        yield _tie(f"{fact['rows']:,} {what}", script, node, _other_of_tie(script, fact, node))
     for call in script.calls(*_PLAIN_PICKS):
         if edit := _reversed_items(script, call):
             yield _tie("Several items tie", script, call, script.replacing(edit))
@@ -95,8 +85,9 @@ def _unordered(watched: Watched, table: InputTable, fact: Fact, node: Any) -> It
     name, script = table.input.name, watched.script
     dates = [c.name for c in watched.named_in(table, "date") or columns_of(table, "date")]
     times = table.frame[dates[0]].dropna() if dates else None
+    takes_oldest = fact.get("is_last") and watched.wording.wants_latest  # if the newest is first
     in_order = times is not None and (
-        times.is_monotonic_increasing or times.is_monotonic_decreasing
+        times.is_monotonic_increasing or (times.is_monotonic_decreasing and not takes_oldest)
     )
     seen = (
         f"The program picks by position among {counted(fact['rows'], 'row')} that it has not sorted"

@@ -76,7 +76,9 @@ def _repeats(table: InputTable, key: str | None) -> Any:
         return None
     suspects = _with_equal_numbers(table) if len(frame) > _SAMPLE else np.arange(len(frame))
     repeats = np.zeros(len(frame), dtype=bool)
-    repeats[suspects] = frame.iloc[suspects].duplicated(key)
+    rows = frame.iloc[suspects]
+    as_texts = {name: str for name, kind in rows.dtypes.items() if kind == "object"}  # as of lists
+    repeats[suspects] = rows.astype(as_texts).duplicated(key)
     return repeats
 
 
@@ -107,6 +109,7 @@ def _with_equal_numbers(table: InputTable) -> Any:
 
 def _is_nearly_unique(column: Any) -> bool:
     sample = column.head(_SAMPLE)
+    sample = sample.astype(str) if sample.dtype == "object" else sample
     return bool(sample.nunique() >= len(sample) * _NEARLY_UNIQUE)
 
 

@@ -59,14 +59,14 @@ def _trial(watched: Watched, table: InputTable, column: str, changes: dict[str, 
     chosen = chosen or next(iter(changes.values()))
     variants = [old for old, new in changes.items() if new == chosen]
     rows = int(table.frame[column].isin(variants).sum())
-    others = len(set(changes.values())) - 1
+    others = 0 if spelling_key(chosen) in tested else len(set(changes.values())) - 1
     text = column_text(table, column)
     return Trial(
         kind="other_spellings",
         tried=f"treating the spellings in {column} as one",
         seen=f"In {column}, {named([chosen])} is also written {named(variants)}, in "
         f"{counted(rows, 'row')}."
-        + f" So {'is' if others == 1 else 'are'} {counted(others, 'other value')}."
+        + f" There are several spellings of {counted(others, 'other value')} too."
         * bool(others),
         otherwise="Taken as one,",
         line=watched.script.first_mention(chosen) or watched.script.first_mention(column),

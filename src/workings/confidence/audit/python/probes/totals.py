@@ -5,12 +5,7 @@ from collections.abc import Iterator
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.watched import Watched, column_text, columns_of
-from workings.confidence.audit.vocabulary import (
-    counted,
-    is_identifier,
-    is_total_label,
-    named,
-)
+from workings.confidence.audit.vocabulary import counted, is_identifier, is_total_label, named
 from workings.inputs import InputTable
 from workings.tables import ColumnProfile
 

@@ -6,12 +6,7 @@ from typing import Any
 
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.watched import Watched, column_text, columns_of
-from workings.confidence.audit.vocabulary import (
-    conversion,
-    holds_units,
-    is_identifier,
-    words_of,
-)
+from workings.confidence.audit.vocabulary import conversion, holds_units, is_identifier, words_of
 from workings.inputs import InputTable
 
 _COMPARING = {"max", "min", "idxmax", "idxmin", "nlargest", "nsmallest", "sort_values", "median"}

@@ -9,9 +9,7 @@ from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.script import Script
 from workings.confidence.audit.python.watched import Watched, column_text, columns_of
-from workings.confidence.audit.vocabulary import (
-    words_of,
-)
+from workings.confidence.audit.vocabulary import words_of
 from workings.inputs import InputTable
 
 _PART_OF_A_YEAR = {"month", "month_name", "quarter", "week"}
@@ -61,7 +59,21 @@ def _years(watched: Watched, table: InputTable) -> tuple[Any, str] | None:
     return None
 
 
+def _is_a_caption(script: Script, node: ast.Constant) -> bool:
+    """A year that is only printed, as in "March 2024: ", selects nothing."""
+    match script.parent(node):
+        case ast.Call(ast.Name("print")):
+            return True
+        case ast.Dict(keys):
+            return node in keys
+    return bool(re.search(r"[A-Za-z]{3}.*(:|\b(is|was|were)) *[$€£]?$", str(node.value)[:200]))
+
+
 def _names_a_year(script: Script) -> bool:
-    constants = (node.value for node in script.nodes if isinstance(node, ast.Constant))
+    constants = (
+        node.value
+        for node in script.nodes
+        if isinstance(node, ast.Constant) and not _is_a_caption(script, node)
+    )
     has_a_year = any(re.search(r"\b(19|20)\d\d|%[Yy]", str(each)[:200]) for each in constants)
     return has_a_year or not _KEEPS_YEARS_APART.isdisjoint(script.words)
