@@ -203,8 +203,11 @@ class Auditor:
 
     def _report(self) -> Audit:
         distinct: dict[str, Finding] = {}
+        has_other_value = any(finding.alternative for finding in self._findings.values())
         for finding in self._findings.values():  # two with the same other value have one cause
             other = finding.alternative
+            if finding.kind == "empty_result" and not other and has_other_value:
+                continue
             distinct.setdefault(other.text if other else finding.message, finding)
         ranked = sorted(distinct.values(), key=lambda finding: not finding.strong)
         evidence = [

@@ -203,9 +203,18 @@ class Wording:
     @property
     def wants_mean_of_means(self) -> bool:
         return self._says(
-            r"(average|mean) of( \w+){0,4} (averages?|means?)|unweighted|macro|(average|mean) "
+            r"(average|mean) of( \S+){0,4} (averages?|means?)|unweighted|macro|(average|mean) "
             r"(daily|weekly|monthly|yearly|annual)|(daily|weekly|monthly|yearly) (average|mean)s?"
         )
+
+    @property
+    def wants_the_whole(self) -> bool:
+        return self._says("overall|in total|aggregate|combined|blended|as a whole")
+
+    @property
+    def counts_them_all(self) -> bool:
+        """Whether it asks how many there are, with no condition."""
+        return self._says(r"how many \w+ (are there|do we have|in (all|total))( in \w+)?(?=\W*$)")
 
     @property
     def wants_whole_number(self) -> bool:

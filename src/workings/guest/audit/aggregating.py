@@ -114,6 +114,9 @@ def pivot(operation: Operation) -> Trace:
     if given.get("dropna", True) and any(key.hasnans for key in keys):
         kept = np.flatnonzero(np.logical_and.reduce([key.notna() for key in keys]))
         traces = [each.taking(kept) for each in traces]
+    own, label, function = traces[0], given.get("values"), given.get("aggfunc", "mean")
+    if isinstance(label, str) and isinstance(function, str):
+        _note_repeats(operation, own, function, own.origins(label), group=operation.node)
     trace = merged(traces)
     return trace.after("pivot", operation.node, rows_in=None, rows_out=len(operation.result))
 
@@ -127,6 +130,9 @@ def reduce(operation: Operation, nouns: frozenset[str]) -> Trace:
         _note_repeats(operation, trace, name, trace.origins())
     if name in _COUNTS and is_pandas(value):
         _note_count(operation, value, nouns, selected_at=trace.selected_at)
+    if name == "count" and isinstance(value, pd.Series) and value.hasnans:
+        blanks = int(value.isna().sum())
+        operation.note("blanks_uncounted", column=str(value.name), blanks=blanks, rows=len(value))
     if name in ("mean", "fmean", "nanmean", "average") and trace.means_at is not None:
         operation.note("mean_of_means", group=trace.means_at, groups=trace.size)
     is_count = name in ("len", "shape", "size") or (is_test and name == "sum")
@@ -144,6 +150,16 @@ def reduce(operation: Operation, nouns: frozenset[str]) -> Trace:
     return result.but(repeated={}, is_whole=True, means_at=means_at).after(
         "reduce", operation.node, rows_in=trace.size, rows_out=rows, **facts
     )
+
+
+def note_repeated_term(operation: Operation) -> None:
+    """Note `a + b`, where a join has repeated the rows of `a` for each of those of `b`."""
+    terms = [trace for trace in operation.traces.values() if trace.size is not None]
+    if operation.name == "+" and len(terms) == 2:
+        for place, trace in operation.traces.items():
+            others = {table for each in terms if each is not trace for table, _ in each.origins()}
+            if others.isdisjoint(trace.repeated):
+                _note_repeats(operation, trace, "sum", trace.origins(), term=place)
 
 
 def _key(value: Any, key: Any) -> Any:
@@ -176,6 +192,7 @@ def _note_repeats(
             function=function,
             table=table,
             columns=sorted(column for _, column in origins),
+            labels=[str(label) for label, own in trace.columns.items() if own == origins],
             join=trace.repeated[table],
             selected_at=trace.selected_at,
             rows=rows,

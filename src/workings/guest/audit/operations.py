@@ -36,6 +36,9 @@ def trace_of(
     if own and own.groups:
         return aggregating.of_groups(operation, nouns)
     noting.text_order(operation)
+    noting.overwritten_keys(operation)
+    if name in ("idxmax", "idxmin", "argmax", "argmin"):
+        selecting.extreme(operation)
     if name in ("merge", "join") and isinstance(result, pd.DataFrame):
         return joining.merge(operation)
     if name == "concat" and isinstance(parts := operation.argument(0, "objs"), list | tuple):
@@ -52,6 +55,7 @@ def trace_of(
     if name in _ARITHMETIC:
         noting.blank_operand(operation)
         noting.sum_of_means(operation)
+        aggregating.note_repeated_term(operation)
     has_rows = [t for p, t in operation.traces.items() if _has_rows(operation.operands[p], t)]
     if name in aggregating.REDUCTIONS and has_rows and not _is_row_by_row(operation):
         return aggregating.reduce(operation, nouns)
@@ -68,8 +72,6 @@ def _of_method(operation: Operation, value: Any, own: Trace) -> Trace | None:
         return selecting.method(operation)
     if name == "map" and 0 in operation.traces and not callable(operation.operands[0]):
         return joining.lookup(operation)
-    if name in ("idxmax", "idxmin", "argmax", "argmin"):
-        selecting.extreme(operation)
     if isinstance(value, pd.DataFrame) and len(operation.operands) == 1 and name in own.columns:
         is_column = isinstance(operation.result, pd.Series) and operation.result.name == name
         if is_column:

@@ -13,6 +13,7 @@ METHODS = (
     *("query", "dropna", "drop_duplicates", "drop", "sample", "take", "between_time", "head"),
     *("tail", "nlargest", "nsmallest", "sort_values", "sort_index"),
 )
+_BY_VALUES = ("sort_values", "dropna", "drop_duplicates", "nlargest", "nsmallest")
 _MOST_POSITIONS = 100
 
 
@@ -47,9 +48,9 @@ def method(operation: Operation) -> Trace:
         return trace
     name, index = operation.name, trace.index if trace.index is not None else value.index
     is_known = index.is_unique and not operation.operands.get("ignore_index")
-    positions = index.get_indexer(result.index) if is_known else None
+    positions = index.get_indexer(result.index) if is_known else _done_again(operation)
     if name.startswith("sort"):
-        kept = trace.taking(positions) if is_known else trace.but(size=None)
+        kept = trace.but(size=None) if positions is None else trace.taking(positions)
         return kept.but(is_ordered=True, sorted_by=_sort_keys(operation, result))
     if len(result) == len(index) and name in ("drop", "dropna", "drop_duplicates"):
         return trace
@@ -79,16 +80,34 @@ def sorted_items(operation: Operation) -> Trace:
 
 def extreme(operation: Operation) -> None:
     """Note a tie for `idxmax` and its kin, which give only the first."""
-    value = operation.operands["self"]
+    value = operation.operands.get("self", operation.operands.get(0))
+    value = (
+        pd.Series(value) if isinstance(value, list | np.ndarray) and np.ndim(value) == 1 else value
+    )
     if isinstance(value, pd.Series) and len(value):
         best = value.max() if operation.name.endswith("max") else value.min()
         if len(tied := np.flatnonzero((value == best).fillna(False))) > 1:
             operation.note("tie", rows=len(tied), at=cell_text(best), last=int(tied[-1]))
 
 
+def _done_again(operation: Operation) -> Any:
+    """The positions that a method keeps, where the result's labels don't tell them."""
+    given = {p: each for p, each in operation.operands.items() if p not in ("self", "ignore_index")}
+    if operation.name not in _BY_VALUES or given.get("inplace"):
+        return None
+    redo = getattr(operation.operands["self"].reset_index(drop=True), operation.name)
+    arguments = [given.pop(place) for place in list(given) if isinstance(place, int)]
+    try:
+        return redo(*arguments, **given).index.to_numpy()
+    except KeyError:  # it goes by a level of the index
+        return None
+
+
 def _rows(operation: Operation, trace: Trace, positions: Any, key: Any, by_position: bool) -> Trace:
     size = len(operation.operands["self"])
-    if by_position and positions is not None and not _is_mask(key):
+    index = getattr(operation.operands["self"], "index", None)
+    is_rank = trace.sorted_by is not None and pd.RangeIndex(size).identical(index)
+    if (by_position or is_rank) and positions is not None and not _is_mask(key):
         _note_cut(operation, trace, positions)
     kept = trace.taking(positions)
     count = None if positions is None else len(positions)

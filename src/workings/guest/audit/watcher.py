@@ -169,6 +169,8 @@ class Watcher:
         if trace.size is not None and trace.size >= seen:
             trace = trace.taking(np.array(hits, dtype=np.intp))
             trace = trace.after("loop", node, rows_in=loop.trace.size, rows_out=len(hits))
+            if not name and isinstance(value, dict) and len(value) < len(hits):
+                self._note(node, "unordered", table=trace.table, rows=len(hits), keys=len(value))
         elif len(hits) < seen:
             trace = trace.taking(None)
         is_aligned = isinstance(value, types.GeneratorType) or (

@@ -121,13 +121,14 @@ class Script:
             codes[self._cells[node]] = (code[:start] + text.encode() + code[end:]).decode()
         return tuple(codes)
 
-    def with_keywords(self, call: ast.Call, **keywords: str) -> Codes:
+    def with_keywords(self, call: ast.Call, *edits: tuple[ast.expr, str], **keywords: str) -> Codes:
         """The cells with these keyword arguments set in a call, or taken out if they are empty."""
         kept = [
             self.text(each) for each in (*call.args, *call.keywords) if _key(each) not in keywords
         ]
         added = [f"{name}={value}" for name, value in keywords.items() if value]
-        return self.replacing((call, f"{self.text(call.func)}({', '.join([*kept, *added])})"))
+        text = f"{self.text(call.func)}({', '.join([*kept, *added])})"
+        return self.replacing((call, text), *edits)
 
     def after(self, setup: str) -> Codes:
         """The cells, with lines that change the data ahead of each that starts afresh."""

@@ -19,6 +19,7 @@ from workings.confidence.audit.python.probes import (
     order,
     repeated_rows,
     spellings,
+    ties,
     totals,
     units,
     years,
@@ -42,5 +43,6 @@ PROBES = (
     mean_of_means.probe,
     division.probe,
     empty_results.probe,
+    ties.probe,
     order.probe,
 )

@@ -8,7 +8,7 @@ from typing import Any
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.script import called_name, receiver
 from workings.confidence.audit.python.watched import Fact, Watched, column_text
-from workings.confidence.audit.vocabulary import counted, is_optional_amount
+from workings.confidence.audit.vocabulary import counted, entity_of, is_optional_amount
 
 _HANDLES_BLANKS = {"fillna", "dropna", "isna", "notna", "isnull", "notnull", "isnan", "nan_to_num"}
 
@@ -22,6 +22,10 @@ def probe(watched: Watched) -> Iterator[Offer]:
         is_optional = any(map(is_optional_amount, names))
         if is_optional or not script.words.isdisjoint({"sum", "fsum", "nansum"}):
             yield _of_operand(watched, fact, node, " or ".join(names), is_optional)
+    for fact, node in watched.facts("blanks_uncounted") if watched.wording.counts_them_all else ():
+        if entity_of(fact["column"]) not in watched.wording.counted:
+            yield _of_count(watched, fact, node)
+    compares = any(isinstance(node, ast.Lt | ast.LtE) for node in script.nodes)
     added = _added_row_by_row(watched)
     for table, column in watched.columns("integer", "decimal"):
         is_optional = is_optional_amount(column.name)
@@ -29,7 +33,7 @@ def probe(watched: Watched) -> Iterator[Offer]:
         if not column.missing:
             yield Checked("blanks among the numbers" * watched.adds_up)
         elif _HANDLES_BLANKS.isdisjoint(script.words) and (
-            is_summed or (is_optional and (watched.adds_up or column.name in added))
+            is_summed or (is_optional and (watched.adds_up or compares or column.name in added))
         ):
             text = column_text(table, column.name)
             yield Trial(
@@ -41,6 +45,21 @@ def probe(watched: Watched) -> Iterator[Offer]:
                 line=script.first_mention(column.name),
                 codes=script.after(f"{text} = {text}.fillna(0)"),
             )
+
+
+def _of_count(watched: Watched, fact: Fact, call: ast.Call) -> Trial:
+    script = watched.script
+    return Trial(
+        kind="blanks_in_arithmetic",
+        tried=f"counting the rows with no {fact['column']}",
+        seen=f"{fact['blanks']:,} of {counted(fact['rows'], 'row')} have no {fact['column']}, and "
+        "count() leaves them out.",
+        otherwise="With them",
+        advice="To count every row, count the rows and not one column's values.",
+        line=script.line(call),
+        codes=script.replacing((call, f"len({script.text(receiver(call))})")),
+        strong=True,
+    )
 
 
 def _added_row_by_row(watched: Watched) -> set[str]:

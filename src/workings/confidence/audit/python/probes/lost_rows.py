@@ -1,10 +1,12 @@
 """A join or a lookup that leaves out the rows that have no match."""
 
+import ast
 import itertools
 from collections.abc import Iterator
 
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Checked, Offer, Trial
+from workings.confidence.audit.python.script import called_name
 from workings.confidence.audit.python.watched import Fact, Watched
 from workings.confidence.audit.vocabulary import counted, entity_of, is_identifier, named, singular
 from workings.inputs import InputTable
@@ -35,13 +37,25 @@ def probe(watched: Watched) -> Iterator[Offer]:
                 seen=f"{_unmatched(ours, theirs['table'])}, and the join drops them.",
                 otherwise="With them",
                 line=script.line(node),
-                codes=script.with_keywords(node, how=repr(how)),
+                codes=script.with_keywords(node, *_keeping_blank_groups(watched), how=repr(how)),
             )
         if not any(side["unmatched"] for side in fact["sides"]):
             yield Checked("rows that a join drops")
     for ours, theirs in itertools.permutations(watched.tables, 2):
         if (ours.input.name, theirs.input.name) not in joined:
             yield from _lookups(watched, ours, theirs)
+
+
+def _keeping_blank_groups(watched: Watched) -> list[tuple[ast.expr, str]]:
+    """Where the value is a table of groups, the rows with no match would fall out once more."""
+    last = watched.report["steps"][-1:]
+    for step in (each for each in last if each["type"] in ("group", "pivot")):
+        call = watched.node(step.get("grouped_at", step["node"]))
+        if isinstance(call, ast.Call) and "dropna" not in (each.arg for each in call.keywords):
+            for end in [*call.args, *(each.value for each in call.keywords)][-1:]:
+                if called_name(call) != "resample":
+                    return [(end, f"{watched.script.text(end)}, dropna=False")]
+    return []
 
 
 def _averages_groups(watched: Watched, side: Fact) -> bool:

@@ -14,7 +14,9 @@ from workings.confidence.audit.vocabulary import counted
 def probe(watched: Watched) -> Iterator[Offer]:
     if watched.wording.wants_mean_of_means:
         return
-    for fact, node in watched.facts("mean_of_means"):
+    yield from _of_ratios(watched)
+    # An average that only picks groups, such as those above it, is not among the value's steps.
+    for fact, node in watched.facts("mean_of_means") if watched.steps("reduce") else ():
         step = next(
             (each for each in watched.steps("group") if each.get("grouped_at") == fact["group"]),
             None,
@@ -30,6 +32,27 @@ def probe(watched: Watched) -> Iterator[Offer]:
             line=watched.script.line(node),
             codes=_at_once(watched.script, watched.node(fact["group"]), node),
         )
+
+
+def _of_ratios(watched: Watched) -> Iterator[Trial]:
+    """The average of each row's ratio, where the question asks for the ratio of the whole."""
+    script = watched.script
+    for call in script.calls("mean") if watched.wording.wants_the_whole else ():
+        match script.definition(receiver(call)) if isinstance(call.func, ast.Attribute) else None:
+            case ast.BinOp(
+                ast.Subscript() | ast.Attribute() as top,
+                ast.Div(),
+                ast.Subscript() | ast.Attribute() as bottom,
+            ):
+                whole = f"({script.operand(top)}.sum() / {script.operand(bottom)}.sum())"
+                yield Trial(
+                    kind="mean_of_means",
+                    tried="dividing the totals",
+                    seen="This is an average of each row's own ratio, so a small row weighs as much as a large one.",
+                    otherwise="Dividing the totals,",
+                    line=script.line(call),
+                    codes=script.replacing((call, whole)),
+                )
 
 
 def _at_once(script: Script, grouping: Any, average: Any) -> Codes:

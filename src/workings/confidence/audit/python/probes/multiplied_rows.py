@@ -8,7 +8,7 @@ from typing import Any
 
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.lineage import condition_of
-from workings.confidence.audit.python.script import receiver
+from workings.confidence.audit.python.script import Script, receiver
 from workings.confidence.audit.python.watched import Fact, Watched, columns_of
 from workings.confidence.audit.vocabulary import counted, is_per_item, named
 
@@ -22,16 +22,19 @@ def probe(watched: Watched) -> Iterator[Offer]:
         yield Checked("rows that a join repeats")
 
 
-def _summed_again(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Trial]:
+def _summed_again(watched: Watched, fact: Fact, node: Any) -> Iterator[Trial]:
     script, key = watched.script, fact["join"]["key"]
-    if fact["join"]["is_looked_up"] and all(map(is_per_item, fact["columns"])):
+    is_term = "term" in fact
+    if (fact["join"]["is_looked_up"] or is_term) and all(map(is_per_item, fact["columns"])):
         return
     if fact.get("group") is not None:
-        grouping: Any = watched.node(fact["group"])
-        rows, by = receiver(grouping), [*grouping.args, *(k.value for k in grouping.keywords)][0]
-        labels = [each.value for each in ast.walk(by) if isinstance(each, ast.Constant)]
-        subset = list(dict.fromkeys([*key, *labels]))
-        edit = rows, f"{script.operand(rows)}.drop_duplicates({subset!r})"
+        edit = _once_in_each_group(script, fact, watched.node(fact["group"]))
+    elif is_term:
+        if fact["selected_at"] is None or "sum" not in script.words:
+            return
+        table = script.operand(receiver(watched.node(fact["selected_at"])))
+        term = (node.left, node.right)[fact["term"]]
+        edit = term, f"{script.operand(term)}.mask({table}.duplicated({key!r}), 0)"
     elif fact["selected_at"] is not None:
         table = script.operand(receiver(watched.node(fact["selected_at"])))
         amounts = node.args[0] if node.args else receiver(node)
@@ -49,8 +52,22 @@ def _summed_again(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Tria
         otherwise="Counting each once,",
         line=script.line(watched.node(fact["join"]["node"])),
         codes=script.replacing(edit),
-        strong="sum" in fact["function"],
+        strong="sum" in fact["function"] and not is_term,
     )
+
+
+def _once_in_each_group(script: Script, fact: Fact, grouping: Any) -> tuple[ast.expr, str]:
+    rows, by = receiver(grouping), grouping.args[:1]
+    if script.text(rows) == "pd":
+        rows, by = grouping.args[0], []
+    by += [each.value for each in grouping.keywords if each.arg in ("by", "index", "columns")]
+    labels = [n.value for each in by for n in ast.walk(each) if isinstance(n, ast.Constant)]
+    subset = list(dict.fromkeys([*fact["join"]["key"], *labels]))
+    if not fact["labels"]:
+        return rows, f"{script.operand(rows)}.drop_duplicates({subset!r})"
+    # Other columns may be added up beside it, and need all their rows.
+    once = (f"{c!r}: lambda t: t[{c!r}].mask(t.duplicated({subset!r}))" for c in fact["labels"])
+    return rows, f"{script.operand(rows)}.assign(**{{{', '.join(once)}}})"
 
 
 def _many_to_many(watched: Watched, fact: Fact, node: ast.Call) -> Iterator[Trial]:

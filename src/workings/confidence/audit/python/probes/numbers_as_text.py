@@ -74,14 +74,20 @@ def _of_columns(watched: Watched) -> Iterator[Trial]:
 
 
 def _is_converted(script: Script, column: str) -> bool:
-    """Whether the column is named inside a conversion, or in the line of one."""
+    """Whether the column is named in the line of a conversion, and isn't compared with a text."""
     lines = {script.line(call) for call in script.calls(*_CONVERTS)}
-    named_at = (
-        script.line(node)
+    mentions = [
+        script.parent(node) if isinstance(node, ast.Constant) else node
         for node in script.nodes
-        if getattr(node, "attr", None) == column or getattr(node, "value", None) == column
-    )
-    return not lines.isdisjoint(named_at)
+        if column in (getattr(node, "attr", None), getattr(node, "value", None))
+    ]
+    for node in filter(None, mentions):
+        match script.parent(node):
+            case ast.Compare(
+                ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], comparators=[ast.Constant(str())]
+            ):
+                return False
+    return not lines.isdisjoint(map(script.line, mentions))
 
 
 def _with_numbers_unquoted(code: str) -> str:

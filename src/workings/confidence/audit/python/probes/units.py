@@ -1,5 +1,6 @@
 """Amounts in several units or currencies, which are added or compared as if in one."""
 
+import ast
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,24 +11,41 @@ from workings.confidence.audit.vocabulary import conversion, holds_units, is_ide
 from workings.inputs import InputTable
 
 _COMPARING = {"max", "min", "idxmax", "idxmin", "nlargest", "nsmallest", "sort_values", "median"}
+_MONEY = r"\b(amount|price|cost|total|value|revenue|sales|fee|salary|net|gross|balance|spend)\b"
 _MOST_UNITS = 12
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
-    if not (watched.adds_up or _COMPARING & watched.script.words):
+    compares = any(isinstance(n, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for n in watched.script.nodes)
+    if not (watched.adds_up or compares or _COMPARING & watched.script.words):
         return
     for table in watched.tables:
         for column in columns_of(table, "text"):
             if not holds_units(column.name, column.categories or ()):
                 continue
             amount = _amount_beside(watched, table, column.name)
-            if amount is None or column.name in watched.script.words:
+            if amount is None or _is_heeded(watched, column.name):
                 continue
             counts = watched.rows_in_play(table, column.name)[column.name].value_counts()
             if 1 < len(counts) <= _MOST_UNITS and not _is_kept_apart(watched, table, column.name):
                 yield _trial(watched, table, amount, column.name, counts)
             else:
                 yield Checked("mixed units")
+
+
+def _is_heeded(watched: Watched, units: str) -> bool:
+    """Whether the program does more with the units than list them, or add their groups up again."""
+    script = watched.script
+    match watched.steps("group", "reduce", "join", "pick"):
+        case [{"keys": [key], "function": "sum"} as group, {"function": "sum"}] if key == units:
+            return len(group["columns"]) != 1 or any(isinstance(n, ast.BinOp) for n in script.nodes)
+    mentions = [n for n in script.nodes if units in (getattr(n, "attr", 0), getattr(n, "value", 0))]
+    lists = (script.parent(each) for each in mentions)
+    is_listed = all(
+        isinstance(each, ast.List) and isinstance(script.parent(each), ast.Subscript)
+        for each in lists
+    )
+    return units in script.words and not (mentions and is_listed and not watched.steps("join"))
 
 
 def _amount_beside(watched: Watched, table: InputTable, units: str) -> str | None:
@@ -49,9 +67,6 @@ def _amount_beside(watched: Watched, table: InputTable, units: str) -> str | Non
     return next(
         (c for c in candidates if c in named_columns and spelt.isdisjoint(words_of(c))), None
     )
-
-
-_MONEY = r"\b(amount|price|cost|total|value|revenue|sales|fee|salary|net|gross|balance|spend)\b"
 
 
 def _is_kept_apart(watched: Watched, table: InputTable, units: str) -> bool:

@@ -13,15 +13,17 @@ from workings.confidence.audit.vocabulary import words_of
 from workings.inputs import InputTable
 
 _PART_OF_A_YEAR = {"month", "month_name", "quarter", "week"}
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|q[1-4]|quarter"
 _KEEPS_YEARS_APART = {"year", "to_period", "resample", "Grouper", "now", "today"}
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
     script, wording = watched.script, watched.wording
-    if _names_a_year(script) or wording.spans_years:
+    is_forgotten = _forgets_the_year(watched)
+    if wording.spans_years or (_names_a_year(script) and not is_forgotten):
         return
     for table in watched.tables:
-        if found := _years(watched, table):
+        if found := _years(watched, table, is_forgotten):
             years, test = found
             counts = years.value_counts().sort_index()
             asked = [year for year in wording.years if year in counts.index]
@@ -43,11 +45,11 @@ def probe(watched: Watched) -> Iterator[Offer]:
             )
 
 
-def _years(watched: Watched, table: InputTable) -> tuple[Any, str] | None:
+def _years(watched: Watched, table: InputTable, is_forgotten: bool) -> tuple[Any, str] | None:
     """The years of the rows in play, and how to write that, if the program goes by months."""
     script = watched.script
     by_month = _PART_OF_A_YEAR & script.names or any(re.search("%[mbB]", t) for t in script.texts)
-    for column in watched.named_in(table, "date") if by_month else ():
+    for column in watched.named_in(table, "date") if by_month or is_forgotten else ():
         dates = watched.rows_in_play(table, column.name)[column.name]
         if dates.dtype.kind == "M" and "birth" not in column.name.lower():
             return dates.dt.year, f"{column_text(table, column.name)}.dt.year"
@@ -69,11 +71,21 @@ def _is_a_caption(script: Script, node: ast.Constant) -> bool:
     return bool(re.search(r"[A-Za-z]{3}.*(:|\b(is|was|were)) *[$€£]?$", str(node.value)[:200]))
 
 
+def _forgets_the_year(watched: Watched) -> bool:
+    """Whether the question is about a month or quarter of a year that the program never names."""
+    asked = re.findall(rf"\b(?:{_MONTHS})\w*,? (?:of )?(\d{{4}})\b", watched.wording.text)
+    is_open_range = re.search(r"\b(since|from|after|before|until|up to)\b", watched.wording.text)
+    if len(asked) != 1 or is_open_range or watched.report.get("doubt", True):
+        return False
+    is_written = any(asked[0] in each for each in _constants(watched.script))
+    return bool(watched.steps("filter", "loop", "pick")) and not is_written
+
+
 def _names_a_year(script: Script) -> bool:
-    constants = (
-        node.value
-        for node in script.nodes
-        if isinstance(node, ast.Constant) and not _is_a_caption(script, node)
-    )
-    has_a_year = any(re.search(r"\b(19|20)\d\d|%[Yy]", str(each)[:200]) for each in constants)
+    has_a_year = any(re.search(r"\b(19|20)\d\d|%[Yy]", each) for each in _constants(script))
     return has_a_year or not _KEEPS_YEARS_APART.isdisjoint(script.words)
+
+
+def _constants(script: Script) -> list[str]:
+    constants = (node for node in script.nodes if isinstance(node, ast.Constant))
+    return [str(node.value)[:200] for node in constants if not _is_a_caption(script, node)]
