@@ -1,6 +1,6 @@
 """What the audit catches, what it flags wrongly, and what it costs.
 
-    python benchmarks/audit.py DATA [traps] [sql] [tables] [speed]
+    python benchmarks/audit.py DATA [traps] [fields] [sql] [tables] [speed]
 
 DATA is the folder of public data, with `sql/` and `questions/` in it. With no part named, all run.
 The scripts beside this one whose names start with `audit_` give each part's method and options.
@@ -9,6 +9,8 @@ The scripts beside this one whose names start with `audit_` give each part's met
 import argparse
 import json
 import re
+import sys
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -51,6 +53,20 @@ def traps():
             )
 
 
+def fields():
+    """Traps about other tables, and right programs about data that is messy but harmless."""
+    sys.path.append(str(TRAPS.parent))
+    import field_tables
+
+    with tempfile.TemporaryDirectory() as folder, workings.Sandbox() as sandbox:
+        given = field_tables.read_tables(folder), sandbox
+        pairs = [field_tables.twins(trap, *given) for trap in field_tables.TRAPS]
+        others = [field_tables.ask(case, case["program"], *given) for case in field_tables.HARMLESS]
+    groups = (*zip(*pairs, strict=True), others)
+    for name, answers in zip(("wrong", "right twins", "harmless"), groups, strict=True):
+        print(f"fields, {name}: {sum(bool(a.findings) for a in answers)} of {len(answers)} flagged")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
@@ -58,6 +74,7 @@ def main():
     given = parser.parse_args()
     parts = {
         "traps": traps,
+        "fields": fields,
         "sql": lambda: audit_sql.report(audit_sql.measure(given.data / "sql")),
         "tables": lambda: audit_tables.report(given.data),
         "speed": audit_speed.report,

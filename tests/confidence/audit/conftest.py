@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import field_tables
 import pytest
 from helpers import ScriptedModel, fenced
 
@@ -13,6 +14,11 @@ TRAPS = Path(__file__).parent / "traps"
 def traps():
     """The tables of the traps, each read once."""
     return {path.stem: workings.read_table(path) for path in TRAPS.glob("*.csv")}
+
+
+@pytest.fixture(scope="session")
+def fields(tmp_path_factory):
+    return field_tables.read_tables(tmp_path_factory.mktemp("fields"))
 
 
 @pytest.fixture

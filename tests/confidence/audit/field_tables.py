@@ -1,7 +1,7 @@
 """Small tables from many fields of work, made from a seed, and a way to ask about them.
 
-`fields/traps.toml` and `fields/harmless.toml` hold the questions. A program that is a list is the
-cells of an `interleave` run, and `before` is an earlier question and program of the same chat.
+The files in `fields/` hold the questions. A program that is a list is the cells of an `interleave`
+run, and `before` is an earlier question and program of the same chat.
 """
 
 import random
@@ -18,6 +18,7 @@ from workings.extend import Completion
 CASES = Path(__file__).parent / "fields"
 TRAPS = tomllib.loads((CASES / "traps.toml").read_text("utf-8"))["trap"]
 HARMLESS = tomllib.loads((CASES / "harmless.toml").read_text("utf-8"))["case"]
+IDIOMS = tomllib.loads((CASES / "idioms.toml").read_text("utf-8"))["case"]
 
 
 def moment(r, start, days):
@@ -42,7 +43,7 @@ def clinic(r):
     fields = ["Cardiology", "Dermatology", "General"]
     yield "doctors.csv", "code surname specialty", [
         (f"DR{i:02}", name, fields[i % 3])
-        for i, name in enumerate("Ito Khan Roy Diaz Berg Wu Nagy Cole Amin".split())
+        for i, name in enumerate(["Ito", "Khan", "Roy", "Diaz", "Berg", "Wu", "Nagy", "Cole", "Amin"])
     ]  # fmt: skip
     yield "visits.csv", "visit_no mrn seen_at doctor fee lab_fee minutes", [
         (f"V{i:05}", r.choice(numbers), moment(r, "2023-01-01", 731), f"DR{r.randrange(10):02}",
@@ -57,7 +58,7 @@ def clinic(r):
 
 
 def bicycles(r):
-    places = "Harbour Museum Campus Market Stadium Airport Castle Library".split()
+    places = ["Harbour", "Museum", "Campus", "Market", "Stadium", "Airport", "Castle", "Library"]
     rows = [(p, ["Old Town", "Docks", "Hills"][i % 3], 12 + 3 * i) for i, p in enumerate(places)]
     yield "docks.csv", "station district stands", [*rows, ("Market", "Old Town", 40)]
     yield "rides.csv", "ride_id bike started station duration_sec rider", [
@@ -117,7 +118,7 @@ def institutions(r):
     yield "grants.xlsx", "faculty project awarded", rows
     rows = []
     for year in (2021, 2022, 2023):
-        lands = [(c, year, money(r, 20, 900)) for c in "Chile Ghana India Norway Yemen".split()]
+        lands = [(c, year, money(r, 20, 900)) for c in ["Chile", "Ghana", "India", "Norway", "Yemen"]]
         rows += [*lands, ("World", year, round(sum(land[2] for land in lands), 2))]
     yield "emissions.csv", "entity year co2_mt", sorted(rows)
     gifts = [
@@ -131,7 +132,7 @@ def institutions(r):
         for form, size, low in (("7a", 31, 45), ("7b", 9, 68), ("8a", 22, 55))
         for i in range(size)
     ]  # fmt: skip
-    teams = "Rovers United Athletic Wanderers City Town Albion County".split()
+    teams = ["Rovers", "United", "Athletic", "Wanderers", "City", "Town", "Albion", "County"]
     yield "league.csv", "team points goals", zip(
         teams, [31, 44, 28, 44, 19, 36, 19, 25], [40, 52, 33, 61, 20, 47, 18, 29], strict=True
     )  # fmt: skip
@@ -187,6 +188,12 @@ def read_tables(folder):
                 frame.to_csv(path, index=False, **german)
             tables[path.stem] = workings.read_table(path)
     return tables
+
+
+def twins(trap, tables, sandbox):
+    """The answers by a trap's wrong program and by its right one."""
+    twin = trap | {"question": trap.get("twin_question", trap["question"])}
+    return ask(trap, trap["wrong"], tables, sandbox), ask(twin, trap["right"], tables, sandbox)
 
 
 class Replies:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from numbers import Number
 from typing import Any
 
 import pandas as pd
@@ -47,8 +48,11 @@ def _assumptions(table: InputTable, code: str, value: Any) -> Iterator[Offer]:
 
 
 def _is_like(value: Any) -> Callable[[Any], bool]:
-    """A reading that leaves no result, or joins texts in place of a sum, is not the one meant."""
-    return lambda other: not is_empty(other) and isinstance(other, str) <= isinstance(value, str)
+    """A reading that leaves nothing, or joins texts in place of a sum, is not the one meant."""
+    return lambda other: (
+        not (is_empty(other) or (isinstance(other, Number) and other == 0))
+        and (isinstance(value, str) or not isinstance(other, str))
+    )
 
 
 def _is_worth_telling(assumption: Assumption) -> bool:

@@ -21,7 +21,7 @@ _COUNTS = ("len", "count", "size", "shape")
 
 
 def group(operation: Operation) -> Trace:
-    """`groupby` or `resample`. Its rows stay as they are until something is worked out for each group."""
+    """`groupby` or `resample`. The rows stay as they are until the groups are summed up."""
     value, trace = operation.operands["self"], operation.traces["self"]
     if operation.name == "resample":
         return trace.but(groups=(operation.result, operation.node), size=None)

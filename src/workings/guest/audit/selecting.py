@@ -69,7 +69,7 @@ def method(operation: Operation) -> Trace:
 
 
 def sorted_items(operation: Operation) -> Trace:
-    """`sorted`. A list's rows are found again by their identity, if each is an object of its own."""
+    """`sorted`. A list's rows are found again by identity, if each is an object of its own."""
     items, trace = operation.operands[0], operation.traces[0]
     places = {id(item): n for n, item in enumerate(items)} if isinstance(items, list) else {}
     if not places or len(places) != trace.size:

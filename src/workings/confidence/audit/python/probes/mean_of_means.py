@@ -48,7 +48,8 @@ def _of_ratios(watched: Watched) -> Iterator[Trial]:
                 yield Trial(
                     kind="mean_of_means",
                     tried="dividing the totals",
-                    seen="This is an average of each row's own ratio, so a small row weighs as much as a large one.",
+                    seen="This is an average of each row's own ratio, so a small row weighs "
+                    "as much as a large one.",
                     otherwise="Dividing the totals,",
                     line=script.line(call),
                     codes=script.replacing((call, whole)),
