@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-import field_tables
 import pytest
+from confidence.audit import field_tables
 from helpers import ScriptedModel, fenced
 
 import workings

@@ -40,10 +40,11 @@ def clinic(r):
         (n, sometimes(r, 0.12, r.choice(insurers)), r.randint(1940, 2015), r.choice(towns))
         for n in numbers
     ]  # fmt: skip
+    surnames = ["Ito", "Khan", "Roy", "Diaz", "Berg", "Wu", "Nagy", "Cole", "Amin"]
     fields = ["Cardiology", "Dermatology", "General"]
     yield "doctors.csv", "code surname specialty", [
         (f"DR{i:02}", name, fields[i % 3])
-        for i, name in enumerate(["Ito", "Khan", "Roy", "Diaz", "Berg", "Wu", "Nagy", "Cole", "Amin"])
+        for i, name in enumerate(surnames)
     ]  # fmt: skip
     yield "visits.csv", "visit_no mrn seen_at doctor fee lab_fee minutes", [
         (f"V{i:05}", r.choice(numbers), moment(r, "2023-01-01", 731), f"DR{r.randrange(10):02}",
@@ -118,7 +119,7 @@ def institutions(r):
     yield "grants.xlsx", "faculty project awarded", rows
     rows = []
     for year in (2021, 2022, 2023):
-        lands = [(c, year, money(r, 20, 900)) for c in ["Chile", "Ghana", "India", "Norway", "Yemen"]]
+        lands = [(c, year, money(r, 20, 900)) for c in ("Chile", "Ghana", "India", "Peru", "Yemen")]
         rows += [*lands, ("World", year, round(sum(land[2] for land in lands), 2))]
     yield "emissions.csv", "entity year co2_mt", sorted(rows)
     gifts = [

@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from field_tables import HARMLESS, IDIOMS, TRAPS, Replies, ask, twins
+from confidence.audit.field_tables import HARMLESS, IDIOMS, TRAPS, Replies, ask, twins
 
 import workings
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from numbers import Number
 from typing import Any
 
 import pandas as pd
 
-from workings.confidence.audit.comparison import is_empty
+from workings.confidence.audit.comparison import is_empty, is_same
 from workings.confidence.audit.probe import Offer, Subject, Trial
+from workings.confidence.audit.vocabulary import is_total_label
 from workings.inputs import InputTable
 from workings.tables import Assumption
 
@@ -28,6 +28,7 @@ def probe(subject: Subject) -> Iterator[Offer]:
 def _assumptions(table: InputTable, code: str, value: Any) -> Iterator[Offer]:
     name, every = table.input.name, getattr(table.table, "assumptions", ())
     bearing = [each for each in every if _bears_on(code, each.columns, table)]
+    bearing = [each for each in bearing if not _is_known_to(code, each)]
     is_small = table.frame is not None and table.frame.size <= _MOST_CELLS_FOR_SETTLED
     settled = [each for each in bearing if is_small and _is_worth_telling(each)][:_MOST_SETTLED]
     for each in (*(each for each in bearing if not each.settled), *settled):
@@ -41,16 +42,23 @@ def _assumptions(table: InputTable, code: str, value: Any) -> Iterator[Offer]:
             options=None if _is_only_text(each) else each.options,
             settled=each.settled,
             # A program that fails on another table of the file plainly meant this one.
-            stands_untried=each.kind != "table" and is_warned_of,
+            stands_untried=is_warned_of and each.kind != "table",
             cause=f"{name} {each.message}",
             matters=_is_like(value),
         )
 
 
+def _is_known_to(code: str, assumption: Assumption) -> bool:
+    """Whether the program names the label of the totals that the reader was unsure of."""
+    cells = re.split(r"'| \| ", assumption.message.partition(": '")[2])
+    is_named = any(is_total_label(each) and f"{each}'" in code.replace('"', "'") for each in cells)
+    return is_named and assumption.message.startswith("Kept")
+
+
 def _is_like(value: Any) -> Callable[[Any], bool]:
     """A reading that leaves nothing, or joins texts in place of a sum, is not the one meant."""
     return lambda other: (
-        not (is_empty(other) or (isinstance(other, Number) and other == 0))
+        not (is_empty(other) or is_same(other, 0))
         and (isinstance(value, str) or not isinstance(other, str))
     )
 

@@ -60,7 +60,8 @@ def of_groups(operation: Operation, nouns: frozenset[str]) -> Trace:
     keys = [str(each) for each in groups._grouper.names if each is not None]
     is_aligned = trace.size is not None and len(result) == groups.ngroups
     numbered = functools.partial(_group_numbers, groups)
-    columns = {label: trace.origins(label) or trace.origins() for label in _labels(result)}
+    made_of = {p: each[0] for p, each in operation.operands.items() if isinstance(each, tuple)}
+    columns = {c: trace.origins(made_of.get(c, c)) or trace.origins() for c in _labels(result)}
     return Trace(
         links=functools.cache(lambda: links.regrouped(trace.links(), numbered()))
         if trace.size is not None
@@ -108,11 +109,11 @@ def pivot(operation: Operation) -> Trace:
     keys = [given.get("index"), given.get("columns")]
     keys += [each for each in given.values() if isinstance(each, pd.Series)]
     flat = (each for key in keys for each in (key if isinstance(key, list) else [key]))
-    keys = [key for each in flat if (key := _key(frame, each)) is not None]
-    _note_blanks(operation, keys)
+    columns = [key for each in flat if (key := _key(frame, each)) is not None]
+    _note_blanks(operation, columns)
     traces = list(operation.traces.values())
-    if given.get("dropna", True) and any(key.hasnans for key in keys):
-        kept = np.flatnonzero(np.logical_and.reduce([key.notna() for key in keys]))
+    if given.get("dropna", True) and any(key.hasnans for key in columns):
+        kept = np.flatnonzero(np.logical_and.reduce([key.notna() for key in columns]))
         traces = [each.taking(kept) for each in traces]
     own, label, function = traces[0], given.get("values"), given.get("aggfunc", "mean")
     if isinstance(label, str) and isinstance(function, str):

@@ -80,6 +80,7 @@ def condition_of(watched: Watched, node: ast.AST) -> str:
 
 def _readable(watched: Watched, expression: ast.expr) -> str:
     columns = {str(column) for table in watched.tables for column in table.frame.columns}
+    columns |= watched.script.texts  # which has the names of the columns that it makes
     return _short(_text(_WithoutPandas(columns).visit(copy.deepcopy(expression))))
 
 
@@ -166,7 +167,7 @@ def _described(watched: Watched, step: Fact) -> str:
 
 def _groups(watched: Watched, step: Fact) -> str:
     """A key that is worked out from a column, such as its month, is told by its formula."""
-    match watched.node(step.get("grouped_at", step["node"])):
+    match watched.node(int(step.get("grouped_at", step["node"]))):
         case ast.Call(ast.Attribute(attr="resample")):
             return "period"
         case ast.Call(ast.Attribute(key, "value_counts")) | ast.Call(args=[key]):

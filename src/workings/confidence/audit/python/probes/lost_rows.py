@@ -100,14 +100,13 @@ def _key_pairs(watched: Watched, ours: InputTable, theirs: InputTable) -> Iterat
             or (target.kind == "text" and target.name not in ours.frame.columns)
             or (is_identifier(column.name) and entity_of(column.name) == meant)
         ]
-        if keys and theirs.frame[target.name].is_unique:
+        cells = theirs.frame[target.name]
+        if keys and cells.head(_SAMPLE).is_unique and cells.is_unique:
             yield from (
-                (key, target.name) for key in keys if _overlap(ours, key, theirs, target.name)
+                (key, target.name)
+                for key in keys
+                if ours.frame[key].head(_SAMPLE).isin(cells).any()
             )
-
-
-def _overlap(ours: InputTable, key: str, theirs: InputTable, target: str) -> bool:
-    return bool(ours.frame[key].head(_SAMPLE).isin(theirs.frame[target]).any())
 
 
 def _reaches(watched: Watched, table: InputTable) -> bool:

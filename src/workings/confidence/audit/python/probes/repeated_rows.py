@@ -64,7 +64,7 @@ def _own_key(table: InputTable) -> str | None:
 
 def _has_lines(table: InputTable, key: str) -> bool:
     """Whether the rows of one key are its several lines, with different amounts."""
-    sample = table.frame.head(_SAMPLE)
+    sample = _hashable(table.frame.head(_SAMPLE))
     amounts = [column.name for column in columns_of(table, "decimal")] or list(sample.columns)
     return bool(sample.duplicated([key, *amounts]).sum() < sample.duplicated(key).sum() / 2)
 
@@ -76,9 +76,7 @@ def _repeats(table: InputTable, key: str | None) -> Any:
         return None
     suspects = _with_equal_numbers(table) if len(frame) > _SAMPLE else np.arange(len(frame))
     repeats = np.zeros(len(frame), dtype=bool)
-    rows = frame.iloc[suspects]
-    as_texts = {name: str for name, kind in rows.dtypes.items() if kind == "object"}  # as of lists
-    repeats[suspects] = rows.astype(as_texts).duplicated(key)
+    repeats[suspects] = _hashable(frame.iloc[suspects]).duplicated(key)
     return repeats
 
 
@@ -108,11 +106,15 @@ def _with_equal_numbers(table: InputTable) -> Any:
 
 
 def _is_nearly_unique(column: Any) -> bool:
-    sample = column.head(_SAMPLE)
-    sample = sample.astype(str) if sample.dtype == "object" else sample
+    sample = _hashable(column.head(_SAMPLE).to_frame()).iloc[:, 0]
     return bool(sample.nunique() >= len(sample) * _NEARLY_UNIQUE)
 
 
 def _are_copies(table: InputTable, key: str, count: int) -> bool:
     frame = table.frame
-    return bool(frame[frame[key].duplicated(keep=False)].duplicated().sum() == count)
+    return bool(_hashable(frame[frame[key].duplicated(keep=False)]).duplicated().sum() == count)
+
+
+def _hashable(rows: Any) -> Any:
+    """Cells from JSON or a DataFrame may be lists, which pandas can't compare."""
+    return rows.astype({name: str for name, kind in rows.dtypes.items() if kind == "object"})
