@@ -58,7 +58,9 @@ def wants_number(question: Question) -> bool:
 def counted_thing(question: Question) -> str | None:
     """What the question asks to be counted, if that comes only in whole numbers."""
     asked = re.sub(r"\d+ (\w+ )?per\b", "", question.asked)  # a rate that is given, not asked for
-    if re.search(rf"\b({_AVERAGED})\b", asked) or question.says(r"decimal places?|on average"):
+    if re.search(rf"\b({_AVERAGED})\b", asked) or question.says(
+        r"decimal places?|on average,? how"
+    ):
         return None
     if not (found := _COUNTS.search(question.asked)):
         is_age = question.asks(r"how old|ages?") and question.people
