@@ -114,6 +114,7 @@ PAID = [
     "wanted = 'paid'\nanswer = t.query('status == @wanted').amount.sum()",
     "answer = t.groupby('status').amount.sum().get('paid', 0)",
     "answer = sum(r.amount for r in t.itertuples() if r.status == 'paid')",
+    "answer = t[t.iloc[:, 4] == 'paid'].iloc[:, 5].sum()",
     "SELECT sum(amount) FILTER (status IN ('paid')) FROM t",
 ]
 
@@ -126,7 +127,9 @@ def test_a_new_category_that_is_left_out_is_only_noted(replayed, code):
 
 
 @pytest.mark.parametrize("code", PAID)
-@pytest.mark.parametrize(("text", "rows"), [("Paid", 1), ("paid late", 1), ("settled", None)])
+@pytest.mark.parametrize(
+    ("text", "rows"), [("Paid", 1), ("paid late", 1), ("payed", 1), ("settled", None)]
+)
 def test_a_tested_value_in_other_words_stops(replayed, code, text, rows):
     again = replayed(code, changed(month(12), "status", "paid", text, rows))
     assert again.failure == "changed_input" and repr(text) in again.error and not again.derivation
@@ -183,6 +186,9 @@ NOVEMBER = [
     "from datetime import date\n"
     + LOOP.format("if not date(2026, 11, 1) <= r['day'].date() <= date(2026, 11, 30): continue"),
     "SELECT sum(amount) FROM t WHERE monthname(day) = 'November'",
+    "answer = t.groupby(t.day.dt.month).amount.sum().get(11, 0)",
+    "answer = t[t.iloc[:, 1].dt.month == 11].iloc[:, 5].sum()",
+    "SELECT count(*) FROM t WHERE date_trunc('month', day) = make_date(2026, 11, 1)",
     "SELECT count(*) FROM t WHERE extract(month FROM day) = 11",
     "WITH m AS (SELECT *, strftime(day, '%m') AS n FROM t) SELECT count(*) FROM m WHERE n = '11'",
     "SELECT sum(amount) FROM t WHERE day BETWEEN DATE '2026-11-01' AND DATE '2026-11-30'",

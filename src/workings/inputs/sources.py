@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workings.checks import ColumnValues, GivenData, find_misuse
+from workings.checks import GivenData, find_misuse
 from workings.core.answers import Input
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Finding, Program
 from workings.core.tools import Tool
 from workings.inputs import description, hiding
+from workings.inputs.column_values import values_of
 from workings.inputs.databases.database import Database, file_engine
 from workings.inputs.databases.postgres import Line
 from workings.inputs.databases.schema import Relation
@@ -160,7 +161,7 @@ class Sources:
             variables=self.names,
             files=(*self.files, *self.documents),
             database_files=tuple(self.database.files if self.database else ()),
-            values_of=self._values_of,
+            values_of=functools.partial(values_of, self.tables, self._relations),
         )
         findings = find_misuse(data, program, run, before)
         if self.excerpts and takes_figures_from(self.quoted, f"{before}\n{program.code}", question):
@@ -268,28 +269,6 @@ class Sources:
             withheld = withheld_names(table, self.tables)
             names.update(withheld.columns, [table.input.name] * (withheld.prefix is not None))
         return names
-
-    def _values_of(self, name: str) -> ColumnValues:
-        values: list[Any] = []
-        complete, has_gaps = True, False
-        for table in self.tables:
-            for column in table.profile.columns:
-                if column.name.lower() != name.lower():
-                    continue
-                if column.kind not in ("text", "integer", "decimal"):
-                    return ColumnValues([])
-                complete &= table.frame is not None
-                has_gaps |= bool(column.missing)
-                if column.categories or table.frame is None:
-                    values += column.categories or ()
-                else:
-                    values += table.frame[column.name].dropna().unique().tolist()
-        for relation in self._relations:
-            for stored in relation.columns:
-                if stored.name.lower() == name.lower():
-                    values += stored.values
-                    complete &= stored.complete
-        return ColumnValues(values, complete, has_gaps)
 
     def _is_for_server(self, language: str) -> bool:
         return language == "sql" and self._engine == "postgresql"

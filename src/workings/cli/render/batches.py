@@ -67,7 +67,7 @@ def _sheets(label: str, results: Results) -> list[tuple[str, Grid]]:
         value = _value(answer)
         if not _is_table(value) or (label == "File" and _parts(value)):
             continue
-        titles = []
+        titles: list[str] = []
         for part, grid in named_grids(value):
             if label == "File":
                 empty = (

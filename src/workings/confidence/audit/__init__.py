@@ -7,6 +7,5 @@ from workings.confidence.audit.auditor import Audit
 from workings.confidence.audit.comparison import is_empty, is_same
 from workings.confidence.audit.entry import audit, audited
 from workings.confidence.audit.reruns import is_one_query
-from workings.confidence.audit.vocabulary import is_typo_of
 
-__all__ = ["Audit", "audit", "audited", "is_empty", "is_one_query", "is_same", "is_typo_of"]
+__all__ = ["Audit", "audit", "audited", "is_empty", "is_one_query", "is_same"]

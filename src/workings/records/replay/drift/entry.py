@@ -109,6 +109,9 @@ class Drift:
             named = {name for name in uses.used if is_named(name, code)}
             table.used |= uses.used if named else set()  # it gives all, if none is named
             table.tested |= uses.tested
+        numbered = positions.numbered_columns(table, self._code)
+        table.used |= numbered
+        table.tested |= numbered
         self._tables.append(table)
 
     def _columns(self) -> Counter[str]:

@@ -127,6 +127,8 @@ class _Reader:
     def _method(self, subject: ast.expr, name: str, given: list[ast.expr]) -> Iterator[Comparison]:
         if name in ("isin", "eq", "ne"):
             yield from self._among("equal", subject, given[0], negated=name == "ne")
+        elif name == "get" and type(getattr(given[0], "value", None)) is int:
+            yield from self._among("mention", subject, given[0])
         elif name == "map":
             yield from self._among("lookup", subject, given[0])
         elif name in ("startswith", "endswith"):

@@ -69,6 +69,9 @@ def _comparisons(node: exp.Expr, aliases: Mapping[str, exp.Expr]) -> Iterator[Co
 def _literal(node: exp.Expr | None) -> str:
     while isinstance(node, _WRAPPERS):
         node = node.this
+    if isinstance(node, exp.DateFromParts):
+        parts = [_literal(node.args.get(name)) for name in ("year", "month", "day")]
+        return "-".join(parts) if all(parts) else ""
     return node.name if isinstance(node, exp.Literal) else ""
 
 

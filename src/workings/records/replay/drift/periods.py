@@ -52,6 +52,8 @@ async def remarks(
 def periods_of(test: Comparison) -> list[Period]:
     """The periods that a comparison names. An end of a range that is open is an empty one."""
     periods = [_period(text, test) for text in test.values]
+    if _has(test.subject, "trunc"):  # date_trunc('month', day) is the first of the month
+        periods = [_truncated(each, test.subject) for each in periods]
     if test.how != "range":
         return list(filter(None, periods))
     return periods if list(map(bool, periods)) == list(map(bool, test.values)) else []
@@ -142,6 +144,13 @@ def _period(text: str, test: Comparison) -> Period:
             marks = {"year": "%y", "month": "%", "day": "%d"}
             return {f: _FIELDS[f](day) for f, mark in marks.items() if mark in form.lower()}
     return {}
+
+
+def _truncated(period: Period, subject: frozenset[str]) -> Period:
+    unit = next((name for name in ("month", "quarter", "year") if name in subject), None)
+    if unit is None or len(period) < 3:
+        return period
+    return {name: _FIELDS[name](date(**period)) for name in ("year", unit)}
 
 
 def _has(words: Iterable[str], pattern: str) -> bool:

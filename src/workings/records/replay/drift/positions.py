@@ -11,6 +11,14 @@ BY_POSITION = re.compile(
     r"\.(iloc|iat)\[[^\]\n]*,|\.columns\s*[\[=]|\.(values|to_numpy|select_dtypes)\b|#\d"
     r"|\b(row|r)\[-?\d|(?i:\bselect\s+\*.*\bunion\b)"
 )
+_NUMBERED = re.compile(r"(?:\.iloc\[[^\]\n]*,\s*|\.columns\[)(-?[0-9]{1,5})\]")
+
+
+def numbered_columns(table: ChangedTable, code: str) -> set[str]:
+    """The columns that the program picks by their numbers, if none has moved."""
+    old, new = ([column.name for column in each.columns] for each in (table.old, table.new))
+    numbers = map(int, _NUMBERED.findall(code)) if old == new else ()
+    return {old[number] for number in numbers if -len(old) <= number < len(old)}
 
 
 async def remarks(table: ChangedTable, code: str, trials: Trials) -> AsyncIterator[Remark]:

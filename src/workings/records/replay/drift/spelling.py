@@ -1,9 +1,10 @@
 """Whether a value passes one of the program's tests, or looks as if it was meant to."""
 
+import difflib
+import itertools
 import re
 import unicodedata
 
-from workings.confidence.audit import is_typo_of
 from workings.records.replay.drift.comparisons import PATTERNS, How
 
 _YES = {"yes", "y", "true", "t", "x", "1", "ja", "j", "wahr", "oui", "si", "sim", "tak"}
@@ -40,8 +41,15 @@ def resembles(value: str, text: str) -> bool:
         return False
     short, long = sorted((value, text), key=len)
     is_start = long.startswith(short) and (short == value or len(long) - len(short) <= 2)
-    is_swapped = len(short) > 3 and short[0] == long[0] and sorted(short) == sorted(long)
-    return is_start or is_swapped or f" {text} " in f" {value} " or is_typo_of(value, text)
+    words = itertools.zip_longest(value.split(), text.split(), fillvalue="")
+    is_mistyped = all(one == other or _is_near(one, other) for one, other in words)
+    return is_start or is_mistyped or f" {text} " in f" {value} "
+
+
+def _is_near(one: str, other: str) -> bool:
+    if min(len(one), len(other)) < 4 or one[0] != other[0] or abs(len(one) - len(other)) > 1:
+        return False
+    return difflib.SequenceMatcher(None, one, other).ratio() >= 2 / 3
 
 
 def loosely(text: str) -> str:
