@@ -94,6 +94,14 @@ def test_many_questions_and_a_second_run(run, tmp_path):
     assert json.loads(run("ask", *flags).stdout)[0]["text"] == "54.50"
 
 
+def test_a_refused_question_stops_no_other_and_a_wrong_option_stops_all(run, tmp_path):
+    (tmp_path / "q.txt").write_text("One with no reply?\nRows, in all?")
+    flags = ("--questions", "q.txt", "--file", "sales.csv")
+    done = run("ask", *flags)
+    assert done.returncode == 1 and "no reply" in done.stdout and "in all?\t3" in done.stdout
+    assert run("ask", *flags, "--schema", "missing.json").returncode == 2
+
+
 def test_what_is_asked_again(sandbox, tmp_path):
     progress = tmp_path / "progress"
 

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from workings.solver.setup import Setup
 
 # These decide whether an answer is found, not which. Raising one keeps the answers so far.
 _LIMITS = "backend timeout memory_mb repairs max_steps max_tokens token_budget time_budget"
+_REFUSED = "invalid"
 
 
 def ask_each(
@@ -51,6 +52,7 @@ def ask_each(
         if not (is_kept := key in known):
             runner = Runner(setup.sandbox, opened.sources, opened.tools)
             known[key] = run_sync(_answer(setup, question, options | on_question(number), runner))
+            _check_for_a_general_fault(known.values())
             if progress and known[key].status != "failed":
                 progress.add(key, known[key])
         yield known[key], is_kept
@@ -60,11 +62,20 @@ def ask_each(
         progress.path.unlink(missing_ok=True)
 
 
+def _check_for_a_general_fault(answers: Collection[Answer]) -> None:
+    """If the first two questions are refused in the same words, an option is at fault."""
+    if len(answers) == 2 and all(a.failure == _REFUSED and not a.steps for a in answers):
+        first, second = answers
+        if first.error == second.error:
+            raise UsageError(first.error)
+
+
 async def _answer(setup: Setup, question: str, options: QuestionOptions, runner: Runner) -> Answer:
     try:
         return await setup.answer(question, options, runner)
-    except ContextOverflowError as error:
-        return Answer(question=question, status="failed", failure="budget", error=str(error))
+    except UsageError as error:  # such as a question too long for the model
+        failure = "budget" if isinstance(error, ContextOverflowError) else _REFUSED
+        return Answer(question=question, status="failed", failure=failure, error=str(error))
     finally:
         await runner.aclose()
 
