@@ -43,8 +43,7 @@ def test_a_sample_is_read_right(saved, book, name, check, text):
     for doubt in table.doubts:
         assert doubt.columns or not any(f"'{each}'" in doubt.message for each in table.frame)
     for each in table.assumptions:
-        if not each.settled:
-            assert not read_table(path, **each.options).frame.equals(table.frame), each
+        assert not read_table(path, **each.options).frame.equals(table.frame), each
 
 
 def test_each_of_very_many_sections_keeps_its_title(read):

@@ -64,6 +64,9 @@ def _may_be_note(row: Line, head: Head) -> bool:
         return True
     if has_value and not row.gap and filled[0].startswith(("*", "†")):
         return False  # an item with a footnote's mark
+    is_word = filled[0].isalpha() and filled[0].islower()  # "created" is a status as well
+    if is_word and len(filled) > 1 and not (row.gap or pattern.labels(row)):
+        return len(row.cells) < head.width and not has_value
     if is_remark(row) and kind_of(filled[0]) == "text":
         return len(filled) < pattern.typical or (bool(pattern.kinds) and not has_value)
     if has_value or len(pattern.used) < 2:

@@ -15,7 +15,7 @@ from workings.tables.table import Account, quoted
 from workings.tables.types import codes, date_columns, headings, number_columns
 from workings.tables.types.context import Context, Misfit
 from workings.tables.types.date_orders import date_orders
-from workings.tables.types.dates import Dates, is_date
+from workings.tables.types.dates import Dates, is_date, scan_dates
 from workings.tables.types.decimal_marks import decimal_marks
 from workings.tables.types.durations import looks_like_duration, read_durations
 from workings.tables.types.numbers import Numbers, scan_numbers
@@ -85,7 +85,12 @@ def _scan(name: str, column: cells.Column, context: Context) -> Any:
     if wanted or sum(map(is_date, days)) > len(days) / 2:
         if not wanted and is_new and date_columns.are_codes(name, days):
             fact = f"{quoted(name)} was kept as text, as its name says that it holds codes"
-            context.assume(name, fact, "date", cells=days[:1], settled=True)
+            found = scan_dates(column)
+            usual = found.orders - {"ymd"} or found.orders
+            if date_columns.date_misfit(found, context) or found.two_ways(usual) is not None:
+                context.account.note(fact, cells=days[:1])  # there is no one other reading
+            else:
+                context.assume(name, fact, "date", cells=days[:1], settled=True)
             return _codes(name, column, context)
         found = date_columns.scan_with_words(name, column, context)
         misfit = date_columns.date_misfit(found, context)
