@@ -13,6 +13,7 @@ from workings.confidence import audit_answer
 from workings.confidence.audit import is_one_query
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
+from workings.core.loop import in_data_thread
 from workings.core.settings import SANDBOX_SETTINGS, Settings, load_settings
 from workings.core.steps import Execution, Program
 from workings.core.tools import Tool
@@ -63,7 +64,7 @@ async def replay_record(
         warm(sandbox, tables=any(each.kind in ("table", "database") for each in answer.inputs))
     code = "\n".join(program.code for program in programs)
     opening = functools.partial(open_inputs, sandbox=sandbox, reading=changes.reading, code=code)
-    sources = await asyncio.to_thread(opening, answer.inputs, changes.inputs, folder)
+    sources = await in_data_thread(opening, answer.inputs, changes.inputs, folder)
     drift = await asyncio.to_thread(_compare_inputs, attempt, sources, programs, changes)
     await _run_and_compare(attempt, drift, programs, changes, sources, sandbox)
     attempt.stops, attempt.notes = drift.stops, attempt.notes + drift.notes
