@@ -33,7 +33,7 @@ def _no_personal_settings(tmp_path_factory):
         empty = tmp_path_factory.mktemp("settings") / "config.toml"
         empty.touch()
         for name in set(os.environ) - ABOUT_THE_MACHINE:
-            if name.startswith(("WORKINGS_", "OPENAI_", "ANTHROPIC_")):
+            if name.startswith(("WORKINGS_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")):
                 patch.delenv(name)
         patch.setenv("WORKINGS_CONFIG", str(empty))
         patch.setenv("WORKINGS_WORKSPACE", str(empty.with_name("workspace")))

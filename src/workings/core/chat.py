@@ -57,6 +57,7 @@ class Request:
 
     Attributes:
         max_tokens: The most visible text that is wanted. None leaves it to the model.
+        token_budget: The most that may be written, reasoning included, if there is a budget.
         stop: The reply ends before the first of these that is outside its reasoning.
         is_complete: Says whether the text so far is enough. Only a model that can tell its
             reasoning from its reply while it writes may stop on it.
@@ -69,6 +70,7 @@ class Request:
 
     messages: tuple[Message, ...]
     max_tokens: int | None = None
+    token_budget: int | None = None
     temperature: float | None = None
     seed: int | None = None
     stop: tuple[str, ...] = ()

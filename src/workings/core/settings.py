@@ -11,6 +11,7 @@ import platformdirs
 from workings.core.answers import Confidence
 from workings.core.errors import UsageError
 from workings.core.files import read_text
+from workings.core.model_options import ModelOptions, checked_model_options
 from workings.core.text import did_you_mean
 
 SETTINGS_VERSION = 1
@@ -29,6 +30,7 @@ class Settings:
 
     model: str = "local"
     base_url: str | None = None
+    model_options: ModelOptions | None = dataclasses.field(default=None, repr=False, hash=False)
     strategy: str | None = None
     language: str | None = None
     zero_shot: bool = False
@@ -79,6 +81,9 @@ def load_settings(**given: Any) -> Settings:
             chosen["model"]
         ):
             chosen.pop("base_url", None)  # one provider's address must not get another's key
+            chosen.pop("model_options", None)
+        if "model_options" in values:
+            values["model_options"] = chosen.get("model_options", {}) | values["model_options"]
         chosen |= values
     return Settings(**chosen)
 
@@ -94,6 +99,8 @@ def _checked(name: str, value: Any, place: str) -> Any:
 
     if name not in _FIELDS:
         raise UsageError(f"There is no setting '{name}'{place}. {did_you_mean(name, _FIELDS)}")
+    if name == "model_options":
+        return checked_model_options(value, place)
     field = _FIELDS[name]
     bounded: Any = Annotated[field.type, Field(**field.metadata)]
     try:

@@ -10,15 +10,23 @@ from urllib.parse import urlsplit
 
 from workings.core.errors import UsageError
 from workings.core.files import read_text
+from workings.core.model_options import shareable
 from workings.core.stored import from_json, to_json
 from workings.evals.bench import Bench
 from workings.evals.trials import Result, Trial
 from workings.runtime import load_examples
 from workings.sandbox.cluster import Cluster
+from workings.solver import without_secrets
 
 log = logging.getLogger("workings")
 
-_ADDRESS_VARIABLES = {"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_BASE_URL"}
+_ADDRESS_VARIABLES = {
+    "openai": "OPENAI_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "azure": "AZURE_OPENAI_ENDPOINT",
+    "bedrock": "ANTHROPIC_BEDROCK_BASE_URL",
+    "vertex": "ANTHROPIC_VERTEX_BASE_URL",
+}
 
 
 class ClusterBench:
@@ -73,6 +81,11 @@ class ClusterBench:
                 "The base URL may hold a key, and no key is sent to a cluster. "
                 "Leave it out here, and set WORKINGS_BASE_URL on the workers."
             )
+        if (options := sent["model_options"]) and options != shareable(options):
+            raise UsageError(
+                "The model options may hold a key, and no key is sent to a cluster. Leave headers "
+                "and keys out here, and set them in WORKINGS_MODEL_OPTIONS on the workers."
+            )
         if (prompt := solving.get("prompt")) is not None:
             sent["prompt"] = (
                 read_text(prompt, what="the prompt") if os.path.exists(prompt) else prompt
@@ -95,7 +108,7 @@ class _Trials:
         bench = Bench(self.solving, tolerance=self.tolerance)
         self._bench = await self._stack.enter_async_context(bench)
         # A setting that is unset on the client would be taken from the worker's environment.
-        for name, value in dataclasses.asdict(bench.setup.settings).items():
+        for name, value in without_secrets(bench.setup.settings).items():
             if name not in ("base_url", "strategy") and value != self.solving[name]:
                 raise UsageError(
                     f"It sets {name} to {value}, which this run leaves unset, so its results "

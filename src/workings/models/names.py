@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 
 from workings.core.errors import UsageError
+from workings.core.model_options import ModelOptions
 from workings.core.text import printable
 from workings.models.base import BuiltInModel
 from workings.models.hosted.address import without_secrets
@@ -18,12 +19,20 @@ _PROVIDERS = {
     "local": "embedded.local:LocalModel",
     "openai": "hosted.openai:OpenAIModel",
     "anthropic": "hosted.anthropic:AnthropicModel",
-    "ollama": "hosted.openai:OllamaModel",
+    "ollama": "hosted.ollama:OllamaModel",
+    "azure": "hosted.clouds:AzureModel",
+    "gemini": "hosted.clouds:GeminiModel",
+    "bedrock": "hosted.clouds:BedrockModel",
+    "vertex": "hosted.clouds:VertexModel",
     "recorded": "recorded.model:RecordedModel",
 }
-_FORMS = "local, local:REPO_OR_PATH, openai:NAME, anthropic:NAME, ollama:NAME or recorded:FILE"
+_FORMS = (
+    "local, local:REPO_OR_PATH, recorded:FILE, or PROVIDER:NAME with openai, anthropic, ollama, "
+    "gemini, azure, bedrock or vertex"
+)
 _LIKELY_PROVIDERS = {
     r"(gpt-|chatgpt-|o\d)[^:]*": "openai",
+    r"gemini-[^:]*": "gemini",
     r"claude[^:]*": "anthropic",
     r"[^:]*\.jsonl(\.gz)?": "recorded",
     r"[^:]*(\.gguf|/.*)": "local",
@@ -32,7 +41,11 @@ _LIKELY_PROVIDERS = {
 
 
 def load_model(
-    name: str, *, base_url: str | None = None, api_key: str | None = None
+    name: str,
+    *,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    options: ModelOptions | None = None,
 ) -> BuiltInModel:
     """Return the model of that name. Nothing is downloaded, loaded or called until it is used.
 
@@ -55,7 +68,9 @@ def load_model(
     path = f"workings.models.{_PROVIDERS[provider]}"
     kind: Callable[..., BuiltInModel] = pkgutil.resolve_name(path)
     if provider not in ("local", "recorded"):
-        return kind(rest, base_url, api_key)
+        return kind(rest, base_url, api_key, options or {})
+    if options:
+        log.warning("%s does not use model options, which are for hosted models.", name)
     if base_url:
         log.warning("%s does not use a base URL. To use a server, name it openai:NAME.", name)
     return kind(rest or None)

@@ -116,6 +116,8 @@ class Work:
         if _is_looping(completion.text):
             raise StoppedError("cut_off", "The model kept repeating itself. Reword the question.")
         if completion.finish == "length":
+            if self.settings.token_budget and self._tokens_unspent() < room:
+                raise self._out_of_tokens()
             raise StoppedError("cut_off", "The model's reply was cut off. Raise max_tokens.")
         return completion
 
@@ -154,9 +156,11 @@ class Work:
 
     async def _complete(self, request: Request, room: int) -> Completion:
         is_complete = request.is_complete or (lambda text: False)
+        left = self._tokens_left()
         request = dataclasses.replace(
             request,
-            max_tokens=min(room, self._tokens_left()),
+            max_tokens=min(room, left),
+            token_budget=left if self.settings.token_budget else None,
             temperature=request.temperature or self.settings.temperature or 0.0,
             seed=self._seed(),
             is_complete=lambda text: is_complete(text) or _is_looping(text),
@@ -179,14 +183,20 @@ class Work:
         return completion
 
     def _tokens_left(self) -> int:
-        budget, steps = self.settings.token_budget, self.settings.max_steps
+        steps = self.settings.max_steps
         replies = (step for step in self.journal.steps if isinstance(step, Reply))
         if sum(reply.sample == self.sample for reply in replies) >= steps:
             raise StoppedError("budget", f"No answer came in {steps} steps. Raise max_steps.")
-        left = (budget or 2**31) - self.journal.usage.output_tokens
-        if left <= 0:
-            raise StoppedError("budget", f"No answer came in {budget} tokens. Raise token_budget.")
+        if (left := self._tokens_unspent()) <= 0:
+            raise self._out_of_tokens()
         return left
+
+    def _tokens_unspent(self) -> int:
+        return (self.settings.token_budget or 2**31) - self.journal.usage.output_tokens
+
+    def _out_of_tokens(self) -> StoppedError:
+        budget = self.settings.token_budget
+        return StoppedError("budget", f"No answer came in {budget} tokens. Raise token_budget.")
 
     def _seed(self) -> int | None:
         if self.settings.seed is None:

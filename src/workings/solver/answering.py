@@ -11,6 +11,7 @@ from workings.confidence import audited, settle
 from workings.core.answers import CONFIDENCE_LEVELS, Answer
 from workings.core.errors import UsageError
 from workings.core.loop import off_loop
+from workings.core.model_options import shareable
 from workings.core.settings import Settings
 from workings.formats import as_text, fill_template, with_cents
 from workings.inputs import Definitions, read_definitions, shown_for
@@ -143,6 +144,7 @@ async def _wording(
 
 def without_secrets(settings: Settings) -> dict[str, Any]:
     kept = dataclasses.asdict(settings)
+    kept["model_options"] = shareable(settings.model_options or {}) or None
     if settings.base_url:  # a key may be in any other part of an address
         address = urlsplit(settings.base_url)
         kept["base_url"] = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"

@@ -26,6 +26,7 @@ class SolverOptions(TypedDict, total=False):
 
     base_url: str | None
     api_key: str | None
+    model_options: Mapping[str, Any] | None
     strategy: str | Strategy | None
     language: str | None
     prompt: str | os.PathLike[str] | None

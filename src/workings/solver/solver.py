@@ -91,10 +91,13 @@ class Solver(Closing):
             await self._setup.sandbox.close_async()
 
     def _load(self, name: str, settings: Settings, api_key: str | None) -> Model:
-        # An address and a key are for one provider, and never go to another.
-        same = name.partition(":")[0] == settings.model.partition(":")[0]
-        base_url, api_key = (settings.base_url, api_key) if same else (None, None)
-        self._loaded.append(model := load_model(name, base_url=base_url, api_key=api_key))
+        # An address, a key and options are for one provider, and never go to another.
+        if name.partition(":")[0] == settings.model.partition(":")[0]:
+            options = settings.model_options
+            model = load_model(name, base_url=settings.base_url, api_key=api_key, options=options)
+        else:
+            model = load_model(name)
+        self._loaded.append(model)
         return model
 
 

@@ -7,7 +7,8 @@ import click
 _SECTIONS = {
     "Your data": "--file --db --context --definitions --questions --hide-values",
     "The result": "--format --out --rows --save --json --template --explain --trace --quiet",
-    "The model": "--model --base-url --temperature --seed --prompt --examples --zero-shot",
+    "The model": "--model --base-url --model-option --temperature --seed --prompt --examples "
+    "--zero-shot",
     "The method": "--strategy --language --choice --stage --tools --mcp --allow-host",
     "Checking": "--verify --verify-model --review --samples --min-confidence --checks "
     "--audit --repair-findings --schema --test",

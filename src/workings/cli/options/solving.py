@@ -1,6 +1,9 @@
 """The flags that say how questions are answered, which `ask`, `chat` and `eval` share."""
 
+import contextlib
 import functools
+import json
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -21,19 +24,25 @@ if TYPE_CHECKING:
     from workings.sandbox import Sandbox
 
 _COUNT = {"type": int, "metavar": "N"}
+_PROVIDERS = ("openai", "ollama", "anthropic", "gemini", "azure", "bedrock", "vertex")
 _MODEL = {
     "metavar": "NAME",
-    "shell_complete": offering("local", "openai:", "ollama:", "anthropic:", "recorded:"),
+    "shell_complete": offering("local", *(f"{name}:" for name in _PROVIDERS), "recorded:"),
 }
 
 # A flag that is not given is None, so that the variables and the settings file show through.
 _FLAGS: Flags = {
     "--model": {
         **_MODEL,
-        "help": "local (the default), local:REPO_OR_PATH, openai:NAME, ollama:NAME, "
-        "anthropic:NAME or recorded:FILE.",
+        "help": "local (the default), local:REPO_OR_PATH, recorded:FILE, or PROVIDER:NAME with "
+        f"{either(_PROVIDERS)}.",
     },
     "--base-url": {"metavar": "URL", "help": "The address of a self-hosted or other server."},
+    "--model-option": {
+        "metavar": "K=V",
+        "multiple": True,
+        "help": "reasoning_effort, timeout, api, headers.NAME or extra_body.NAME. May be repeated.",
+    },
     "--language": {
         "metavar": "NAME",
         "shell_complete": offering(*LANGUAGES),
@@ -78,6 +87,7 @@ def solver_options(command: Command) -> Command:
     def gathered(**arguments: Any) -> Any:
         names = (flag.partition("/")[0].strip("-").replace("-", "_") for flag in _FLAGS)
         solving = {name: arguments.pop(name) for name in names}
+        solving["model_options"] = _model_options(solving.pop("model_option") or ()) or None
         if solving.pop("review"):
             solving["verify"] = "review"
         given = {name: value for name, value in solving.items() if value is not None}
@@ -85,6 +95,24 @@ def solver_options(command: Command) -> Command:
 
     unset = {flag: {"default": None, **details} for flag, details in _FLAGS.items()}
     return with_flags(unset)(gathered)
+
+
+def _model_options(pairs: tuple[str, ...]) -> dict[str, Any]:
+    """Dots in a key lead into tables. A value is JSON if it can be, but a header's is text."""
+    options: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        *tables, name = key.strip().split(".")
+        inside: Any = options
+        for table in tables:
+            inside = inside.setdefault(table, {}) if isinstance(inside, dict) else None
+        if not (equals and isinstance(inside, dict) and re.fullmatch(r"[\w.-]+", key.strip())):
+            raise click.UsageError("Write --model-option as K=V, such as reasoning_effort=low.")
+        inside[name] = text
+        if tables != ["headers"]:
+            with contextlib.suppress(ValueError, RecursionError):
+                inside[name] = json.loads(text)
+    return options
 
 
 def sandbox_by_flags(flags: Mapping[str, Any], **more: Any) -> "Sandbox":

@@ -2,7 +2,8 @@
 
 import base64
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from workings.core.download import host_of
@@ -65,6 +66,13 @@ class Address:
             query=query,
             secrets=tuple(sorted(filter(None, secrets), key=len, reverse=True)),
         )
+
+    def with_headers(self, headers: Mapping[str, str]) -> "Address":
+        """The same with the user's own headers, any of which may be a secret."""
+        tokens = (word for value in headers.values() for word in value.split()[-1:])
+        secrets = sorted({*self.secrets, *tokens}, key=len, reverse=True)
+        own = {name.title(): value.strip() for name, value in headers.items()}
+        return replace(self, headers=self.headers | own, secrets=tuple(secrets))
 
     @property
     def host(self) -> str:

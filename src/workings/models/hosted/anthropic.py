@@ -1,20 +1,26 @@
 """`anthropic:`: Claude, through the Messages API."""
 
 import contextlib
+import dataclasses
+import itertools
 import json
 import os
+import re
 from collections.abc import AsyncIterator
 from typing import Any
 
 from workings.core.chat import Completion, Finish, FunctionCall, Message, Request, Usage
+from workings.core.model_options import ModelOptions
 from workings.models.chat_format import encodable
 from workings.models.draft import Draft
 from workings.models.events import DONE
 from workings.models.hosted.address import Address
 from workings.models.hosted.failures import ProviderError
-from workings.models.hosted.model import REASONING_ROOM, HostedModel, count
+from workings.models.hosted.model import HostedModel, count
 
 _DEFAULT_REPLY = 4096
+_MOST_PAUSES = 5
+_THINKS_UNASKED = re.compile(r"claude-[a-z]+-([5-9]|\d\d)\b")
 _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
@@ -31,16 +37,34 @@ class AnthropicModel(HostedModel):
     key_variable = "ANTHROPIC_API_KEY"
     official_host = "api.anthropic.com"
     optional_parameters = ("cache_control", "stream", "tools")
+    _token_is_key = False
 
-    def __init__(self, model: str, base_url: str | None, api_key: str | None) -> None:
+    def __init__(
+        self, model: str, base_url: str | None, api_key: str | None, options: ModelOptions
+    ) -> None:
+        super().__init__(model, self._find_address(base_url, api_key), options)
+
+    def _thinks_unasked(self) -> bool:
+        return bool(_THINKS_UNASKED.search(self._model)) or "thinking" in self._extra_body
+
+    def _find_address(self, base_url: str | None, api_key: str | None) -> Address:
         url = base_url or os.environ.get("ANTHROPIC_BASE_URL") or f"https://{self.official_host}"
         url = url.rstrip("/").removesuffix("/v1")  # the SDK adds it
-        super().__init__(model, Address.parse(url, api_key or os.environ.get(self.key_variable)))
+        key = api_key or os.environ.get(self.key_variable)
+        self._token_is_key = not key and bool(os.environ.get("ANTHROPIC_AUTH_TOKEN"))
+        return Address.parse(url, key or os.environ.get("ANTHROPIC_AUTH_TOKEN"))
 
     def _connect(self, sdk: Any, **options: Any) -> Any:
+        if self._token_is_key:
+            options["auth_token"] = options.pop("api_key")
         return sdk.AsyncAnthropic(**options)
 
-    def _endpoint(self, client: Any) -> Any:
+    def _mend(self, status: int) -> str:
+        if status in (401, 403) and self._token_is_key:
+            return "Check the token in ANTHROPIC_AUTH_TOKEN."
+        return super()._mend(status)
+
+    def _endpoint(self, client: Any, body: dict[str, Any]) -> Any:
         return client.messages
 
     def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
@@ -65,12 +89,12 @@ class AnthropicModel(HostedModel):
             {"name": each.name, "description": each.description, "input_schema": each.parameters}
             for each in request.functions
         ]
-        room = REASONING_ROOM if self._reasons else 0
         return {
             "model": self._model,
             "system": system or None,
             "messages": turns,
-            "max_tokens": (request.max_tokens or _DEFAULT_REPLY) + room,
+            "max_tokens": self._token_limit(request, request.max_tokens or _DEFAULT_REPLY),
+            "output_config": self._effort and {"effort": self._effort},
             "tools": tools or None,
             "cache_control": {"type": "ephemeral"},
         }
@@ -85,11 +109,13 @@ class AnthropicModel(HostedModel):
         if message.content.strip():
             blocks.append({"type": "text", "text": text})
         return blocks + [
-            {"type": "tool_use", "id": call.id, "name": call.name, "input": _arguments(call)}
+            {"type": "tool_use", "id": call.id, "name": call.name, "input": _parsed(call.arguments)}
             for call in message.function_calls
         ]
 
-    async def _read(self, events: AsyncIterator[Any], draft: Draft) -> Completion:
+    async def _read(
+        self, events: AsyncIterator[Any], draft: Draft, body: dict[str, Any]
+    ) -> Completion:
         blocks: list[dict[str, Any]] = []
         usage: dict[str, Any] = {}
         reason = None
@@ -107,11 +133,15 @@ class AnthropicModel(HostedModel):
                 draft.add(block.get("text") or "", block.get("thinking") or "")
             if event.get("type") == "content_block_delta":
                 draft.add(delta.get("text") or "", delta.get("thinking") or "")
-                for key in delta.keys() & {"thinking", "signature", "partial_json"}:
+                for key in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
                     blocks[-1][key] = (blocks[-1].get(key) or "") + delta[key]
         if reason is None:  # half a program must never run
             raise ProviderError(502, "the reply was missing, or broke off")
-        return draft.finish(_FINISHES.get(reason, "stop"), _usage(usage), self._calls(blocks))
+        spent = _usage(usage)
+        if reason == "pause_turn" and (resumed := _resumed(body, blocks, spent)):
+            rest = await self._send(resumed, draft)
+            return dataclasses.replace(rest, usage=spent + rest.usage)
+        return draft.finish(_FINISHES.get(reason, "stop"), spent, self._calls(blocks))
 
     def _calls(self, blocks: list[dict[str, Any]]) -> tuple[FunctionCall, ...]:
         calls = tuple(
@@ -130,9 +160,24 @@ class AnthropicModel(HostedModel):
         return calls
 
 
-def _arguments(call: FunctionCall) -> dict[str, Any]:
+def _resumed(
+    body: dict[str, Any], blocks: list[dict[str, Any]], spent: Usage
+) -> dict[str, Any] | None:
+    """The request that goes on with a paused turn, unless its tokens or its pauses are used up."""
+    turns, left = body["messages"], body["max_tokens"] - spent.output_tokens
+    paused = list(itertools.takewhile(lambda turn: turn["role"] == "assistant", reversed(turns)))
+    if left <= 0 or len(paused) >= _MOST_PAUSES:
+        return None
+    for block in blocks:
+        if arguments := block.pop("partial_json", None):
+            block["input"] = _parsed(arguments)
+    turn = {"role": "assistant", "content": blocks}
+    return body | {"messages": [*turns, turn], "max_tokens": left}
+
+
+def _parsed(text: str) -> dict[str, Any]:
     with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(arguments := json.loads(call.arguments), dict):
+        if isinstance(arguments := json.loads(text), dict):
             return arguments
     return {}
 

@@ -1,9 +1,12 @@
 """What a provider's failure means, and whether to try again."""
 
 import contextlib
+import email.utils
 import json
 import random
 import re
+import time
+from collections.abc import Mapping
 from typing import Any
 
 _TOO_LONG = re.compile(
@@ -11,6 +14,7 @@ _TOO_LONG = re.compile(
     r"|exceeds the maximum number of tokens|too many (input )?tokens",
     re.IGNORECASE,
 )
+_TOO_LARGE = re.compile(r"too (large|big|high)|at most|less than|maximum|valid range|\d > \d")
 _FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 60.0
@@ -24,7 +28,7 @@ class ProviderError(Exception):
         message: The provider's own words, which may hold a secret.
     """
 
-    def __init__(self, status: int, error: Any, retry_after: str | None = None) -> None:
+    def __init__(self, status: int, error: Any, headers: Mapping[str, str] | None = None) -> None:
         if isinstance(error, list) and error:
             error = error[0]
         if isinstance(error, dict):
@@ -32,7 +36,8 @@ class ProviderError(Exception):
         self.status = status
         self.message = str(error.get("message") or error if isinstance(error, dict) else error)
         self._everything = json.dumps(error, default=str)
-        self._retry_after = retry_after
+        self._parameter = error.get("param") if isinstance(error, dict) else None
+        self._asked_pause = _asked_pause(headers or {})
 
     @staticmethod
     def inside_reply(error: Any) -> "ProviderError":
@@ -56,10 +61,19 @@ class ProviderError(Exception):
     def is_filtered(self) -> bool:
         return self.is_bad_request and bool(_FILTERED.search(self._everything))
 
+    @property
+    def is_too_large(self) -> bool:
+        return self.is_bad_request and bool(_TOO_LARGE.search(self.message))
+
+    @property
+    def is_unsupported(self) -> bool:
+        return self.status in (404, 500, 501) and "support" in self.message
+
     def names(self, parameter: str) -> bool:
         """Whether the error speaks of a parameter."""
         words = {"stream": "stream(ing)?", "tools": "tools?|tool_choice"}.get(parameter, parameter)
-        return bool(re.search(rf"\b({words})\b", self._everything, re.IGNORECASE))
+        said = str(self._parameter or self._everything)
+        return bool(re.search(rf"\b({words})\b", said, re.IGNORECASE))
 
     def pause(self, tries: int) -> float | None:
         """The seconds to wait after this many failed tries, or None to give up."""
@@ -67,7 +81,25 @@ class ProviderError(Exception):
         most = 6 if self.status == 429 else 3 if self.status == 0 else 4
         if not passing or tries >= most or "insufficient_quota" in self._everything:
             return None
-        with contextlib.suppress(ValueError):
-            if (asked := float(self._retry_after or "")) >= 0:
-                return asked if asked <= _LONGEST_PAUSE else None
+        if self._asked_pause is not None:
+            return self._asked_pause if self._asked_pause <= _LONGEST_PAUSE else None
         return _FIRST_PAUSE * 2.0 ** (tries - 1) * random.uniform(0.75, 1.25)
+
+
+def _asked_pause(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asks for: in milliseconds, in seconds, or until a date."""
+    for header, in_a_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        with contextlib.suppress(ValueError):
+            if (asked := float(headers.get(header, ""))) >= 0:
+                return asked / in_a_second
+    until, now = (_moment(headers.get(header, "")) for header in ("retry-after", "date"))
+    # By the server's own clock, where it tells the time.
+    left = until - (now or time.time()) if until else 0
+    return left if left > 0 else None
+
+
+def _moment(date: str) -> float | None:
+    with contextlib.suppress(ValueError, OverflowError):
+        if parts := email.utils.parsedate_tz(date):
+            return email.utils.mktime_tz(parts)
+    return None

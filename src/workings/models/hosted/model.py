@@ -18,6 +18,7 @@ from workings.core.errors import (
     UnavailableError,
     WorkingsError,
 )
+from workings.core.model_options import ModelOptions
 from workings.core.text import printable
 from workings.core.web import http_client, is_loopback
 from workings.models.base import BuiltInModel, OnText
@@ -25,6 +26,7 @@ from workings.models.draft import Draft
 from workings.models.events import json_events
 from workings.models.hosted.address import Address, without_secrets
 from workings.models.hosted.failures import ProviderError
+from workings.models.hosted.negotiation import Negotiation, Refusals, describe
 
 log = logging.getLogger("workings")
 
@@ -41,14 +43,17 @@ class HostedModel(BuiltInModel):
     sdk: ClassVar[str]
     key_variable: ClassVar[str]
     official_host: ClassVar[str]
-    optional_parameters: ClassVar[tuple[str, ...]]  # in the order in which to suspect them
+    optional_parameters: ClassVar[tuple[str, ...]]  # the least missed first
 
-    def __init__(self, model: str, address: Address) -> None:
+    def __init__(self, model: str, address: Address, options: ModelOptions) -> None:
         self._model = model
-        self._address = address
+        self._address = address.with_headers(options.get("headers", {}))
+        self._effort = options.get("reasoning_effort")
+        self._extra_body = options.get("extra_body", {})
+        self._timeout = options.get("timeout", 600)
         self._clients: dict[int, Any] = {}  # by process: a fork must not use its parent's sockets
-        self._omitted: set[str] = set()
-        self._reasons = False
+        self._refusals = Refusals()
+        self._reasons = self._effort != "none" and (bool(self._effort) or self._thinks_unasked())
         self._carried: dict[FunctionCall, Any] = {}  # not by id, which some servers reuse
 
     @property
@@ -64,15 +69,37 @@ class HostedModel(BuiltInModel):
         """The request's parameters. The caller drops those that are None or `unwanted`."""
 
     @abc.abstractmethod
-    def _endpoint(self, client: Any) -> Any:
+    def _endpoint(self, client: Any, body: dict[str, Any]) -> Any:
         """The client's resource whose `create` takes the body."""
 
     @abc.abstractmethod
-    async def _read(self, events: AsyncIterator[Any], draft: Draft) -> Completion:
-        """Gather a reply from its events, or from its one document."""
+    async def _read(
+        self, events: AsyncIterator[Any], draft: Draft, body: dict[str, Any]
+    ) -> Completion:
+        """Gather the reply to `body` from its events, or from its one document."""
+
+    def _thinks_unasked(self) -> bool:
+        """Whether the model is known to reason, before any reply shows it."""
+        return False
+
+    def _lacks_key(self) -> bool:
+        address = self._address
+        return not (address.key or address.headers) and address.host == self.official_host
+
+    def _token_limit(self, request: Request, visible: int | None) -> int | None:
+        """Room for the text and for any reasoning, within the budget."""
+        limit = visible and visible + (REASONING_ROOM if self._reasons else 0)
+        return min(filter(None, (limit, request.token_budget)), default=None)
+
+    def _changes_api(self, failure: ProviderError, body: dict[str, Any]) -> bool:
+        """Turn to another of the provider's APIs, if the failure asks for that."""
+        return False
 
     async def _prepare(self) -> None:
-        if not self._address.key and self._address.host == self.official_host:
+        await self._client()
+
+    async def _client(self) -> Any:
+        if self._lacks_key():
             raise ModelUnavailableError(
                 f"{self.name} needs an API key. Set {self.key_variable}, or give the base URL of "
                 "your own server."
@@ -80,15 +107,21 @@ class HostedModel(BuiltInModel):
         if os.getpid() not in self._clients:
             sdk = await asyncio.to_thread(importlib.import_module, self.sdk)
             self._clients[os.getpid()] = self._clients.get(os.getpid()) or self._new_client(sdk)
+        return self._clients[os.getpid()]
 
     def _new_client(self, sdk: Any) -> Any:
         address = self._address
+
+        async def add_headers(request: httpx2.Request) -> None:
+            request.headers.update(address.headers)  # out of sight of the SDK, which logs them
+
         try:
             # A redirect could take the key elsewhere, and a proxy a local prompt.
             client = http_client(
                 sdk.DefaultAsyncHttpxClient,
                 follow_redirects=False,
                 proxied=not is_loopback(address.host),
+                event_hooks={"request": [add_headers]},
             )
         except UnavailableError as error:
             raise ModelUnavailableError(str(error)) from None
@@ -98,7 +131,7 @@ class HostedModel(BuiltInModel):
             base_url=address.url,
             default_query=address.query,
             max_retries=0,  # retried here, where errors inside a reply are seen too
-            timeout=httpx2.Timeout(600, connect=10),
+            timeout=httpx2.Timeout(self._timeout, connect=min(self._timeout, 10)),
             http_client=client,
         )
 
@@ -107,70 +140,59 @@ class HostedModel(BuiltInModel):
             await client.close()
 
     async def _complete(self, request: Request, on_text: OnText | None) -> Completion:
-        refused: set[str] = set()
-        unwanted = set(self._omitted)
+        negotiation = self._negotiation(request)
         tries = 0
         while True:
-            body = self._body(request, unwanted) | {"stream": True if on_text else None}
-            sent = _without(body, unwanted)
+            body = self._body(request, negotiation.unwanted) | {"stream": bool(on_text) or None}
+            sent = negotiation.trim(body)
             draft = Draft(request.stop, on_text)
             outcome = await self._try(sent, draft)
             if isinstance(outcome, Completion):
-                self._learn(outcome, refused)
+                for refused in sorted(negotiation.settle(sent)):
+                    log.warning("%s %s.", self.name, describe(refused, sent))
+                self.calls_functions = "tools" not in self._refusals.omitted
+                self._reasons |= bool(outcome.reasoning or outcome.usage.reasoning_tokens)
                 return outcome
             if outcome.is_filtered:
                 return Completion("", "refusal")
             draft.abandon()
-            if suspects := self._suspects(outcome, sent):
-                unwanted |= suspects
-                refused |= set() if outcome.is_overflow else suspects
-            elif (
-                not outcome.is_overflow and (pause := outcome.pause(tries := tries + 1)) is not None
-            ):
+            if self._changes_api(outcome, sent):
+                negotiation = self._negotiation(request)
+            elif not negotiation.adapt(outcome, sent):
+                tries += 1
+                if outcome.is_overflow or (pause := outcome.pause(tries)) is None:
+                    raise self._explain(outcome)
                 await asyncio.sleep(pause)
-            else:
-                raise self._explain(outcome)
+
+    def _negotiation(self, request: Request) -> Negotiation:
+        budgeted = request.token_budget is not None
+        return Negotiation(self._refusals, self.optional_parameters, keeps_limit=budgeted)
+
+    async def _send(self, body: dict[str, Any], draft: Draft) -> Completion:
+        create = self._endpoint(await self._client(), body).with_streaming_response.create
+        async with (
+            create(**body, extra_body=self._extra_body) as reply,
+            contextlib.aclosing(json_events(reply.iter_bytes())) as events,
+        ):
+            return await self._read(events, draft, body)
 
     async def _try(self, body: dict[str, Any], draft: Draft) -> Completion | ProviderError:
-        await self._prepare()
+        await self._client()
         sdk = importlib.import_module(self.sdk)
-        create = self._endpoint(self._clients[os.getpid()]).with_streaming_response.create
         try:
-            async with (
-                create(**body, extra_headers=self._address.headers) as reply,
-                contextlib.aclosing(json_events(reply.iter_bytes())) as events,
-            ):
-                return await self._read(events, draft)
+            return await self._send(body, draft)
         except ProviderError as error:
             return error
         except sdk.APIStatusError as error:
-            wait = error.response.headers.get("Retry-After")
-            return ProviderError(error.status_code, error.body or "no reason given", wait)
+            reason = error.body or "no reason given"
+            return ProviderError(error.status_code, reason, error.response.headers)
+        except (sdk.APITimeoutError, httpx2.TimeoutException):
+            return ProviderError(0, f"it timed out (the model option timeout is {self._timeout})")
         except (sdk.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
             return ProviderError(0, str(cause) or type(cause).__name__)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             return ProviderError(200, f"its reply is not in the API's form ({error})")
-
-    def _suspects(self, failure: ProviderError, body: dict[str, Any]) -> set[str]:
-        """The parameters to try without: the one that the server names, or else the mild ones."""
-        sent = [name for name in self.optional_parameters if name in body]
-        if failure.is_overflow:  # some servers add the reply's limit to the prompt's length
-            return {name for name in sent if name.startswith("max_")}
-        if failure.is_bad_request or failure.status in (404, 500, 501):
-            for name in sent:
-                if failure.names(name) and (failure.is_bad_request or "support" in failure.message):
-                    return {name}
-        return set(sent) - {"tools"} if failure.is_bad_request else set()
-
-    def _learn(self, completion: Completion, refused: set[str]) -> None:
-        if news := refused - self._omitted:
-            log.warning(
-                "%s refuses %s, so Workings omits that.", self.name, ", ".join(sorted(news))
-            )
-        self._omitted |= refused
-        self.calls_functions = "tools" not in self._omitted
-        self._reasons |= bool(completion.reasoning or completion.usage.reasoning_tokens)
 
     def _carry(self, call: FunctionCall, reasoning: Any) -> None:
         """Keep the reasoning that a provider wants back in the turn that opens with this call."""
@@ -199,15 +221,6 @@ class HostedModel(BuiltInModel):
         status = f" with HTTP {failure.status}" if failure.status != 200 else ""
         what = f"{where} failed{status}" if failure.status else f"Can't reach {where}"
         return ModelUnavailableError(f"{what}: {said}. {self._mend(failure.status)}")
-
-
-def _without(body: dict[str, Any], unwanted: set[str]) -> dict[str, Any]:
-    kept = {
-        name: value for name, value in body.items() if value is not None and name not in unwanted
-    }
-    if "stream" not in kept:
-        kept.pop("stream_options", None)
-    return kept
 
 
 def count(usage: Any, *path: str) -> int:

@@ -1,7 +1,6 @@
-"""`openai:` and `ollama:`: chat completions, from OpenAI or any server that imitates it."""
+"""`openai:`: OpenAI, or any server that imitates it."""
 
 import json
-import logging
 import os
 import re
 import secrets
@@ -9,16 +8,18 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from workings.core.chat import Completion, Finish, FunctionCall, Request, Usage
+from workings.core.model_options import ModelOptions
 from workings.models.chat_format import chat_messages, chat_tools
 from workings.models.draft import Draft
 from workings.models.events import DONE
 from workings.models.hosted.address import Address
 from workings.models.hosted.failures import ProviderError
-from workings.models.hosted.model import REASONING_ROOM, HostedModel, count
-
-log = logging.getLogger("workings")
+from workings.models.hosted.model import HostedModel, count
+from workings.models.hosted.responses import LEAST_TOKENS, read_response, response_body
 
 _REASONING_MODELS = re.compile(r"o\d|gpt-([5-9]|\d\d\b(?<!35))")  # they refuse a temperature
+_RESPONSES_ONLY = re.compile(r"(o\d|gpt-).*-(pro|codex|deep-research)\b")
+_ASKS_FOR_RESPONSES = re.compile(r"v1/responses|responses (api|endpoint)", re.IGNORECASE)
 _FINISHES: dict[str, Finish] = {
     "length": "length",
     "model_length": "length",
@@ -34,22 +35,36 @@ class OpenAIModel(HostedModel):
     key_variable = "OPENAI_API_KEY"
     official_host = "api.openai.com"
     optional_parameters = (
-        "temperature",
+        "stream_options",
         "seed",
+        "stream",
+        "temperature",
         "max_tokens",
         "max_completion_tokens",
-        "stream_options",
-        "stream",
+        "max_output_tokens",
         "tools",
     )
 
-    def __init__(self, model: str, base_url: str | None, api_key: str | None) -> None:
-        super().__init__(model, self._find_address(base_url, api_key))
-        self._reasons = bool(_REASONING_MODELS.match(model))
-        self._omitted = {"temperature"} if self._reasons else set()
+    def __init__(
+        self, model: str, base_url: str | None, api_key: str | None, options: ModelOptions
+    ) -> None:
+        super().__init__(model, self._find_address(base_url, api_key), options)
+        known_to_reason = bool(_REASONING_MODELS.match(model))
+        if known_to_reason and self._reasons:
+            self._refusals.omitted.add("temperature")
+        self._api = options.get("api")
+        if self._is_openai and _RESPONSES_ONLY.match(model):
+            self._api = self._api or "responses"
         # Ollama and OpenRouter ignore the newer name, and OpenAI's newer models refuse the older.
-        newer = self._reasons or self._address.host == self.official_host
+        newer = known_to_reason or self._is_openai
         self._limit_name = "max_completion_tokens" if newer else "max_tokens"
+
+    @property
+    def _is_openai(self) -> bool:
+        return self._address.host == OpenAIModel.official_host
+
+    def _thinks_unasked(self) -> bool:
+        return bool(_REASONING_MODELS.match(self._model))
 
     def _find_address(self, base_url: str | None, api_key: str | None) -> Address:
         url = base_url or os.environ.get("OPENAI_BASE_URL") or f"https://{self.official_host}/v1"
@@ -58,10 +73,27 @@ class OpenAIModel(HostedModel):
     def _connect(self, sdk: Any, **options: Any) -> Any:
         return sdk.AsyncOpenAI(**options)
 
-    def _endpoint(self, client: Any) -> Any:
-        return client.chat.completions
+    def _endpoint(self, client: Any, body: dict[str, Any]) -> Any:
+        return client.responses if "input" in body else client.chat.completions
+
+    def _changes_api(self, failure: ProviderError, body: dict[str, Any]) -> bool:
+        asked = failure.status in (400, 404) and _ASKS_FOR_RESPONSES.search(failure.message)
+        if not asked or "input" in body or self._api == "chat":
+            return False
+        self._api = "responses"
+        return True
 
     def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
+        limit = self._token_limit(request, request.max_tokens)
+        common = {"model": self._model, "temperature": request.temperature}
+        if self._api == "responses":
+            least = LEAST_TOKENS if (request.token_budget or LEAST_TOKENS) >= LEAST_TOKENS else 0
+            return {
+                **common,
+                **response_body(request, self._carried),
+                "max_output_tokens": limit and max(limit, least),
+                "reasoning": self._effort and {"effort": self._effort},
+            }
         messages = chat_messages(request.messages)
         for message, written in zip(request.messages, messages, strict=True):
             if message.function_calls and message.function_calls[0] in self._carried:
@@ -69,18 +101,32 @@ class OpenAIModel(HostedModel):
                 written |= reasoning
                 for call, signature in zip(written["tool_calls"], signatures, strict=False):
                     call |= {"extra_content": signature} if signature else {}
-        room = REASONING_ROOM if self._reasons else 0
         return {
-            "model": self._model,
+            **common,
             "messages": messages,
-            self._limit_name: request.max_tokens and request.max_tokens + room,
-            "temperature": request.temperature,
+            self._limit_name: limit,
+            "reasoning_effort": self._effort,
             "seed": request.seed,
             "tools": chat_tools(request.functions) or None,
             "stream_options": {"include_usage": True},
         }
 
-    async def _read(self, events: AsyncIterator[Any], draft: Draft) -> Completion:
+    async def _send(self, body: dict[str, Any], draft: Draft) -> Completion:
+        if body.get("max_output_tokens", LEAST_TOKENS) < LEAST_TOKENS:  # the budget's last crumbs
+            return Completion("", "length", usage=Usage())
+        return await super()._send(body, draft)
+
+    async def _read(
+        self, events: AsyncIterator[Any], draft: Draft, body: dict[str, Any]
+    ) -> Completion:
+        if "input" not in body:
+            return await self._read_chat(events, draft)
+        completion, output = await read_response(events, draft)
+        if completion.function_calls:
+            self._carry(completion.function_calls[0], output)
+        return completion
+
+    async def _read_chat(self, events: AsyncIterator[Any], draft: Draft) -> Completion:
         calls: list[dict[str, Any]] = []
         reasoning: dict[str, Any] = {}
         reason, usage, refused, began, ended = "", None, False, False, False
@@ -111,47 +157,18 @@ class OpenAIModel(HostedModel):
         return draft.finish(finish, _usage(usage), made)
 
 
-class OllamaModel(OpenAIModel):
-    """The same, preset for Ollama. Nothing that is set for OpenAI is sent to it."""
-
-    provider = "ollama"
-    key_variable = "OLLAMA_API_KEY"
-
-    def __init__(self, model: str, base_url: str | None, api_key: str | None) -> None:
-        super().__init__(model, base_url, api_key)
-        self._limit_name, self._omitted, self._warned = "max_tokens", set(), False
-        setting = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
-        self.context_tokens = int(setting) if re.fullmatch("[1-9][0-9]{2,7}", setting) else 4096
-
-    def _find_address(self, base_url: str | None, api_key: str | None) -> Address:
-        url = (base_url or os.environ.get("OLLAMA_HOST") or "localhost").rstrip("/")
-        if "://" not in url:
-            url = f"http://{url}" if ":" in url else f"http://{url}:11434"
-        url = f"{url}/v1" if url.count("/") == 2 else url
-        return Address.parse(url, api_key or os.environ.get(self.key_variable))
+class CompatibleModel(OpenAIModel):
+    """Another provider with the same API. Nothing that is set for OpenAI is sent to it."""
 
     def _connect(self, sdk: Any, **options: Any) -> Any:
-        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-        names = ["OpenAI-Organization", "OpenAI-Project", *(line.split(":")[0] for line in custom)]
-        headers = {name.strip(): sdk.omit for name in names}
+        headers = self._without_openai_headers(sdk)
         headers["Authorization"] = f"Bearer {options['api_key']}"
         return sdk.AsyncOpenAI(**options, default_headers=headers)
 
-    def _body(self, request: Request, unwanted: set[str]) -> dict[str, Any]:
-        characters = sum(len(message.content) for message in request.messages)
-        if characters > 3 * self.context_tokens and not self._warned:
-            self._warned = True
-            log.warning(
-                "This prompt may be over %s tokens, and Ollama drops what does not fit without a "
-                "word. Set OLLAMA_CONTEXT_LENGTH higher, both for the server and here.",
-                f"{self.context_tokens:,}",
-            )
-        # Ollama takes a missing temperature for 1.0, whatever the model's own default is.
-        return super()._body(request, unwanted) | {"temperature": request.temperature or 0}
-
-    def _mend(self, status: int) -> str:
-        mends = {0: "Start it with: ollama serve", 404: f"Fetch it with: ollama pull {self._model}"}
-        return mends.get(status) or super()._mend(status)
+    def _without_openai_headers(self, sdk: Any) -> dict[str, Any]:
+        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        names = ["OpenAI-Organization", "OpenAI-Project", *(line.split(":")[0] for line in custom)]
+        return {name.strip(): sdk.omit for name in names}
 
 
 def _add_text(draft: Draft, part: dict[str, Any]) -> None:
@@ -200,10 +217,13 @@ def _function_call(call: dict[str, Any]) -> FunctionCall:
 
 
 def _usage(usage: Any) -> Usage:
+    read, written = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
+    # Gemini counts its reasoning only in the total.
+    unlisted = max(count(usage, "total_tokens") - read - written, 0) if read else 0
     return Usage(
         requests=1,
-        input_tokens=count(usage, "prompt_tokens"),
-        output_tokens=count(usage, "completion_tokens"),
+        input_tokens=read,
+        output_tokens=written + unlisted,
         cached_tokens=count(usage, "prompt_tokens_details", "cached_tokens"),
-        reasoning_tokens=count(usage, "completion_tokens_details", "reasoning_tokens"),
+        reasoning_tokens=count(usage, "completion_tokens_details", "reasoning_tokens") or unlisted,
     )
