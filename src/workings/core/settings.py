@@ -82,8 +82,8 @@ def load_settings(**given: Any) -> Settings:
         ):
             chosen.pop("base_url", None)  # one provider's address must not get another's key
             chosen.pop("model_options", None)
-        if "model_options" in values:
-            values["model_options"] = chosen.get("model_options", {}) | values["model_options"]
+        if options := values.pop("model_options", None):
+            values["model_options"] = chosen.get("model_options", {}) | options
         chosen |= values
     return Settings(**chosen)
 

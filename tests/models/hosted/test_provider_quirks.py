@@ -44,7 +44,9 @@ async def test_only_what_retries_prove_is_dropped(provider, refused, message):
     ],
 )
 async def test_the_token_limit_is_renamed(provider, name, refused, wanted):
-    provider.will(refusing(refused, message=f"'{refused}' is not supported. Use '{wanted}'."))
+    provider.will(
+        refusing(refused, message=f"'{refused}' is not supported. Set a maximum in '{wanted}'.")
+    )
     model = load_model(f"openai:{name}", base_url=provider.url)
     for _ in range(2):
         await model.complete(asking(max_tokens=9, token_budget=9))
@@ -58,6 +60,14 @@ async def test_a_budget_is_never_sent_without_a_limit(provider, message):
     with pytest.raises(ModelUnavailableError, match="HTTP 400"):
         await model.complete(asking(**FULL, token_budget=9))
     assert (await model.complete(asking(**FULL))).text == "ok"
+
+
+async def test_a_limit_that_is_too_large_is_left_out_only_that_once(provider):
+    provider.will(fails(400, "max_tokens is too large: at most 4096"), says("ok"))
+    model = load_model("openai:x", base_url=provider.url)
+    for limit in (9000, 9):
+        await model.complete(asking(max_tokens=limit))
+    assert [seen.body.get("max_tokens") for seen in provider.seen] == [9000, None, 9]
 
 
 def test_a_budget_caps_a_reasoning_model(provider):

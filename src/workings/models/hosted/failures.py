@@ -63,7 +63,8 @@ class ProviderError(Exception):
 
     @property
     def is_too_large(self) -> bool:
-        return self.is_bad_request and bool(_TOO_LARGE.search(self.message))
+        unknown = re.search("unsupported|not supported", self.message, re.IGNORECASE)
+        return self.is_bad_request and not unknown and bool(_TOO_LARGE.search(self.message))
 
     @property
     def is_unsupported(self) -> bool:
