@@ -49,3 +49,10 @@ INSERT INTO stock VALUES ('Leeds', '2026-01-31', 10), ('York', '2026-01-31', 20)
 CREATE TABLE bids (bidder TEXT, bid TEXT);
 INSERT INTO bids VALUES ('Ada', '950'), ('Bo', '12000'), ('Cy', '8700'), ('Di', 'by phone'),
     ('Flo', 'ask us'), ('Gus', '300');
+
+CREATE TABLE crew (crew_id INTEGER PRIMARY KEY, name TEXT, van_name TEXT, age INTEGER, town TEXT);
+INSERT INTO crew VALUES (1, 'Ivy', 'Comet', 52, 'Hull'), (2, 'Jo', 'Dart', 23, 'Hull'),
+    (3, 'Kit', 'Arrow', 37, 'Bath');
+
+CREATE TABLE trips (trip_id INTEGER PRIMARY KEY, crew_id INTEGER, cargo TEXT, mileage INTEGER);
+INSERT INTO trips VALUES (1, 1, 'sand', 40), (2, 1, 'timber', 25), (3, 3, 'timber', 90);

@@ -192,6 +192,28 @@ def test_a_rightly_empty_result_is_explained_and_not_doubted(question, sql, ask,
             "GROUP BY state",
         ),
         ("What is the state of each sale?", "SELECT state FROM sales"),
+        ("How many trips did not carry sand?", "SELECT COUNT(*) FROM trips WHERE cargo = 'timber'"),
+        ("What is the total mileage? Do not round it.", "SELECT SUM(mileage) FROM trips"),
+        ("What is the total mileage across all towns and cargo?", "SELECT SUM(mileage) FROM trips"),
+        (
+            "Which cargo has the highest mileage?",
+            "SELECT cargo FROM trips GROUP BY 1 ORDER BY SUM(mileage) DESC LIMIT 1",
+        ),
+        (
+            "Which cargo has the highest mileage?",
+            "SELECT cargo, SUM(mileage) FROM trips GROUP BY 1 ORDER BY 2 DESC",
+        ),
+        (
+            "Which trips carried both sand and timber loads?",
+            "SELECT trip_id FROM trips WHERE cargo IN ('sand', 'timber')",
+        ),
+        ("How many sales were over 0.1 thousand?", "SELECT COUNT(*) FROM sales WHERE amount > 100"),
+        ("How many trips were there, cargo-wise?", "SELECT cargo, COUNT(*) FROM trips GROUP BY 1"),
+        ("Sum the 'mileage' column.", "SELECT SUM(mileage) FROM trips"),
+        (
+            "Find the number of trips whose cargo is timber.",
+            "SELECT COUNT(*) FROM trips WHERE cargo = 'timber'",
+        ),
     ],
 )
 def test_a_choice_that_is_plainly_meant_is_not_doubted(question, sql, ask, in_sqlite):

@@ -62,6 +62,11 @@ class Query(Statements):
         return None
 
     @functools.cached_property
+    def used(self) -> set[Column]:
+        """The tables' columns that the query names anywhere."""
+        return {column for block in self.blocks for column in block.origins(block.select)}
+
+    @functools.cached_property
     def summed(self) -> set[Column]:
         """The tables' columns that go into a sum or an average."""
         return {c for block in self.blocks for each in block.sums for c in block.origins(each)}
@@ -146,6 +151,10 @@ class Block:
     @property
     def is_result(self) -> bool:
         return self.select is self.query.result
+
+    @property
+    def is_whole_answer(self) -> bool:
+        return self.is_result and self.query.stands_alone
 
     @functools.cached_property
     def is_correlated(self) -> bool:

@@ -1,7 +1,7 @@
 """Fetches the table rows behind a query's result, by the ids that `tracing.py` carries to it."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from workings.confidence.audit.source_rows import rows_at
 from workings.confidence.audit.sql.blocks import Query
 from workings.confidence.audit.sql.catalog import Table
 from workings.confidence.audit.sql.locating import python_names
-from workings.confidence.audit.sql.tracing import Tracer, UntraceableError, row_id
+from workings.confidence.audit.sql.tracing import Tracer, UntraceableError, row_id, server_row_id
 from workings.core.errors import NoValueError
 from workings.core.lineage import PREVIEW_ROWS, LineageStep, Provenance, SourceRows
 
@@ -112,12 +112,7 @@ class _Collector:
         chosen = [
             str(each) for each in ids[: MAX_FETCHED if len(ids) <= MAX_FETCHED else PREVIEW_ROWS]
         ]
-        test = f"_row IN ({', '.join(chosen) or 'NULL'})"
-        if is_server:
-            array = ",".join(f'"{each}"' for each in chosen)
-            test = f"_row = ANY({query.literal('{' + array + '}')}::tid[])"
-        numbered = f"SELECT {row_id(table, query.dialect)} AS _row, * FROM {table.sql}"
-        sql = f"SELECT * FROM ({numbered}) AS numbered WHERE {test} LIMIT {len(chosen)}"
+        sql = f"{_selecting(query, table, chosen)} LIMIT {len(chosen)}"
 
         def keep(frame: Any) -> Iterator[Offer]:
             rows = _indexed(frame, table, is_server)
@@ -130,6 +125,22 @@ class _Collector:
             return self._next()
 
         return Lookup(about="", codes=query.running(sql), then=keep, failed=self.give_up)
+
+
+def _selecting(query: Query, table: Table, ids: list[str]) -> str:
+    """The query for the rows that have these ids."""
+    if query.dialect != "postgres":
+        numbered = f"SELECT {row_id(table, query.dialect)} AS _row, * FROM {table.sql}"
+        return f"SELECT * FROM ({numbered}) AS numbered WHERE _row IN ({', '.join(ids) or 'NULL'})"
+
+    def array(items: Iterable[str]) -> str:
+        return query.literal("{" + ",".join(f'"{each}"' for each in items) + "}")
+
+    places = array({each.partition(":")[2] for each in ids})  # these spare it a scan
+    return (
+        f"SELECT {server_row_id()} AS _row, * FROM {table.sql} WHERE ctid = ANY({places}::tid[]) "
+        f"AND {server_row_id()} = ANY({array(ids)}::text[])"
+    )
 
 
 def _numbers(text: str) -> Any:

@@ -59,6 +59,13 @@ def result_rows(block: Block, *, without: tuple[str, ...] = ()) -> Rows:
     return block.as_rows(select)
 
 
+def as_left_join(block: Block, join: exp.Join) -> str:
+    copy = join.copy()
+    copy.set("kind", None)
+    copy.set("side", "LEFT")
+    return block.query.sql(copy)
+
+
 def _joining(block: Block, sources: list[Source], applied: list[exp.Expr]) -> Stage:
     source, rows = sources[-1], block.rows_of(sources, applied)
     links = block.links(source)
@@ -67,10 +74,7 @@ def _joining(block: Block, sources: list[Source], applied: list[exp.Expr]) -> St
     if source.join.kind in ("SEMI", "ANTI"):
         return Stage(rows.count(), source)
     # As a left join, one scan counts both the matches and the rows that have none.
-    join = source.join.copy()
-    join.set("kind", None)
-    join.set("side", "LEFT")
-    tables = f"{block.rows_of(sources[:-1]).tables} {block.query.sql(join)}"
+    tables = f"{block.rows_of(sources[:-1]).tables} {as_left_join(block, source.join)}"
     outer, key = dataclasses.replace(rows, tables=tables), links[0].later.sql
     size = outer.count() if source.side else outer.count(f"{key} IS NOT NULL")
     return Stage(size, source, unmatched=outer.count(f"{key} IS NULL"))

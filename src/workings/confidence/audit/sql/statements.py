@@ -38,6 +38,14 @@ class Statements:
     def is_whole_program(self) -> bool:
         return self.place.call is None
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether all that the question asks must be done here, with no Python or earlier cell."""
+        return self.is_whole_program and len(self.subject.cells) == 1
+
+    def find_all(self, *types: type[exp.Expr]) -> list[exp.Expr]:
+        return [node for statement in self.statements for node in statement.find_all(*types)]
+
     @functools.cached_property
     def gives_nothing(self) -> bool:
         """Whether the value is what no rows would give: no rows, or only blanks and zeros."""
@@ -122,12 +130,11 @@ class Draft:
     def __getitem__(self, node: exp.Expr) -> exp.Expr:
         return self._copies[id(node)]
 
-    def replace(self, node: exp.Expr, sql: str) -> "Draft":
-        """A selected column keeps its name."""
-        is_selected = isinstance(node, exp.Column) and isinstance(node.parent, exp.Select)
-        self[node].replace(
-            verbatim(f"{sql} AS {self._query.sql(node.this)}" if is_selected else sql)
-        )
+    def replace(self, node: exp.Expr, sql: str, *, keeps_name: bool = True) -> "Draft":
+        """By default, a selected column keeps its name."""
+        if keeps_name and isinstance(node, exp.Column) and isinstance(node.parent, exp.Select):
+            sql = f"{sql} AS {self._query.sql(node.this)}"
+        self[node].replace(verbatim(sql))
         return self
 
     def add_condition(self, select: exp.Select, sql: str) -> "Draft":

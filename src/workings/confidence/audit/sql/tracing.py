@@ -28,7 +28,12 @@ def row_id(table: Table, dialect: str) -> str:
     """What identifies a table's rows. For a file, it counts them from 1."""
     if table.file and dialect != "sqlite":
         return "row_number() OVER ()"
-    return "ctid" if dialect == "postgres" else "rowid"
+    return "rowid"
+
+
+def server_row_id(prefix: str = "") -> str:
+    """In PostgreSQL, each partition of a table has the same `ctid`s, so the id names it too."""
+    return f"CAST({prefix}tableoid AS TEXT) || ':' || CAST({prefix}ctid AS TEXT)"
 
 
 class Tracer:
@@ -103,6 +108,9 @@ class Tracer:
                 places = [exp.Literal.number(n + 1) for n in range(len(select.expressions))]
                 select.set("group", exp.Group(expressions=places))
                 is_grouped = True
+        if block.is_result and not self._picks_rows and self._query.dialect == "sqlite":
+            for clause in ("group", "order"):  # every group is kept, so spare it the sorting
+                select.set(clause, None)
         if is_grouped:
             ids = [(table, self._joined(sql)) for table, sql in ids]
         return select, [*ids, *self._selected_subqueries(block)]
@@ -113,9 +121,12 @@ class Tracer:
             name = next(self._names)
             sql = source.selecting(f"*, {row_id(source.table, dialect)} AS {name}")
             return sql, [(source.table, f"CAST({name} AS TEXT)")]
+        if source.table and dialect == "postgres":
+            return source.sql, [(source.table, server_row_id(source.column("")))]
         if source.table:
             sql = source.column(row_id(source.table, dialect))
-            return source.sql, [(source.table, f"CAST({sql} AS TEXT)")]
+            needs_cast = dialect != "sqlite"
+            return source.sql, [(source.table, f"CAST({sql} AS TEXT)" if needs_cast else sql)]
         if source.inner is None:
             if isinstance(source.node, exp.Table) and source.node.name:
                 raise UntraceableError(f"The rows of {source.name} can't be followed to a table.")

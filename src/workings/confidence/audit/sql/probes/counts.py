@@ -11,7 +11,7 @@ from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
     is_aggregate,
 )
-from workings.confidence.audit.sql.words import counted_noun
+from workings.confidence.audit.sql.words import counted_noun, have
 from workings.confidence.audit.vocabulary import (
     counted,
     entity_of,
@@ -36,8 +36,15 @@ def without_distinct(block: Block) -> Iterator[Inquiry]:
     for call in calls if block.is_result or not block.group_keys else ():
         is_plain = block.field(call.this) or not call.find(exp.Column)
         field = _counted(block, call) if is_plain and len(calls) == 1 else None
-        if field and field not in map(block.field, block.group_keys):
+        if field and not _is_grouped_by(block, field):
             yield _repeats(block, call, field)
+
+
+def _is_grouped_by(block: Block, field: Field) -> bool:
+    """By the column itself, or by one that a join makes equal to it."""
+    pairs = [(k.earlier, k.later) for source in block.sources for k in block.links(source)]
+    alike = {field, *(each for pair in pairs if field in pair for each in pair)}
+    return not alike.isdisjoint(map(block.field, block.group_keys))
 
 
 def _counted(block: Block, call: exp.Expr) -> Field | None:
@@ -76,6 +83,40 @@ def _repeats(block: Block, call: exp.Expr, field: Field) -> Inquiry:
             codes=block.query.replacing((call, f"COUNT(DISTINCT {field.sql})")),
             strong=True,
             cause="multiplied",
+        )
+
+
+def of_no_match(block: Block) -> Iterator[Inquiry]:
+    """After a left join, COUNT(*) gives 1 for a customer with no orders."""
+    calls = [c for c in block.own(exp.Count) if is_aggregate(c) and not c.find(exp.Column)]
+    if calls and len(block.sources) == 2 and block.sources[1].side == "LEFT":
+        parent, child = block.sources
+        for link in block.links(child)[:1]:
+            is_child = link.later.column and link.later.column.refers_to is link.earlier.column
+            is_counted = counted_noun(block.query.wording) != entity_of(parent.name)
+            is_tested = any(test.find(exp.Is) for test in block.conditions)
+            if (
+                is_child
+                and is_counted
+                and not is_tested
+                and block.sources_in(*block.group_keys) == {parent}
+            ):
+                yield _no_match(block, calls, link.later)
+
+
+def _no_match(block: Block, calls: list[exp.Count], match: Field) -> Inquiry:
+    (alone,) = yield [block.rows.count(f"{match.sql} IS NULL")]
+    if alone:
+        yield Trial(
+            kind="count_of_no_match",
+            tried="counting only the matches",
+            seen=f"{counted(alone, 'row')} of {block.sources[0].name} {have(alone)} no match in "
+            f"{match.source.name}, and {block.words(calls[0])} counts 1 for each.",
+            otherwise="Counting only the matches",
+            advice="After a left join, count a column of the joined table.",
+            line=block.line(calls[0]),
+            codes=block.query.replacing(*((call, f"COUNT({match.sql})") for call in calls)),
+            strong=True,
         )
 
 

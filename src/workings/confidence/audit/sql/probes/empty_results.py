@@ -23,6 +23,10 @@ from workings.confidence.audit.vocabulary import (
     words_of,
 )
 
+_REPEATS = (
+    r"duplicat\w+|repeat\w*|twice|once|same|share\w*|(than|over) (one|1)|several|multiple|any"
+)
+
 
 def emptying_steps(block: Block) -> Iterator[Inquiry]:
     query = block.query
@@ -63,7 +67,12 @@ def _examine(block: Block) -> Inquiry:
                 f"None of the {counted(groups, 'group')} passes "
                 f"{' and '.join(map(block.words, tests))}."
             )
-            yield _trial(block, tests[0], seen, settled=_is_as_asked(block, tests))
+            # Where no group has a second row, a count can't be what tells them apart.
+            is_futile = groups == sizes[-1] > 1 and any(test.find(exp.Count) for test in tests)
+            is_futile = is_futile and not says(block.query.wording, _REPEATS)
+            is_natural = _is_as_asked(block, tests) and not is_futile
+            seen += " Each group has just one row." * is_futile
+            yield _trial(block, tests[0], seen, settled=is_natural)
 
 
 def _join(block: Block, source: Source, before: int) -> Inquiry:
@@ -89,6 +98,9 @@ def _filter(block: Block, tests: tuple[exp.Expr, ...], before: int) -> Inquiry:
     if len({each.this for each in equalities}) < len(equalities):
         yield _trial(block, first, f"{seen} No row can have both values.", strong=True)
         return
+    if _excludes_itself(block, first):
+        yield _trial(block, first, f"{seen} It excludes the column's own values.", strong=True)
+        return
     fields = block.fields_in(first)
     is_natural = _is_as_asked(block, tests)
     if len(set(fields)) == 1 and not any(test.find(exp.Query, exp.Is) for test in tests):
@@ -113,6 +125,18 @@ def _filter(block: Block, tests: tuple[exp.Expr, ...], before: int) -> Inquiry:
                 yield _as_texts(block, numbers, f"{seen} Those are texts, not numbers.", len(low))
     is_natural = is_natural or asks_for_existence(block.query.wording)
     yield _trial(block, first, seen, settled=is_natural)
+
+
+def _excludes_itself(block: Block, test: exp.Expr) -> bool:
+    """`a NOT IN (SELECT a FROM the same table)`, which no data could pass."""
+    inside = test.this.unnest() if isinstance(test, exp.Not) else None
+    listing = inside.args.get("query") if isinstance(inside, exp.In) else None
+    if not (inside and listing and isinstance(listing.unnest(), exp.Select)):
+        return False
+    inner = block.query.block(listing.unnest())
+    own, listed = block.field(inside.this), inner.field(inner.select.expressions[0].unalias())
+    is_whole = len(inner.sources) == 1 and not (inner.conditions or inner.is_aggregated)
+    return bool(is_whole and own and listed and own.column and own.column is listed.column)
 
 
 def _as_texts(block: Block, numbers: list[exp.Expr], seen: str, width: int) -> Trial:

@@ -58,7 +58,7 @@ def negations_over_joins(block: Block) -> Iterator[Inquiry]:
     is_universal = says(
         wording,
         r"never|none|no|without|(not|\w+n't)( \w+){0,2} (any|have|had|own|ever)"
-        r"|(do|does|did|have|has)( not|n't)",
+        r"|(do|does|did|have|has)( not|n't)|except( for)?( \w+){1,2} (having|with|that|who)",
     )
     listed = block.sources_in(*block.select.expressions)
     for condition in block.conditions if is_universal else ():

@@ -9,6 +9,7 @@ from workings.confidence.audit.probe import Codes, Trial
 from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.facts import Inquiry, Rows
 from workings.confidence.audit.sql.sources import Field, Link, Source
+from workings.confidence.audit.sql.stages import as_left_join
 from workings.confidence.audit.sql.trees import (
     is_negative,
     verbatim,
@@ -41,10 +42,10 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
     role = _role(block, key, match)
     if role is None or _is_a_selection(block.inner(other)):
         return
-    on = " AND ".join(link.sql for link in links)
-    rows = dataclasses.replace(
-        block.filtered(own), tables=f"{own.sql} LEFT JOIN {other.sql} ON {on}"
-    )
+    joined = f"LEFT JOIN {other.sql} ON {' AND '.join(link.sql for link in links)}"
+    if other.join and own is block.sources[0] and len(block.join_conditions(other)) <= len(links):
+        joined = as_left_join(block, other.join)  # as the lineage writes it, to share its scan
+    rows = dataclasses.replace(block.filtered(own), tables=f"{own.sql} {joined}")
     lost, blanks, count = yield [
         rows.count(f"{match.sql} IS NULL"),
         rows.count(f"{key.sql} IS NULL"),
@@ -129,6 +130,7 @@ def _wants_those_with_none(block: Block, parent: Source, child: Source) -> bool:
     return (
         counts
         and is_grouped
+        and not says(block.query.wording, r"(of|among) (all )?(the|those)( \w+)? (who|that|with)")
         and says(
             block.query.wording,
             r"fewest|(?<!at )least|including|even|at most|(fewer|less) than|every",

@@ -2,13 +2,14 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from typing import Any
 
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Codes, Trial
 from workings.confidence.audit.sql.blocks import Block
-from workings.confidence.audit.sql.facts import Inquiry, Rows
+from workings.confidence.audit.sql.facts import Fact, Inquiry, Rows
 from workings.confidence.audit.sql.sources import Field, Link, Source
 from workings.confidence.audit.sql.trees import (
     ancestors,
@@ -69,10 +70,23 @@ def _reaches_only_keys(block: Block, start: Source) -> bool:
     return len(reached) == len(block.sources)
 
 
+def _is_unique(block: Block, field: Field) -> Generator[list[Fact], Any, bool]:
+    rows = block.rows_of([field.source])
+    count, different = yield [rows.fact(f"COUNT({field.sql})"), rows.distinct(field.sql)]
+    return bool(count == different)
+
+
+def _is_likely_to_repeat(field: Field) -> bool:
+    return not (field.column and field.column is field.column.table.key)
+
+
 def _repeated_key(block: Block, links: list[Link]) -> Inquiry:
     """A table of prices or the like, in which a key that should be unique is not."""
     sides = [links[0].earlier.source, links[0].later.source]
     keys = {s: [k.side(s) for k in links if s in (k.earlier.source, k.later.source)] for s in sides}
+    for field in sorted((k.side(s) for s in sides for k in links[:1]), key=_is_likely_to_repeat):
+        if (yield from _is_unique(block, field)):
+            return
     sizes = {}
     for source in sorted(sides, key=lambda each: (each.table and each.table.rows) or 0):
         listed = ", ".join(field.sql for field in keys[source])
@@ -117,12 +131,9 @@ def _repeated_key(block: Block, links: list[Link]) -> Inquiry:
 
 def _repeated_amounts(block: Block, source: Source, calls: list[exp.Expr]) -> Inquiry:
     links = [link for each in block.sources for link in block.links(each)]
-    if len(block.sources) == 2 and len(links) == 1:  # the usual case has a much quicker test
-        other = links[0].other_side(source)
-        rows = block.rows_of([other.source])
-        count, different = yield [rows.fact(f"COUNT({other.sql})"), rows.distinct(other.sql)]
-        if count == different:
-            return
+    is_simple = len(block.sources) == 2 and len(links) == 1  # this has a much quicker test
+    if is_simple and (yield from _is_unique(block, links[0].other_side(source))):
+        return
     rows, (row,) = block.numbered([source])
     keys = "".join(f", {block.sql(key)} AS k{n}" for n, key in enumerate(block.group_keys))
     rows = rows.where(f"{row} IS NOT NULL")

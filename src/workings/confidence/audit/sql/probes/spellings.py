@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
-from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
@@ -42,8 +42,7 @@ def _tested(
     assert field.column
     values = field.column.values
     if not field.column.complete:
-        folded = ", ".join(f"LOWER(TRIM({query.literal(text)}))" for text in texts)
-        (values,) = yield [rows.where(f"{_folded(field)} IN ({folded})").texts(field.sql)]
+        (values,) = yield [rows.where(_in_any_case(query, field, texts)).texts(field.sql)]
     # A spelling that the query tests for elsewhere is one that its writer knows.
     written = {each.name for each in block.own(exp.Literal)} if block.field(subject) else set()
     keys = {spelling_key(text) for text in texts}
@@ -77,8 +76,12 @@ def _is_among(key: str, keys: set[str]) -> bool:
     return key in keys or any(is_typo_of(key, other) for other in keys)
 
 
-def _folded(field: Field) -> str:
-    return f"LOWER(TRIM(CAST({field.sql} AS TEXT)))"
+def _in_any_case(query: Query, field: Field, texts: list[str]) -> str:
+    if query.dialect == "sqlite":  # its LOWER is slow
+        listed = ", ".join(query.literal(text.strip(" ")) for text in texts)
+        return f"TRIM({field.sql}) COLLATE NOCASE IN ({listed})"
+    folded = ", ".join(f"LOWER(TRIM({query.literal(text)}))" for text in texts)
+    return f"LOWER(TRIM(CAST({field.sql} AS TEXT))) IN ({folded})"
 
 
 def in_patterns(block: Block) -> Iterator[Inquiry]:
@@ -119,9 +122,9 @@ def _grouped(block: Block, field: Field) -> Inquiry:
     assert field.column
     query, values = block.query, field.column.values
     if not field.column.complete:
-        spelt = block.rows.derived(f"{field.sql} AS v, COUNT(*) AS n", "GROUP BY 1")
+        spelt = block.filtered(field.source).derived(f"DISTINCT {field.sql} AS v")
         ranked = spelt.derived(
-            "v, n, COUNT(*) OVER (PARTITION BY LOWER(TRIM(CAST(v AS TEXT)))) AS ways"
+            "v, COUNT(*) OVER (PARTITION BY LOWER(TRIM(CAST(v AS TEXT)))) AS ways"
         )
         (values,) = yield [ranked.where("ways > 1").texts("v", 5 * _MOST_GROUPS_MERGED)]
     by_key: dict[str, list[str]] = {}

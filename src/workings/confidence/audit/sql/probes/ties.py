@@ -82,7 +82,8 @@ def _tie_at_limit(block: Block, limit: int) -> Inquiry:
         kind="tie",
         tried="",
         seen=f"{many} {'groups' if block.group_keys else 'rows'} tie for place {place} with "
-        f"{block.words(block.meaning(block.ordering[0].this))} = {score}, "
+        f"{block.words(block.meaning(block.ordering[0].this))} "
+        f"{'blank' if score is None else f'= {score}'}, "
         f"and LIMIT {limit} chooses among them by chance.",
         otherwise="With the tie broken another way",
         line=block.line(block.select.args["limit"]),
@@ -147,9 +148,10 @@ def _with_ties(block: Block, keys: list[exp.Expr], limit: int) -> Codes:
 
 def _has_new_rows(value: Any, other: Any) -> bool:
     """Rows that tie and look alike, as when only the score is shown, are no other answer."""
-    return len(other.astype(str).drop_duplicates()) > (
-        len(value.astype(str).drop_duplicates()) if is_frame(value) else 1
+    before, after = (
+        len(each.astype(str).drop_duplicates()) if is_frame(each) else 1 for each in (value, other)
     )
+    return after > before
 
 
 def _tie_in_arg_max(block: Block, call: exp.Expr, keys: list[str], order: str) -> Inquiry:

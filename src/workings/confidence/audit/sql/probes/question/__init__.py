@@ -1,0 +1,1 @@
+"""The probes that compare a query with the words of its question."""
