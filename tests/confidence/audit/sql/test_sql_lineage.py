@@ -105,3 +105,19 @@ def test_more_rows_than_are_fetched_are_still_counted(ask, in_sqlite, monkeypatc
     assert answer.provenance.rows[0].count == 8
     with pytest.raises(workings.NoValueError, match=r"8 rows of sales .* at most 5"):
         answer.source_rows()
+
+
+@pytest.mark.slow
+def test_rows_of_one_partition_are_not_taken_for_those_of_another(ask, postgres, in_postgres):
+    import psycopg
+
+    with psycopg.connect(postgres("boss").removesuffix("postgres") + "audited") as connection:
+        connection.execute("""
+            CREATE TABLE fees (yr INTEGER, fee INTEGER) PARTITION BY LIST (yr);
+            CREATE TABLE fees_25 PARTITION OF fees FOR VALUES IN (2025);
+            CREATE TABLE fees_26 PARTITION OF fees FOR VALUES IN (2026);
+            INSERT INTO fees VALUES (2025, 1), (2025, 2), (2026, 30), (2026, 40);
+            GRANT SELECT ON fees TO clerk""")
+    for condition, fees in (("yr = 2026", [30, 40]), ("fee > 0", [1, 2, 30, 40])):
+        answer = ask("What is it?", f"SELECT SUM(fee) FROM fees WHERE {condition}", **in_postgres)
+        assert sorted(answer.source_rows()["fees"].fee) == fees

@@ -1,10 +1,15 @@
 """A result with other columns than the question asks for."""
 
+import re
 from collections.abc import Iterator
+
+from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
 from workings.confidence.audit.sql.blocks import Block
+from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
+from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import has_aggregate
 from workings.confidence.audit.sql.words import (
     asked_items,

@@ -22,6 +22,7 @@ from workings.confidence.audit.vocabulary import (
     is_identifier,
     words_of,
 )
+from workings.core.values import is_frame
 
 _THRESHOLD = re.compile(
     r"\b(?:than|at least|at most|above|below|over|under|before|after|exceeds?|top) "
