@@ -57,12 +57,21 @@ def _tested(
     either = f"{field.sql} IN ({', '.join(map(query.literal, [*texts, *alike]))})"
     if not block.field(subject):
         either = f"({matches} OR {is_alike})"
+    table = field.source.name
+    if matched:
+        seen = (
+            f"{counted(matched, 'row')} of {table} {have(matched)} {named(texts)} as {field.name}, "
+            f"and {missed:,} {have(missed)} {named(alike)}."
+        )
+    else:
+        seen = (
+            f"No row of {table} has {named(texts)} as {field.name}. Did you mean {named(alike)}? "
+            f"{counted(missed, 'row')} {have(missed)} that."
+        )
     yield Trial(
-        kind="other_spellings",
+        kind="other_spellings" if matched else "absent_value",
         tried="accepting other spellings",
-        seen=f"{counted(matched, 'row') if matched else 'No row'} of {field.source.name} "
-        f"{have(matched or 1)} "
-        f"{named(texts)} as {field.name}, and {missed:,} {have(missed)} {named(alike)}.",
+        seen=seen,
         otherwise="With those",
         line=block.line(test),
         codes=query.replacing((test, f"NOT {either}" if isinstance(test, exp.NEQ) else either)),

@@ -27,14 +27,11 @@ def ignored(block: Block) -> Iterator[Inquiry]:
     if not block.is_whole_answer or says(query.wording, rf"{EXCLUDES}|includ\w+|like|such as"):
         return
     written = " ".join(spelling_key(each.name) for each in query.find_all(exp.Literal))
-    names = {
-        term
-        for table in query.catalog.tables
-        for each in (table, *table.columns)
-        for term in terms_of(each.name)
-    }
+    tables = query.catalog.tables
+    names = set(terms_of(" ".join(c.name for table in tables for c in table.columns)))
+    names.update(terms_of(" ".join(table.name for table in tables)))
     read = {source.table for each in query.blocks for source in each.sources}
-    for column in (c for table in query.catalog.tables for c in table.of_kind("text")):
+    for column in (c for table in tables for c in table.of_kind("text")):
         if not column.complete or column in query.used:
             continue
         found = [value for value in column.values if _is_named(query, value, names)]
@@ -51,7 +48,7 @@ def _is_named(query: Query, value: str, names: set[str]) -> bool:
     return (
         is_telling
         and singular(text) not in names | GENERAL_WORDS
-        and text in query.wording.text + "s"
+        and text in query.wording.text
         and says(query.wording, f"{re.escape(text)}(s|a?n)?")
     )
 
