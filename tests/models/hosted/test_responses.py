@@ -2,6 +2,7 @@ import pytest
 from models.servers import asking, stream
 from models.test_openai import PYTHON, fails
 
+import workings
 from workings.core.chat import Message, Request, Usage
 from workings.core.errors import ModelUnavailableError
 from workings.models import load_model
@@ -80,6 +81,12 @@ async def test_half_a_reply_is_never_used(provider, model, failure):
     assert (await model.complete(asking())).text == "answer = 25"
     with pytest.raises(ModelUnavailableError):
         await model.complete(asking())
+
+
+def test_a_question_is_answered_through_it(provider):
+    provider.will(response(THOUGHT, text("```python\nanswer = 6 * 7\n```")))
+    options = {"base_url": provider.url, "model_options": {"api": "responses"}}
+    assert workings.ask("What is 6 times 7?", model="openai:gpt-6", **options).value == 42
 
 
 async def test_less_budget_than_the_api_takes(provider, model):

@@ -38,17 +38,21 @@ async def read_response(
     events: AsyncIterator[Any], draft: Draft
 ) -> tuple[Completion, list[dict[str, Any]]]:
     """Return the reply, and its items as they came."""
-    response, streamed = {}, False
+    response: dict[str, Any] = {}
+    streamed = False
     async for event in events:
         if event == DONE:
             continue
         response = event.get("response") or (response if "type" in event else event)
         if error := event if event.get("type") == "error" else response.get("error"):
             raise ProviderError.inside_reply(error)
-        if event.get("type") in ("response.output_text.delta", "response.refusal.delta"):
+        if event.get("type", "") in ("response.output_text.delta", "response.refusal.delta"):
             draft.add(event["delta"])
             streamed = True
-    if response.get("status") not in ("completed", "incomplete"):  # half a program must never run
+    if response.get("status", "") not in (
+        "completed",
+        "incomplete",
+    ):  # half a program must never run
         raise ProviderError(502, "the reply was missing, or broke off")
     output = response.get("output") or []
     finish: Finish = "stop"
