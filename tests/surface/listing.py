@@ -38,7 +38,10 @@ SPECIAL_METHODS = ("__call__", "__bool__", "__enter__", "__aenter__")
 PARTLY_PUBLIC = {
     "NativeBackend": (),
     "RemoteBackend": (),
-    "Table": ("frame", "name", "summary", "notes", "warnings", "source", "sha256", "options"),
+    "Table": (
+        *("frame", "name", "summary", "notes", "warnings", "source", "sha256", "options"),
+        "assumptions",
+    ),
     "Work": ("task", "generate", "execute", "note"),
     "WorkingsTool": ("close",),
 }

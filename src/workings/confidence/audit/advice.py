@@ -25,6 +25,6 @@ ADVICE = {
     "bare_column": "Group by that column too, or aggregate it.",
     "absent_value": "Test for a value that the column really holds.",
     "empty_result": "Check the filter against the values that the column really holds.",
-    "reading": "If the file is meant the other way, read it with the options of the alternative.",
+    "reading": "If the file is meant the other way, read it that way.",
     "file_warning": "Check that part of the file.",
 }
