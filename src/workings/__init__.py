@@ -18,7 +18,8 @@ if TYPE_CHECKING:
         WorkingsError,
     )
     from workings.core.runs import Run
-    from workings.core.steps import Finding
+    from workings.core.steps import Execution, Finding, Note, Program, Reply, Step
+    from workings.core.tools import ToolCall
     from workings.core.values import Symbolic
     from workings.evals.api import Evaluation, evaluate, evaluate_async
     from workings.grading import Verdict, grade, grade_async
@@ -32,16 +33,22 @@ __version__ = "0.1.0"
 __all__ = [
     "Answer",
     "Evaluation",
+    "Execution",
     "Finding",
     "ModelUnavailableError",
     "NoValueError",
+    "Note",
+    "Program",
     "Replay",
+    "Reply",
     "Run",
     "Sandbox",
     "SandboxUnavailableError",
     "Solver",
+    "Step",
     "Symbolic",
     "Table",
+    "ToolCall",
     "UnavailableError",
     "UsageError",
     "Verdict",
@@ -68,7 +75,8 @@ _HOMES = {
         "core.answers": ["Answer"],
         "core.errors": [name for name in __all__ if name.endswith("Error")],
         "core.runs": ["Run"],
-        "core.steps": ["Finding"],
+        "core.steps": ["Execution", "Finding", "Note", "Program", "Reply", "Step"],
+        "core.tools": ["ToolCall"],
         "core.values": ["Symbolic"],
         "evals.api": ["Evaluation", "evaluate", "evaluate_async"],
         "grading": ["Verdict", "grade", "grade_async"],

@@ -15,7 +15,7 @@ from workings.core.model_options import ModelOptions, checked_model_options
 from workings.core.text import did_you_mean
 
 SETTINGS_VERSION = 1
-SANDBOX_SETTINGS = ("backend", "timeout", "memory_mb")
+SANDBOX_SETTINGS = ("backend", "timeout", "memory_mb", "python")
 # Here, so that `--help` can list them without importing them.
 STRATEGIES = ("pal", "calculator", "interleave", "chain", "agent", "auto", "cot", "direct")
 
@@ -31,6 +31,7 @@ class Settings:
     model: str = "local"
     base_url: str | None = None
     model_options: ModelOptions | None = dataclasses.field(default=None, repr=False, hash=False)
+    cache: bool = False
     strategy: str | None = None
     language: str | None = None
     zero_shot: bool = False
@@ -39,6 +40,7 @@ class Settings:
     backend: str = "auto"
     timeout: float = _setting(10.0, gt=0, le=86_400)
     memory_mb: int = _setting(2048, gt=0)
+    python: str | None = None
     repairs: int = _setting(2, ge=0, le=100)
     max_steps: int = _setting(10, gt=0, le=1000)
     max_tokens: int | None = _setting(None, gt=0)
@@ -88,6 +90,16 @@ def load_settings(**given: Any) -> Settings:
     return Settings(**chosen)
 
 
+def changed(settings: Settings, **given: Any) -> Settings:
+    """Return these settings with others in their place. None leaves one as it is.
+
+    Raises:
+        UsageError: One is unknown or out of range.
+    """
+    values = {name: _checked(name, value, "") for name, value in given.items() if value is not None}
+    return dataclasses.replace(settings, **values)
+
+
 def _provider(model: str) -> str:
     return model.partition(":")[0]
 
@@ -101,6 +113,8 @@ def _checked(name: str, value: Any, place: str) -> Any:
         raise UsageError(f"There is no setting '{name}'{place}. {did_you_mean(name, _FIELDS)}")
     if name == "model_options":
         return checked_model_options(value, place)
+    if name == "python" and isinstance(value, str | os.PathLike):
+        return os.path.expanduser(value)
     field = _FIELDS[name]
     bounded: Any = Annotated[field.type, Field(**field.metadata)]
     try:

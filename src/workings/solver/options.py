@@ -27,6 +27,7 @@ class SolverOptions(TypedDict, total=False):
     base_url: str | None
     api_key: str | None
     model_options: Mapping[str, Any] | None
+    cache: bool | None
     strategy: str | Strategy | None
     language: str | None
     prompt: str | os.PathLike[str] | None
@@ -38,6 +39,7 @@ class SolverOptions(TypedDict, total=False):
     backend: str | None
     timeout: float | None
     memory_mb: int | None
+    python: str | os.PathLike[str] | None
     repairs: int | None
     max_steps: int | None
     max_tokens: int | None
