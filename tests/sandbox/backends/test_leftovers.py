@@ -1,6 +1,7 @@
 """Nothing outlives its host, however the host ends."""
 
 import contextlib
+import functools
 import os
 import re
 import subprocess
@@ -9,8 +10,12 @@ import time
 from pathlib import Path
 
 import pytest
+from conformance import skip_if_absent
+
+import workings
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
+slow = functools.partial(pytest.param, marks=pytest.mark.slow)
 
 HOST = """
 import sys, threading, workings
@@ -49,12 +54,13 @@ def family_of(host):
     return family, names
 
 
+@pytest.mark.parametrize("backend", ["native", slow("gvisor"), slow("container"), "monty"])
 @pytest.mark.parametrize("ending", ["closed", "killed"])
 def test_nothing_is_left(backend, ending, tmp_path):
-    if not isinstance(backend.choose(), str):
-        pytest.skip("this variant has no name that another process could use")
+    with workings.Sandbox(backend=backend) as sandbox:
+        isolation = skip_if_absent(sandbox)
     with subprocess.Popen(
-        [sys.executable, "-c", HOST, backend.choose()],
+        [sys.executable, "-c", HOST, backend],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(tmp_path)},
@@ -70,5 +76,5 @@ def test_nothing_is_left(backend, ending, tmp_path):
     assert not left
     assert not list(tmp_path.glob("workings*"))
     for name in set(containers):
-        engine = backend.sandbox.isolation.guards[0].split()[0]
+        engine = isolation.guards[0].split()[0]
         assert name not in subprocess.check_output([engine, "ps", "--all"])

@@ -1,0 +1,9 @@
+"""Tests, for pytest, that a sandbox backend of your own must pass. See `docs/extending.md`."""
+
+import pytest
+
+pytest.register_assert_rewrite("workings.testing.backends")  # so that a failure shows its values
+
+from workings.testing.backends import BackendSuite  # noqa: E402
+
+__all__ = ["BackendSuite"]
