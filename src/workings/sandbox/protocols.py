@@ -10,7 +10,8 @@ from workings.core.runs import Isolation, Limits, Run
 from workings.core.tools import Tool
 from workings.sandbox.languages import Language
 
-LEVELS = ("interpreter", "landlock", "namespaces", "gvisor")  # of isolation, weakest first
+# Of isolation, weakest first. Any other level, such as "none", meets no requirement.
+LEVELS = ("interpreter", "landlock", "namespaces", "gvisor", "microvm")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,13 +14,14 @@ from workings.core.closing import Closing
 from workings.core.errors import UsageError, WorkingsError
 from workings.core.loop import background_loop, in_background, run_sync
 from workings.core.runs import Isolation, Limits, Run
+from workings.core.settings import SANDBOX_SETTINGS
 from workings.core.settings import Settings as UserSettings
 from workings.sandbox import inputs
 from workings.sandbox.backends import check_choice
 from workings.sandbox.engine import Engine
 from workings.sandbox.jobs import RunOptions, job_maker, job_maker_async
 from workings.sandbox.languages import Language
-from workings.sandbox.protocols import Backend, Settings
+from workings.sandbox.protocols import LEVELS, Backend, Settings
 from workings.sandbox.session import Session
 from workings.tools import Tools
 
@@ -39,7 +40,8 @@ class Sandbox(Closing):
         disk_mb: What it may write to files.
         processes: Child processes that it may have. With 0, it can start none.
         backend: "auto", a backend's name, or a `Backend`.
-        require: The least isolation to accept: "interpreter", "landlock", "namespaces" or "gvisor".
+        require: The least isolation to accept: "interpreter", "landlock", "namespaces", "gvisor"
+            or "microvm".
         python: An interpreter or virtual environment whose packages programs use. By default, ours.
         allowed_imports: The only modules that a Python program may import. A policy, not a guard.
         workers: How many programs run at once. Others wait. By default, two for each core.
@@ -240,9 +242,7 @@ def _programs(codes: Iterable[str]) -> list[str]:
 
 def sandbox_for(settings: UserSettings, **more: Any) -> Sandbox:
     """A new sandbox with the backend and limits of the user's settings."""
-    return Sandbox(
-        backend=settings.backend, timeout=settings.timeout, memory_mb=settings.memory_mb, **more
-    )
+    return Sandbox(**{name: getattr(settings, name) for name in SANDBOX_SETTINGS} | more)
 
 
 def warm(sandbox: Sandbox, *, language: str = "python", tables: bool = False) -> None:
@@ -257,10 +257,12 @@ def workers_of(sandbox: Sandbox) -> int:
 
 def narrowed(sandbox: Sandbox, **limits: Any) -> Sandbox:
     """A new sandbox like this started one, and as well isolated, with some limits replaced."""
+    level = sandbox.isolation.level
     return Sandbox(
         **dataclasses.asdict(sandbox.limits) | limits,
         backend=sandbox._choice,
-        require=sandbox.isolation.level,
+        require=level if level in LEVELS else None,
+        python=sandbox._settings.python,
         workers=sandbox._settings.workers,
     )
 
