@@ -22,6 +22,7 @@ HELLO, READY, BROKEN, BAD_INPUT, TOOL_CALL, ARTIFACT, DECLINED, RESULT = range(
 )  # from the sandbox
 
 STATUS = struct.Struct("<i")  # follows a session's mark, when its backup takes over
+CALL_NUMBER = struct.Struct("<I")  # opens a tool call's body, and its reply repeats it
 CHANNEL = 3  # a run's socket, inside the sandbox
 MAX_FRAME_BYTES = 64 * 2**20
 MAX_ARTIFACTS = 100
