@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import functools
 import os
 import threading
@@ -72,6 +73,17 @@ async def in_data_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P
     return await asyncio.get_running_loop().run_in_executor(_data_threads(), call)
 
 
+async def in_users_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call a user's tool or check, which may block for long, with the caller's context."""
+    call = functools.partial(contextvars.copy_context().run, function, *args, **kwargs)
+    return await asyncio.get_running_loop().run_in_executor(_users_threads(), call)
+
+
+@functools.cache
+def _users_threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(64, thread_name_prefix="workings-user")
+
+
 @functools.cache
 def _data_threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="workings-data")
@@ -88,6 +100,7 @@ def _forget_loop() -> None:
     _loop, _lock = None, threading.Lock()
     _computing_threads.cache_clear()
     _data_threads.cache_clear()
+    _users_threads.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,6 +1,5 @@
 """Plain typed functions as tools."""
 
-import asyncio
 import inspect
 import keyword
 import typing
@@ -8,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from workings.core.errors import UsageError
+from workings.core.loop import in_users_thread
 from workings.core.tools import Tool
 from workings.core.values import plain
 
@@ -80,7 +80,7 @@ class _CheckedFunction:
         bound = self._check(args, kwargs)
         if inspect.iscoroutinefunction(self._function):
             return await self._function(*bound.args, **bound.kwargs)
-        result = await asyncio.to_thread(self._function, *bound.args, **bound.kwargs)
+        result = await in_users_thread(self._function, *bound.args, **bound.kwargs)
         return await result if inspect.isawaitable(result) else result
 
     def _check(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> inspect.BoundArguments:
