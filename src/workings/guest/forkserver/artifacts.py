@@ -42,7 +42,7 @@ class Outputs:
             report["left_out"] = report.get("left_out", 0) + 1
 
     def _changes(self, pyplot: Any) -> Iterator[tuple[str, bytes]]:
-        _flush_open_files()
+        flush_open_files()
         before, self._seen = self._seen, self._survey()
         for name in sorted(self._seen):
             if before.get(name) != self._seen[name]:
@@ -73,7 +73,7 @@ class Outputs:
         return found
 
 
-def _flush_open_files() -> None:
+def flush_open_files() -> None:
     """Python would flush these on its way out, which a run never takes."""
     for candidate in gc.get_objects():
         if type(candidate) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):

@@ -40,8 +40,9 @@ class Worker:
     def rehearse(self) -> None:
         """Go through a run's motions in the server, until Python has specialised them."""
         for code in self._interpreter.rehearsals * 20:
-            _serialise(self._evaluate(Cell(code)))
             self._interpreter.forget()
+            _serialise(self._evaluate(Cell(code)))
+        self._interpreter.forget()
 
     def main(self, run: int, descriptors: tuple[int, ...], has_setup: bool) -> NoReturn:
         """Serve a run, and never return into the server's code."""
@@ -109,6 +110,8 @@ class Worker:
             return failures.describe(error)
         finally:
             _flush()
+            if "open(" in cell.code or "io." in cell.code:  # it may write to a stream of its own
+                artifacts.flush_open_files()
 
 
 def _stream_for_a_pipe(descriptor: int) -> TextIO:

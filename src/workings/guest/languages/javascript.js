@@ -1,10 +1,12 @@
-// The JavaScript end of javascript.py: a little of Node's surface, and the value codec.
-// Its value is the function that Python sends requests to.
-(() => {
+// The JavaScript end of javascript.py: running a cell, and the value codec.
+// Given the value of node.js, it returns the function that Python sends requests to.
+(installNode) => {
   const { parse, stringify } = JSON;
+  let cell;
   const callHost = globalThis.__host;
   delete globalThis.__host;
   const host = (...request) => {
+    if (cell?.ended && request[0] === "write") return; // it caught what `process.exit` threw
     const [result, error] = parse(callHost(stringify(request)));
     if (error !== null) throw new Error(error);
     return result;
@@ -63,6 +65,7 @@
     if (typeof value === "string" || typeof value === "boolean") return value;
     if (typeof value !== "object") return tag("opaque", String(value), { name: typeof value });
     if (value instanceof LongDecimal) return tag("decimal", value.toString());
+    if (node.isBuffer(value)) return value.toString();
     if (Array.isArray(value) || ArrayBuffer.isView(value)) return each(value);
     if (value instanceof Date) return tag("datetime", value.toISOString());
     if (value instanceof Set) return tag("set", each(value));
@@ -89,35 +92,38 @@
 
   const show = (value) => {
     if (typeof value !== "object" || value === null || value instanceof Error || value instanceof Number) return String(value);
+    if (node.isBuffer(value)) return value.toString();
     const plain = (_, item) =>
       typeof item === "bigint" ? String(item) : item instanceof Set || item instanceof Map ? [...item] : item;
     return stringify(value, plain);
   };
-  const printer = (stream) => (...values) => void host("write", stream, values.map(show).join(" ") + "\n");
-  const writer = (stream) => ({ write: (text) => void host("write", stream, String(text)) });
-  const [print, warn] = [printer("stdout"), printer("stderr")];
-  const fs = {
-    readFileSync: (name) => host("read", name === "/dev/stdin" ? 0 : name),
-    writeFileSync: (name, text) => void host("save", name, String(text)),
+
+  const fail = (error) => {
+    if (cell.ended) return;
+    cell.ended = true;
+    cell.outcome = {
+      failed: error?.name ?? "Uncaught",
+      message: String(error?.message ?? error ?? "out of memory"),
+      stack: String(error?.stack ?? ""),
+      code: 1,
+      compiling: !cell.began,
+    };
   };
-  class Exit {
-    constructor(code) {
-      this.code = code;
+  const exit = (code) => {
+    if (!cell.ended && Number(code)) {
+      cell.outcome = { failed: "Exit", message: `status ${code}`, stack: "", code: Number(code) | 0 };
     }
-  }
-  const exit = (code = 0) => {
-    throw new Exit(code);
+    cell.ended = true;
+    throw new Error("the program has exited");
   };
-  const require = (name) => {
-    if (name === "fs" || name === "node:fs") return fs;
-    throw new Error(`there is no module '${name}': only fs.readFileSync and fs.writeFileSync`);
+  const node = installNode({ host, show, fail, exit });
+  const attempt = (action) => {
+    try {
+      return !cell.ended && action();
+    } catch (error) {
+      return fail(error);
+    }
   };
-  Object.assign(globalThis, {
-    print,
-    require,
-    console: { log: print, info: print, table: print, debug: print, warn, error: warn },
-    process: { stdout: writer("stdout"), stderr: writer("stderr"), argv: [], env: {}, exit },
-  });
 
   let state = 0; // SplitMix32
   const nextBits = () => {
@@ -133,17 +139,6 @@
     apply: (real) => new real(real.now()).toString(),
   });
 
-  let cell;
-  const fail = (error) => {
-    if (error instanceof Exit && !error.code) return;
-    cell.outcome = {
-      failed: error instanceof Exit ? "Exit" : (error?.name ?? "Uncaught"),
-      message: error instanceof Exit ? `status ${error.code}` : String(error?.message ?? error ?? "out of memory"),
-      stack: String(error?.stack ?? ""),
-      code: error instanceof Exit ? Number(error.code) | 0 : 1,
-      compiling: !cell.began,
-    };
-  };
   const peek = (name) => {
     try {
       return cell.peek(name.replace("()", ""));
@@ -169,6 +164,7 @@
     },
     start(code, seed, sources, assigned) {
       state = seed | 0;
+      node.forget();
       cell = { outcome: {}, peek: (name) => globalThis[name] };
       const isNew = (name, before) => () => assigned.includes(name) || peek(name) !== before;
       cell.sources = sources.map((name) => [name, isNew(name, peek(name))]);
@@ -187,6 +183,8 @@
     },
     choose(echoes) {
       if (cell.outcome.failed) return;
+      node.forget();
+      cell.ended = false; // after `process.exit(0)`, reading the value can still fail
       const offer = async (source, value) => {
         value = await value;
         if (value === undefined || value === null) return false;
@@ -201,13 +199,16 @@
             if (await offer("function", found())) return;
           }
         }
-        if (echoes || cell.wrapped) await offer("expression", cell.last);
+        // `rl.on(...)` and the like give a part of Node, which is never the answer.
+        if ((echoes || cell.wrapped) && !node.isOwn(cell.last)) await offer("expression", cell.last);
       })().catch(fail);
     },
+    turn: () => attempt(node.turn),
+    end: () => attempt(node.end),
     finish: () => cell.outcome,
   };
   return (request) => {
     const [name, ...args] = parse(request);
     return toJSON(requests[name](...args) ?? null);
   };
-})();
+};

@@ -21,6 +21,7 @@ _NOT_AN_EXPRESSION = re.compile(
     r"\s|[}\]);\s]*$|(var|let|const|function|class|for|while|if|else|do|switch|try)\b"
     r"|[\w.$\[\]]+\s*([-+*/%]?=(?![=>])|\+\+|--)"
 )
+_IMPORT = re.compile(r"""^import +(?:\* *as +)?(\w+|\{[\w\s,]*\}) *from *(['"][\w:/]+['"])""", re.M)
 _COMMENTS = re.compile(r"^\s*//.*|/\*.*?\*/\s*\Z", re.MULTILINE)
 
 
@@ -31,8 +32,11 @@ class Interpreter(BaseInterpreter):
         self._context = _quickjs.Context()
         self._context.set_max_stack_size(4 * 2**20)
         self._context.add_callable("__host", self._serve)
-        with open(os.path.splitext(__file__)[0] + ".js") as file:
-            self._enter = self._context.eval("\n" * _OUR_LINES + file.read())
+        self._enter = self._load("javascript.js")(self._load("node.js"))
+
+    def _load(self, name: str) -> Any:
+        with open(os.path.join(os.path.dirname(__file__), name)) as file:
+            return self._context.eval("\n" * _OUR_LINES + file.read())
 
     def open(self, tables: dict[str, Any], files: list[str], *, session: bool) -> None:
         self._session = session
@@ -49,7 +53,7 @@ class Interpreter(BaseInterpreter):
         self._ask("bind", encode(variables), list(tools))
 
     def run(self, cell: Cell) -> Report:
-        code = cell.code
+        code = _IMPORT.sub(_as_require, re.sub(r"\A#!", "//", cell.code))
         if self._session:  # so that they last, and a later cell may declare them again
             code = _DECLARATION.sub(lambda found: f"var {found[1]} = " if found[1] else "var", code)
         sources = [cell.value_from] if cell.value_from else [*ANSWER_NAMES, "solution()"]
@@ -59,6 +63,7 @@ class Interpreter(BaseInterpreter):
         ]
         self._ask("start", code, cell.seed % 2**32, sources, assigned)
         self._settle()
+        self._ask("end")
         self._ask("choose", not cell.value_from and _ends_in_expression(code))
         self._settle()
         outcome: Report = self._ask("finish")
@@ -72,7 +77,8 @@ class Interpreter(BaseInterpreter):
         return json.loads(self._enter(json.dumps(request)))
 
     def _settle(self) -> None:
-        while self._context.execute_pending_job():
+        """Run the event loop until nothing is left to do."""
+        while self._context.execute_pending_job() or self._ask("turn"):
             pass
 
     def _serve(self, request: str) -> str:
@@ -85,6 +91,10 @@ class Interpreter(BaseInterpreter):
                 case ["read", name]:
                     with open(name, errors="replace", closefd=name != 0) as file:
                         result = file.read()
+                case ["exists", name]:
+                    result = os.path.exists(name)
+                case ["utf8", text]:
+                    result = text.encode("latin-1").decode(errors="replace")
                 case ["save", name, text]:
                     with open(name, "w") as file:
                         file.write(text)
@@ -97,6 +107,12 @@ class Interpreter(BaseInterpreter):
         except Exception as error:
             return json.dumps([None, f"{type(error).__name__}: {error}"])
         return json.dumps([result, None])
+
+
+def _as_require(found: re.Match[str]) -> str:
+    """A program runs as a script, which has no `import`."""
+    names = re.sub(r"\sas\b", ":", found[1])
+    return f"const {names} = require({found[2]})"
 
 
 def _ends_in_expression(code: str) -> bool:
@@ -113,7 +129,7 @@ def _ends_in_expression(code: str) -> bool:
 def _describe(outcome: Report, code: str) -> Report:
     kind, message = outcome["failed"], outcome["message"]
     lines = [n for n in map(int, re.findall(r"<input>:(\d+)", outcome["stack"])) if n < _OUR_LINES]
-    status = "syntax_error" if outcome["compiling"] else "runtime_error"
+    status = "syntax_error" if outcome.get("compiling") else "runtime_error"
     if message == "out of memory":
         status = "memory"
     line = min(lines[0], code.count("\n") + 1) if lines else None

@@ -1,5 +1,6 @@
 """Python: real CPython, in the run's own process."""
 
+import atexit
 import builtins
 import linecache
 import site
@@ -54,6 +55,7 @@ class Interpreter(BaseInterpreter):
         self._names = vars(main)
         self._printed: list[Any] = []
         builtins.print = _print
+        atexit._clear()  # the preloaded libraries' handlers belong to the server
         linecache.cache.pop(failures.PROGRAM, None)  # or a later warning could quote this program
 
     def open(self, tables: dict[str, Any], files: list[str], *, session: bool) -> None:
@@ -88,6 +90,8 @@ class Interpreter(BaseInterpreter):
             if isinstance(error, MemoryError):
                 self._names.clear()  # makes room to report it
             report = failures.describe(error, cell.code, filename)
+        if not self._session and atexit._ncallbacks():
+            _run_exit_handlers()
         if program is not None and program.tracer is not None:
             notes["trace"] = program.tracer.lines()
         return report | notes
@@ -168,6 +172,12 @@ class Interpreter(BaseInterpreter):
                 allowed = ", ".join(self._allowed or ["none"])
                 raise failures.DeniedImportError(f"{name} is not allowed. Allowed: {allowed}")
         return _import(name, globals, locals, fromlist, level)
+
+
+def _run_exit_handlers() -> None:
+    if figures := sys.modules.get("matplotlib._pylab_helpers"):
+        atexit.unregister(figures.Gcf.destroy_all)  # they are still to be sent
+    atexit._run_exitfuncs()
 
 
 def _is_drawing(value: Any) -> bool:
