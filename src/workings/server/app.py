@@ -101,7 +101,7 @@ async def _invalid(request: Request, error: RequestValidationError) -> NoReturn:
     else:
         why = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         message = f"The field '{place}' is wrong: {why}."
-    raise RequestError("invalid_request", message)
+    raise RequestError("invalid_request", message, param=place or None)
 
 
 async def _unrouted(request: Request, error: HTTPException) -> NoReturn:

@@ -151,7 +151,7 @@ async def _refuse(error: RequestError, scope: Scope, send: Send) -> None:
             status = 504  # the one status that verl retries; any other fails its test case
     if error.type == "unauthorized":
         headers.append((b"www-authenticate", b"Bearer"))
-    await _send_json(status, json.dumps(error.to_json()).encode(), send, *headers)
+    await _send_json(status, json.dumps(error.to_json(scope["path"])).encode(), send, *headers)
 
 
 async def _send_json(status: int, body: bytes, send: Send, *more: tuple[bytes, bytes]) -> None:

@@ -18,6 +18,12 @@ class Body(BaseModel):
     )
 
 
+class Lenient(BaseModel):
+    """Other services' clients send many fields, such as `temperature`, that are ours to set."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+
 def value_in(data: Any, depth: int = 0) -> Any:
     """A value from its exact JSON form, in which a plain object may also stand for a dict."""
     if depth > _DEEPEST:

@@ -1,4 +1,4 @@
-"""Every refusal and failure in one JSON shape, which OpenAI's clients also read."""
+"""Every refusal and failure as JSON, in a shape that OpenAI's clients also read."""
 
 from typing import Any, Literal, TypeAlias
 
@@ -38,18 +38,26 @@ _STATUSES: dict[ErrorType, int] = {
     "shutting_down": 503,
     "no_space": 507,
 }
+_IN_OPENAIS_SHAPE = ("/v1/responses", "/v1/files", "/v1/containers")
 
 
 class RequestError(WorkingsError):
     """A request that can't be served. Its message names the cause and the mend."""
 
-    def __init__(self, type: ErrorType, message: str, *, status: int | None = None) -> None:
+    def __init__(
+        self, type: ErrorType, message: str, *, status: int | None = None, param: str | None = None
+    ) -> None:
         super().__init__(message)
-        self.type = type
+        self.type, self.param = type, param
         self.status = status or _STATUSES[type]
 
-    def to_json(self) -> dict[str, Any]:
-        return {"error": {"type": self.type, "message": str(self)}}
+    def to_json(self, path: str) -> dict[str, Any]:
+        if not path.startswith(_IN_OPENAIS_SHAPE):
+            return {"error": {"type": self.type, "message": str(self)}}
+        kind = "rate_limit" if self.status == 429 else "invalid_request"
+        kind = "server_error" if self.status >= 500 else f"{kind}_error"
+        error = {"type": kind, "message": str(self), "param": self.param, "code": self.type}
+        return {"error": error}
 
 
 def as_request_error(error: BaseException) -> RequestError:

@@ -95,13 +95,13 @@ class EventStream(Response):
         except asyncio.CancelledError as cancellation:
             if not self._has_begun or cancellation.args == (CLIENT_LEFT,):
                 raise
-            ending = _frame("error", shutting_down().to_json())
+            ending = _frame("error", shutting_down().to_json(scope["path"]))
         except Exception as error:
             if not self._has_begun:
                 raise
             if (refusal := as_request_error(error)).type == "internal":
                 log_fault(error)
-            ending = _frame("error", refusal.to_json())
+            ending = _frame("error", refusal.to_json(scope["path"]))
         finally:
             try:
                 if task.cancel():

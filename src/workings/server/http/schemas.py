@@ -29,6 +29,17 @@ class ErrorReply(Reply):
     error: Error
 
 
+class OpenAIError(Reply):
+    type: Literal["invalid_request_error", "rate_limit_error", "server_error"]
+    message: str
+    param: str | None
+    code: ErrorType
+
+
+class OpenAIErrorReply(Reply):
+    error: OpenAIError
+
+
 class Created(Reply):
     id: str
 

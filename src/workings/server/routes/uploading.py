@@ -1,6 +1,5 @@
 """Uploads."""
 
-import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
@@ -11,8 +10,7 @@ from workings.inputs import line_numbers
 from workings.server.http.bodies import Body
 from workings.server.http.responses import json_reply
 from workings.server.http.schemas import UploadReply
-from workings.server.state.service import Service, TheService
-from workings.server.state.uploads import receive
+from workings.server.state.service import TheService
 
 router = APIRouter(tags=["Uploads"])
 
@@ -86,17 +84,9 @@ async def upload_a_file(
     guesses about them. PDF, Word, Markdown and text files are documents, which the model reads.
     """
     await check_one_file(request)
-    reading = form.reading() | {"max_file_mb": service.options.max_file_mb}
-    await service.reading.acquire()
-    keeping = asyncio.create_task(_keep(form.file, reading, service))
-    try:
-        return json_reply(await asyncio.shield(keeping), 201)
-    except asyncio.CancelledError:
-        # A thread can't be stopped, so the file is dropped when its reading ends.
-        for kept in await asyncio.gather(keeping, return_exceptions=True):
-            if isinstance(kept, dict):
-                service.uploads.remove(kept["id"])
-        raise
+    id = await service.upload(form.file.file, form.file.filename or "", reading=form.reading())
+    with service.uploads.using(id) as upload:
+        return json_reply({"id": id, **upload.about}, 201)
 
 
 @router.get("/v1/uploads/{id}", response_model=UploadReply)
@@ -110,12 +100,3 @@ async def describe_an_upload(id: str, service: TheService) -> Response:
 async def delete_an_upload(id: str, service: TheService) -> None:
     """A chat or session that has it keeps it until that ends."""
     service.uploads.remove(id)
-
-
-async def _keep(file: UploadFile, reading: dict[str, Any], service: Service) -> dict[str, Any]:
-    try:
-        name = file.filename or ""
-        upload = await asyncio.to_thread(receive, file.file, name, service.folder, reading)
-    finally:
-        service.reading.release()
-    return {"id": service.uploads.add(upload, upload.size), **upload.about}

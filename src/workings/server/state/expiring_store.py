@@ -5,7 +5,7 @@ import contextlib
 import math
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
@@ -63,14 +63,14 @@ class ExpiringStore(Generic[T]):
     def __contains__(self, id: str) -> bool:
         return id in self._entries
 
-    def add(self, item: T, size: int = 0) -> str:
+    def add(self, item: T, size: int = 0, *, id: str | None = None) -> str:
         """Keep `item`, and return its id. If it is refused, it is closed."""
         try:
             self._make_room(size)
         except RequestError:
             self._close(item)
             raise
-        self._entries[id := new_id()] = _Entry(item, size)
+        self._entries[id := id or new_id()] = _Entry(item, size)
         self._count, self.bytes = self._count + 1, self.bytes + size
         return id
 
@@ -101,6 +101,28 @@ class ExpiringStore(Generic[T]):
     def remove(self, id: str) -> None:
         self._find(id)
         self._remove(id)
+
+    def discard(self, id: str | None) -> None:
+        """Remove an item, if it is still there."""
+        if id in self._entries:
+            self._remove(id)
+
+    def is_clogged(self, size: int) -> bool:
+        """Whether an item of this size would fit, but for those that are in use."""
+        free = [entry.size for entry in self._entries.values() if not entry.users]
+        is_full = self._count - len(free) >= self._most
+        return size <= self._most_bytes and (
+            is_full or self.bytes - sum(free) + size > self._most_bytes
+        )
+
+    async def give_way(self, among: Callable[[T], object]) -> bool:
+        """Close the one of some items that has lain unused longest. False if there is none."""
+        for id, entry in self._entries.items():
+            if not entry.users and among(entry.item):
+                self._remove(id)
+                await asyncio.wait(self._closing)
+                return True
+        return False
 
     def sweep(self) -> None:
         """Close what has expired."""

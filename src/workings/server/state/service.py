@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterable, Iterator
+import dataclasses
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from types import MappingProxyType
+from typing import Annotated, Any, BinaryIO
 
 from fastapi import Depends, Request
 
@@ -19,15 +21,16 @@ from workings.server.http.errors import RequestError
 from workings.server.http.monitoring import Monitor, log
 from workings.server.http.serializers import answer_json
 from workings.server.options import MB, ServerOptions
+from workings.server.state.containers import Container, KeptResponse
 from workings.server.state.conversations import OpenChat, OpenSession
 from workings.server.state.expiring_store import ExpiringStore, new_id
 from workings.server.state.sandboxes import Sandboxes
 from workings.server.state.tool_relay import Pending
-from workings.server.state.uploads import Upload, as_data
+from workings.server.state.uploads import Upload, as_data, receive
 from workings.solver import Editable, Solver, setup_of
 from workings.workspace import Store, Workspace
 
-MOST_KEPT = 10_000  # uploads, and as many records
+MOST_KEPT = 10_000  # uploads, and as many records, responses and containers
 _SWEEP_SECONDS = 10
 
 
@@ -75,6 +78,12 @@ class Service:
         self.records: ExpiringStore[KeptRecord] = ExpiringStore(
             "record", idle_timeout=idle, most=MOST_KEPT, most_bytes=room
         )
+        self.responses: ExpiringStore[KeptResponse] = ExpiringStore(
+            "response", idle_timeout=idle, most=MOST_KEPT, most_bytes=room
+        )
+        self.containers: ExpiringStore[Container] = ExpiringStore(
+            "container", idle_timeout=idle, most=MOST_KEPT
+        )
         self.chats: ExpiringStore[OpenChat] = ExpiringStore(
             "chat", idle_timeout=idle, most=options.max_sessions
         )
@@ -90,10 +99,12 @@ class Service:
         self._workspace: Workspace | None = None
         self._opening = asyncio.Lock()
         self.reading = asyncio.Semaphore(2)  # a file takes several times its size to read
-        # Closed in this order, since chats and sessions use uploads.
+        # Closed in this order, since chats, sessions and containers use uploads.
         self._stores: dict[str, ExpiringStore[Any]] = {
             "chats": self.chats,
             "sessions": self.sessions,
+            "containers": self.containers,
+            "responses": self.responses,
             "records": self.records,
             "uploads": self.uploads,
         }
@@ -101,8 +112,8 @@ class Service:
             self.monitor.watch(name, f"The {name} that are kept.", store.__len__)
         self.monitor.watch(
             "stored_bytes",
-            "Of uploads and records.",
-            lambda: self.uploads.bytes + self.records.bytes,
+            "Of uploads, records and responses.",
+            lambda: self.uploads.bytes + self.records.bytes + self.responses.bytes,
         )
 
     @contextlib.asynccontextmanager
@@ -145,19 +156,58 @@ class Service:
             )
         return self._workspace
 
+    async def upload(
+        self,
+        content: BinaryIO,
+        name: str,
+        *,
+        reading: Mapping[str, Any] | None = MappingProxyType({}),
+        purpose: str = "user_data",
+    ) -> str:
+        """Keep a file, read with these options of `read_table` or not at all, and return its id."""
+        if reading is not None:
+            reading = {**reading, "max_file_mb": self.options.max_file_mb}
+
+        async def keep() -> str:
+            try:
+                upload = await asyncio.to_thread(receive, content, name, self.folder, reading)
+            finally:
+                self.reading.release()
+            # Most containers are made for one response, and no client ever deletes those.
+            while self.uploads.is_clogged(upload.size):
+                if not await self.containers.give_way(among=lambda each: each.files):
+                    break
+            return self.uploads.add(dataclasses.replace(upload, purpose=purpose), upload.size)
+
+        await self.reading.acquire()
+        keeping = asyncio.create_task(keep())
+        try:
+            return await asyncio.shield(keeping)
+        except asyncio.CancelledError:
+            # A thread can't be stopped, so the file is dropped when its reading ends.
+            for kept in await asyncio.gather(keeping, return_exceptions=True):
+                if isinstance(kept, str):
+                    self.uploads.remove(kept)
+            raise
+
     @contextlib.contextmanager
     def data(self, ids: Iterable[str]) -> Iterator[Data]:
-        """Hold some uploads. A message about one names the file, and not our folder."""
+        """Hold some uploads, for a question about them."""
         with contextlib.ExitStack() as held:
             uploads = {id: held.enter_context(self.uploads.using(id)) for id in ids}
-            arguments, names = as_data(uploads)
-            try:
-                yield Data(arguments=arguments, ids=names)
-            except UsageError as error:
-                message = str(error)
-                for upload in uploads.values():
-                    message = message.replace(str(upload.path), upload.path.name)
-                raise UsageError(message) from None
+            yield held.enter_context(self.data_of(uploads))
+
+    @contextlib.contextmanager
+    def data_of(self, uploads: Mapping[str, Upload]) -> Iterator[Data]:
+        """Uploads that are already held. A message about one names the file, and not our folder."""
+        arguments, names = as_data(uploads)
+        try:
+            yield Data(arguments=arguments, ids=names)
+        except UsageError as error:
+            message = str(error)
+            for upload in uploads.values():
+                message = message.replace(str(upload.path), upload.path.name)
+            raise UsageError(message) from None
 
     async def report(
         self, answer: Answer, ids: dict[str, str], editable: Editable | None

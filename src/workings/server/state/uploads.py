@@ -4,8 +4,9 @@ import asyncio
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -28,6 +29,7 @@ class Upload:
     Attributes:
         reading: The options of `read_table` that came with it.
         size: Of both, on disk and in memory.
+        purpose: What a client of OpenAI's protocol said that it is for.
     """
 
     path: Path
@@ -35,6 +37,8 @@ class Upload:
     attachment: Attachment
     size: int
     about: dict[str, Any]
+    purpose: str = "user_data"
+    created: int = field(default_factory=lambda: int(time.time()))
 
     def read_like(self, earlier: Mapping[str, Any]) -> "Table":
         """Read it as an earlier table was read, but for the options that came with it."""
@@ -46,8 +50,10 @@ class Upload:
         await asyncio.to_thread(shutil.rmtree, self.path.parent, ignore_errors=True)
 
 
-def receive(content: BinaryIO, filename: str, folder: Path, reading: Mapping[str, Any]) -> Upload:
-    """Save a file under its bare name, and read its tables or its text.
+def receive(
+    content: BinaryIO, filename: str, folder: Path, reading: Mapping[str, Any] | None
+) -> Upload:
+    """Save a file under its bare name, and read its tables or its text, unless `reading` is None.
 
     Raises:
         UsageError: Its name can't be used, or its tables or text can't be read.
@@ -65,9 +71,11 @@ def receive(content: BinaryIO, filename: str, folder: Path, reading: Mapping[str
         raise
 
 
-def _read(path: Path, reading: Mapping[str, Any]) -> Upload:
+def _read(path: Path, reading: Mapping[str, Any] | None) -> Upload:
+    attachment = Attachment(path=path, name=None, kind="file", is_file=True)
     try:
-        attachment = attach(path, reading=reading, is_alone=True)
+        if reading is not None:
+            attachment = attach(path, reading=reading, is_alone=True)
     except UsageError as error:
         raise UsageError(_without_our_folder(error, path)) from None
     tables = [each.given for each in named_apart([attachment]) if each.argument == "tables"]
@@ -75,7 +83,7 @@ def _read(path: Path, reading: Mapping[str, Any]) -> Upload:
     about = describe_file(path, attachment.kind, tables, documents, attachment.warnings)
     size = path.stat().st_size + sum(len(p.text) for each in documents for p in each.passages)
     size += sum(int(table.frame.memory_usage(deep=True).sum()) for table in tables)
-    return Upload(path=path, reading=reading, attachment=attachment, size=size, about=about)
+    return Upload(path=path, reading=reading or {}, attachment=attachment, size=size, about=about)
 
 
 def describe_file(

@@ -2,11 +2,11 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from workings.core.answers import Answer
 from workings.core.chat import Message
@@ -14,7 +14,7 @@ from workings.core.errors import UsageError
 from workings.core.steps import Execution, Reply, Step
 from workings.core.text import excerpt
 from workings.formats import as_data
-from workings.server.http.bodies import UploadIds
+from workings.server.http.bodies import Lenient, UploadIds
 from workings.server.http.responses import Events, EventStream, json_reply
 from workings.server.http.schemas import STREAMS
 from workings.server.routes.asking import Schema
@@ -22,25 +22,19 @@ from workings.server.state.expiring_store import new_id
 from workings.server.state.service import Service, TheService
 from workings.solver import AskOptions, editable
 
-router = APIRouter(tags=["Other services' protocols"])
+router = APIRouter()
 
 MODEL = "workings"
 _MOST_TURNS, _TURN_CHARACTERS = 50, 4000
 _STARTED = int(time.time())
 
 
-class _Lenient(BaseModel):
-    """Clients send many fields, such as `temperature`, that are the server's to set."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class Part(_Lenient):
+class Part(Lenient):
     type: str
     text: str | None = None
 
 
-class ChatMessage(_Lenient):
+class ChatMessage(Lenient):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[Part] | None = None
 
@@ -54,20 +48,20 @@ class ChatMessage(_Lenient):
         return "\n".join(part.text or "" for part in self.content)
 
 
-class NamedSchema(_Lenient):
+class NamedSchema(Lenient):
     value_schema: Schema = Field(default={}, alias="schema")
 
 
-class ResponseFormat(_Lenient):
+class ResponseFormat(Lenient):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: NamedSchema = NamedSchema()
 
 
-class StreamOptions(_Lenient):
+class StreamOptions(Lenient):
     include_usage: bool | None = None
 
 
-class ChatRequest(_Lenient):
+class ChatRequest(Lenient):
     messages: list[ChatMessage] = Field(min_length=1)
     """The last is the question. System messages are its context, and the rest its history."""
     model: str | None = None
@@ -166,20 +160,28 @@ async def _answer(
     return answer, await service.report(answer, data.ids, program)
 
 
+def turns_in(spoken: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """From roles and words, the last questions with their replies. Those in a row are joined."""
+    turns: list[dict[str, list[str]]] = []
+    for role, words in spoken:
+        if role == "user" and (not turns or any(turns[-1]["assistant"])):
+            turns.append({"user": [], "assistant": []})
+        if turns and role in turns[-1]:
+            turns[-1][role].append(words)
+    return [
+        ("\n".join(turn["user"]).strip(), "\n".join(turn["assistant"]).strip())
+        for turn in turns[-_MOST_TURNS:]
+    ]
+
+
 def _history(messages: Sequence[ChatMessage]) -> tuple[tuple[Message, ...], ...]:
-    """Each earlier question with its reply. Messages in a row from one side are joined."""
-    turns: list[dict[str, str]] = []
-    for message in messages:
-        if message.role == "user" and (not turns or turns[-1]["assistant"]):
-            turns.append({"user": "", "assistant": ""})
-        if turns and message.role in turns[-1]:
-            turns[-1][message.role] = f"{turns[-1][message.role]}\n{message.words}".strip()
+    spoken = ((each.role, each.words) for each in messages if each.role in ("user", "assistant"))
     return tuple(
         (
-            Message("user", excerpt(turn["user"], _TURN_CHARACTERS)),
-            Message("assistant", excerpt(turn["assistant"] or "(no reply)", _TURN_CHARACTERS)),
+            Message("user", excerpt(asked, _TURN_CHARACTERS)),
+            Message("assistant", excerpt(said or "(no reply)", _TURN_CHARACTERS)),
         )
-        for turn in turns[-_MOST_TURNS:]
+        for asked, said in turns_in(spoken)
     )
 
 
