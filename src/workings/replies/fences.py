@@ -15,6 +15,10 @@ _ALIASES = {
     "python": ("py", "python3", "py3", "ipython", "pycon", "tool_code", "sympy"),
     "javascript": ("js", "node", "ecmascript"),
     "bash": ("sh", "shell", "zsh"),
+    "c": (),
+    "cpp": ("c++", "cc", "cxx"),
+    "go": ("golang",),
+    "rust": ("rs",),
     "sql": ("duckdb", "sqlite", "postgres", "postgresql", "psql"),
     "output": ("out", "stdout", "result", "tool_output", "interpreter"),
 }

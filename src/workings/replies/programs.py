@@ -20,7 +20,14 @@ _STARTS_LIKE = {
     "sql": r"(?i:select\s.+(\sfrom\s|[-+*/(])|with\s+(recursive\s+)?\w+.*?\sas\s*\()",
     "javascript": r"((const|let|var) +\w+ *=|function \w+\(|console\.log\(|answer *= )",
     "bash": r"(#!/|(echo|printf|awk|expr|seq) |\w+=\S)",
+    "c": r"(#include\b|int main\()",
+    "cpp": r"(#include\b|int main\()",
+    "go": r"package main\b",
+    "rust": r"(use \w+::|fn \w+\(|#!?\[)",
 }
+# Of several blocks that have this, each is a whole program, and the last is meant.
+_MAIN = {"c": r"\bint +main *\(", "go": r"\bfunc +main *\(", "rust": r"\bfn +main *\("}
+_MAIN["cpp"] = _MAIN["c"]
 _MOST_PROSE_LINES = 20
 
 
@@ -37,6 +44,9 @@ def find_program(reply: str, language: str = "python") -> str | None:
         code = _unmarked(with_real_line_ends(reply.strip("\n"), language), language)
     elif language == "python":
         code = _joined_python([_without_prompts(part) for part in parts])
+    elif language in _MAIN:
+        whole = [part for part in parts if re.search(_MAIN[language], part)]
+        code = whole[-1] if len(whole) > 1 else "\n".join(parts)
     else:
         code = parts[-1] if language == "sql" else "\n".join(parts)
     return code and with_main_called(code, language)

@@ -10,6 +10,7 @@ _OPENING = re.compile(r"\s*<(think|thinking|reasoning)>")
 # A closing tag before a quote mark ends a string in a program, and not the reasoning.
 _CLOSING = re.compile(r"""</(?:think|thinking)>(?!["'])""")
 _COMMENTS = {"sql": r"--[^\n]*|/\*.*?(?:\*/|\Z)", "javascript": r"//[^\n]*|/\*.*?(?:\*/|\Z)"}
+_COMMENTS |= dict.fromkeys(("c", "cpp", "go", "rust"), _COMMENTS["javascript"])
 _STRINGS = r"""(?P<long>'{3}|"{3}|`).*?(?:(?P=long)|\Z)|(["'])(?:\\.|(?!\2)[^\\\n])*\2?"""
 _MOST_TAGS = 20
 

@@ -37,14 +37,27 @@ def _built_in(name: str, suffix: str, *, processes: int = 0, calls_tools: bool =
     )
 
 
+EXECUTABLE = "workings.guest.languages.executable"
+
+
+def _compiled(name: str, suffix: str) -> Language:
+    return Language(name=name, suffix=suffix, processes=1, interpreter=EXECUTABLE)
+
+
 PYTHON = _built_in("python", ".py", calls_tools=True)
 LANGUAGES = {
     "python": PYTHON,
     "sql": _built_in("sql", ".sql"),
     "javascript": _built_in("javascript", ".js", calls_tools=True),
     "bash": _built_in("bash", ".sh", processes=16),
+    "c": _compiled("c", ".c"),
+    "cpp": _compiled("cpp", ".cpp"),
+    "go": _compiled("go", ".go"),
+    "rust": _compiled("rust", ".rs"),
 }
+COMPILED = frozenset(each for each in LANGUAGES.values() if each.interpreter == EXECUTABLE)
 _ALIASES = {"py": "python", "python3": "python", "js": "javascript", "sh": "bash", "duckdb": "sql"}
+_ALIASES |= {"c++": "cpp", "golang": "go", "rs": "rust"}
 
 
 def find_language(language: str | Language) -> Language:

@@ -26,7 +26,9 @@ from workings.core.files import read_text
 if TYPE_CHECKING:
     from workings.core.runs import Run
 
-_READS_INPUT = re.compile(r"\b(input|stdin|read|readFileSync|fileinput|cat)\b|open\(0")
+_READS_INPUT = re.compile(
+    r"\b(input|[sS]tdin|read|readFileSync|fileinput|cat|scanf|getchar|cin|fmt\.Scan\w*)\b|open\(0"
+)
 _MAX_INPUT_BYTES = 64 * 2**20
 
 
@@ -73,14 +75,15 @@ def command(program: str, as_json: bool, **flags: Any) -> int:
       workings run totals.sql --file sales=november.csv
       echo 'print(2 ** 100)' | workings run -
     """
-    from workings.sandbox import LANGUAGES
+    from workings.sandbox import LANGUAGES, find_language
 
     code = _read(program, "the program")
     by_ending = {language.suffix: name for name, language in LANGUAGES.items()}
     language = flags["language"] or by_ending.get(Path(program).suffix.lower(), "python")
     more = {name: flags[name] for name in ("processes", "python", "require")}
     with sandbox_by_flags(flags, **more) as sandbox:
-        files, tables = _inputs(flags["files"], "" if language == "bash" else code)
+        has_tables = find_language(language).name in ("python", "sql", "javascript")
+        files, tables = _inputs(flags["files"], code if has_tables else "")
         run = sandbox.run(
             code,
             language=language,

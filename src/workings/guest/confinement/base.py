@@ -32,6 +32,7 @@ class Confinement(ABC):
         self._disk_bytes: int = config["disk_mb"] * 2**20
         self._processes: int = config["processes"]
         self._readable = view.readable(commands=self._processes > 0)
+        self._readable += filter(os.path.exists, config.get("readable", ()))
         self._landlock = landlock.version()
         self._switches_users = identity.can_switch_users()
         self._filters: dict[bool, Filter] = {}
@@ -51,7 +52,11 @@ class Confinement(ABC):
     def seal_server(self, mapped_bytes: int) -> None:
         """Load, once, the guards that every run inherits."""
         self._users = identity.RunUsers() if self._switches_users else None
-        _limit(resource.RLIMIT_AS, mapped_bytes + self._config["memory_mb"] * 2**20)
+        memory = mapped_bytes + self._config["memory_mb"] * 2**20
+        reserved = self._config.get("reserved_mb", 0) * 2**20
+        _limit(resource.RLIMIT_AS, memory + reserved)
+        if reserved:  # this limit counts only what can be written to
+            _limit(resource.RLIMIT_DATA, memory)
         _limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
         _limit(resource.RLIMIT_CORE, 0)
         self._most_tasks = resource.getrlimit(resource.RLIMIT_NPROC)[1] % 2**63

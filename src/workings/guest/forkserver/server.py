@@ -56,6 +56,10 @@ def main(config: dict[str, Any]) -> NoReturn:
 
 
 def _choose_confinement(config: dict[str, Any]) -> Confinement:
+    if config.get("unconfined"):
+        from ..confinement.unconfined import Unconfined
+
+        return Unconfined(config)
     if config.get("chroot"):
         from ..confinement.chrooted import Chrooted
 

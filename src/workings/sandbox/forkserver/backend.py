@@ -4,17 +4,19 @@ import asyncio
 import contextlib
 import os
 import tempfile
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from workings.core.errors import SandboxUnavailableError
-from workings.core.runs import Isolation, Run
+from workings.core.runs import Isolation, Limits, Run
+from workings.sandbox.compilers import Builder, Stage
 from workings.sandbox.forkserver.channel import Channel, Stopped
 from workings.sandbox.forkserver.exchange import Exchange, await_ready, send_setup
 from workings.sandbox.forkserver.launch import Launch
 from workings.sandbox.forkserver.server import Server, ServerLostError
 from workings.sandbox.forkserver.session import ForkSession
 from workings.sandbox.forkserver.tiers import libraries_for
-from workings.sandbox.languages import PYTHON, Language
+from workings.sandbox.languages import COMPILED, PYTHON, Language
 from workings.sandbox.protocols import BackendSession, Job, Settings
 
 _ATTEMPTS = 4
@@ -40,6 +42,7 @@ class ForkBackend:
         """Start the first server, and prove that it can confine a process."""
         self._launch, self._settings = launch, settings
         self._servers, self._retiring, self._closed = {}, set(), False
+        self._builder = Builder(self._run, launch.backend if launch.enclosed else None)
         try:
             server = await self._server((PYTHON, ()))
             channel = server.take(has_setup=False)
@@ -60,9 +63,20 @@ class ForkBackend:
 
     async def warm(self, job: Job) -> None:
         """Start the server that this job would need."""
-        (await self._server_for(job)).stock()
+        if job.language not in COMPILED:
+            (await self._server_for(job)).stock()
+
+    async def build(self, job: Job, timeout: float) -> Run:
+        """Compile a job's program, so that running it need not. Returns the compiler's run."""
+        return await self._builder.build(job, timeout)
 
     async def run(self, job: Job) -> Run:
+        return await self._once_built(job, self._run)
+
+    async def _once_built(self, job: Job, run: Callable[[Job], Awaitable[Run]]) -> Run:
+        return await (self._builder.run(job, run) if job.language in COMPILED else run(job))
+
+    async def _run(self, job: Job) -> Run:
         """Run a job, again if its server is lost before it has called a tool."""
         for _ in range(_ATTEMPTS):
             server = await self._server_for(job)
@@ -126,7 +140,7 @@ class ForkBackend:
                 server.discard(channel, spares=1)
 
     async def session(self) -> BackendSession:
-        return ForkSession(self._open_process, self.isolation)
+        return ForkSession(self._open_process, self._once_built, self.isolation)
 
     async def _open_process(self, job: Job) -> tuple[Server, Channel]:
         """A session's process, with the job's files and tables, ready for a cell."""
@@ -184,30 +198,44 @@ class ForkBackend:
         raise SandboxUnavailableError("The sandbox was closed while a program was running.")
 
     async def _start_server(self, tier: _Tier) -> Server:
-        output_bytes = int(self._settings.limits.output_mb * 2**20)
-        return await Server.start(self._launch, self._config(*tier), output_bytes)
+        output_bytes = int(_limits_of(tier[0], self._settings).output_mb * 2**20)
+        config = server_config(self._launch, self._settings, *tier)
+        return await Server.start(self._launch, config, output_bytes)
 
-    def _config(self, language: Language, libraries: tuple[str, ...]) -> dict[str, Any]:
-        launch, settings = self._launch, self._settings
-        temporary = "/tmp"
-        if not (launch.enclosed or launch.namespaces):
-            with contextlib.suppress(OSError):
-                temporary = tempfile.gettempdir()
-        return {
-            "namespaces": launch.namespaces,
-            "packages": launch.packages,
-            "temporary": temporary,
-            "root": not launch.enclosed and os.geteuid() == 0,
-            "interpreter": language.interpreter,
-            "command": language.command,
-            "suffix": language.suffix,
-            "preload": libraries,
-            "required": settings.preload if language == PYTHON else (),
-            "allowed_imports": settings.allowed_imports,
-            "memory_mb": settings.limits.memory_mb,
-            "disk_mb": settings.limits.disk_mb,
-            "processes": max(settings.limits.processes, language.processes),
-        }
+
+def server_config(
+    launch: Launch, settings: Settings, language: Language, libraries: tuple[str, ...]
+) -> dict[str, Any]:
+    """What `guest/boot.py` is given."""
+    limits = _limits_of(language, settings)
+    stage = language if isinstance(language, Stage) else None
+    temporary = "/tmp"
+    if not (launch.enclosed or launch.namespaces):
+        with contextlib.suppress(OSError):
+            temporary = tempfile.gettempdir()
+    return {
+        "namespaces": launch.namespaces,
+        "packages": launch.packages,
+        "temporary": temporary,
+        "root": not launch.enclosed and os.geteuid() == 0,
+        "interpreter": language.interpreter,
+        "command": language.command,
+        "suffix": language.suffix,
+        "preload": libraries,
+        "required": settings.preload if language == PYTHON else (),
+        "allowed_imports": settings.allowed_imports,
+        "memory_mb": limits.memory_mb,
+        "disk_mb": limits.disk_mb,
+        "processes": max(limits.processes, language.processes),
+        "is_built": stage is not None,
+        "readable": stage.readable if stage else (),
+        "reserved_mb": stage.reserved_mb if stage else 0,
+    }
+
+
+def _limits_of(language: Language, settings: Settings) -> Limits:
+    own = language.limits if isinstance(language, Stage) else None
+    return own or settings.limits
 
 
 async def _conclude(server: Server, channel: Channel, exchange: Exchange, finished: bool) -> Run:

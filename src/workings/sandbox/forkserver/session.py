@@ -20,15 +20,21 @@ class ForkSession:
     """Its process starts with the first cell, in the server that suits that cell."""
 
     def __init__(
-        self, open_process: Callable[[Job], Awaitable[tuple[Server, Channel]]], isolation: Isolation
+        self,
+        open_process: Callable[[Job], Awaitable[tuple[Server, Channel]]],
+        once_built: Callable[[Job, Callable[[Job], Awaitable[Run]]], Awaitable[Run]],
+        isolation: Isolation,
     ) -> None:
-        self._open_process, self._isolation = open_process, isolation
+        self._open_process, self._once_built, self._isolation = open_process, once_built, isolation
         self._live: tuple[Server, Channel] | None = None
         self._is_ready = False
         self._closed = False
         self._undoing: asyncio.Task[int | None] | None = None
 
     async def run(self, job: Job) -> Run:
+        return await self._once_built(job, self._run)
+
+    async def _run(self, job: Job) -> Run:
         if self._undoing is not None:
             await asyncio.shield(self._undoing)
             self._undoing = None

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from workings.core.errors import UnavailableError, UsageError
 from workings.core.runs import Run
 from workings.formats import as_text
-from workings.sandbox import RunOptions
+from workings.sandbox import RunOptions, Sandbox, build_async, find_language
 from workings.server.http.bodies import bytes_in
 from workings.server.http.responses import json_reply
 from workings.server.http.schemas import Reply
@@ -20,7 +20,6 @@ from workings.server.state.service import Service, TheService
 PATH = "/run_code"
 router = APIRouter(tags=["Other services' protocols"])
 
-_LANGUAGES = {"nodejs": "javascript"}
 _LEAST_MEMORY_MB, _LEAST_SECONDS = 16, 0.001
 
 
@@ -29,10 +28,10 @@ class RunCode(BaseModel):
 
     code: str
     language: str
-    """python, bash, nodejs or sql."""
+    """python, bash, nodejs, sql, c, cpp, go or rust."""
     stdin: str | None = None
     compile_timeout: float = 10
-    """Not used: no language here is compiled."""
+    """Seconds, up to 60."""
     run_timeout: float = Field(default=10, gt=0)
     """Seconds, up to the server's limit."""
     memory_limit_MB: int = -1
@@ -54,7 +53,7 @@ class CommandResult(Reply):
 class RunCodeReply(Reply):
     status: Literal["Success", "Failed", "SandboxError"]
     message: str
-    compile_result: None
+    compile_result: CommandResult | None
     run_result: CommandResult | None
     executor_pod_name: None
     files: dict[str, str]
@@ -77,7 +76,7 @@ async def reply_to(request: RunCode, service: Service) -> dict[str, Any]:
     """The reply's body. A sandbox that is down is a `SandboxError`, never a failed program."""
     sandboxes, files = service.sandboxes, _files(request) if request.files else {}
     options: RunOptions = {
-        "language": _LANGUAGES.get(request.language, request.language),
+        "language": _language(request),
         "stdin": request.stdin,
         "files": files or None,
         # As a script: a `solution()` that the program doesn't call is not called.
@@ -87,17 +86,35 @@ async def reply_to(request: RunCode, service: Service) -> dict[str, Any]:
         options["timeout"] = max(request.run_timeout, _LEAST_SECONDS)
     try:
         if request.memory_limit_MB <= 0:
-            run = await sandboxes.main.run_async(request.code, **options)
+            build, run = await _build_and_run(sandboxes.main, request, options)
         else:
             wanted = RequestedLimits(memory_mb=max(request.memory_limit_MB, _LEAST_MEMORY_MB))
             with sandboxes.using(wanted) as sandbox:
                 async with sandboxes.turn(sandbox):
-                    run = await sandbox.run_async(request.code, **options)
+                    build, run = await _build_and_run(sandbox, request, options)
     except UnavailableError as error:
-        return _body("SandboxError", str(error), None, {})
+        return _body("SandboxError", str(error))
     service.monitor.run(run)
-    status = "Success" if run.status == "ok" else "Failed"
-    return _body(status, "", _result(run, request), _fetched(request, files, run))
+    return _body("Success" if run.status == "ok" else "Failed") | {
+        "compile_result": build and _result(build, request),
+        "run_result": None if run is build else _result(run, request),
+        "files": _fetched(request, files, run),
+    }
+
+
+async def _build_and_run(
+    sandbox: Sandbox, request: RunCode, options: RunOptions
+) -> tuple[Run | None, Run]:
+    """The compiler's run, if there is one, and the last run, which is the same if that failed."""
+    seconds = max(request.compile_timeout, _LEAST_SECONDS)
+    build = await build_async(sandbox, request.code, _language(request), seconds)
+    if build and build.status != "ok":
+        return build, build
+    return build, await sandbox.run_async(request.code, **options)
+
+
+def _language(request: RunCode) -> str:
+    return "javascript" if request.language == "nodejs" else request.language
 
 
 def _files(request: RunCode) -> dict[str, bytes]:
@@ -115,7 +132,9 @@ def _result(run: Run, request: RunCode) -> dict[str, Any]:
     stdout, stderr = run.stdout, run.stderr
     if request.language == "sql" and run.has_value:
         stdout = f"{as_text(run.value)}\n"
-    if (run.error and request.language != "bash") or run.status not in ("ok", "runtime_error"):
+    speaks_for_itself = find_language(_language(request)).processes > 0  # a shell, or compiled
+    was_quoted = run.status == "syntax_error" and bool(stderr)
+    if run.error and not (speaks_for_itself and (run.status == "runtime_error" or was_quoted)):
         stderr += f"{run.error}\n"  # where an interpreter would have put its traceback
     return {
         "status": "TimeLimitExceeded" if is_late else "Finished",
@@ -139,14 +158,12 @@ def _fetched(request: RunCode, given: dict[str, bytes], run: Run) -> dict[str, s
     }
 
 
-def _body(
-    status: str, message: str, result: dict[str, Any] | None, files: dict[str, str]
-) -> dict[str, Any]:
+def _body(status: str, message: str = "") -> dict[str, Any]:
     return {
         "status": status,
         "message": message,
         "compile_result": None,
-        "run_result": result,
+        "run_result": None,
         "executor_pod_name": None,
-        "files": files,
+        "files": {},
     }
