@@ -2,6 +2,7 @@
 
 from workings.sandbox.backends import BACKENDS
 from workings.sandbox.backends.native import NativeBackend
+from workings.sandbox.building import build_async
 from workings.sandbox.canaries import prove
 from workings.sandbox.inputs import (
     check_code,
@@ -38,6 +39,7 @@ __all__ = [
     "Session",
     "Settings",
     "Snapshot",
+    "build_async",
     "check_code",
     "check_files",
     "check_now",

@@ -13,7 +13,7 @@ Flags = Mapping[str, Mapping[str, Any]]
 # Named again here so that `--help` imports none of them. A test compares each with its source.
 BACKENDS = ("native", "gvisor", "container", "monty", "remote")
 FORMATS = ("text", "json", "yaml", "xml", "csv", "markdown")
-LANGUAGES = ("python", "sql", "javascript", "bash")
+LANGUAGES = ("python", "sql", "javascript", "bash", "c", "cpp", "go", "rust")
 LEVELS = ("interpreter", "landlock", "namespaces", "gvisor")
 
 
