@@ -1,6 +1,5 @@
 """The life of one run's process: be confined, take the inputs, run cells, report."""
 
-import _thread
 import builtins
 import errno
 import json
@@ -10,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, TextIO
 
-from .. import repeatable, wire
+from .. import repeatable, tool_calls, wire
 from ..codec.decoding import decode
 from ..codec.encoding import encode
 from ..codec.placeholders import Symbolic
@@ -20,7 +19,6 @@ from . import artifacts, checkpoints
 
 _NO_SETUP: dict[str, Any] = {"files": {}, "tables": {}, "mark": None}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_tool_lock = _thread.allocate_lock()
 
 
 class Worker:
@@ -90,7 +88,7 @@ class Worker:
         if not cell.shares_process:
             self._outputs.send(report)
         body = _serialise(report)
-        with _tool_lock:
+        with tool_calls.calling:
             wire.send(wire.DECLINED if report is DECLINED else wire.RESULT, body)
         return cell
 
@@ -187,11 +185,9 @@ def _tool(name: str) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         named = {key: encode(value) for key, value in kwargs.items()}
         request = _to_json([name, [encode(value) for value in args], named]).encode()
-        if len(request) > wire.MAX_TOOL_CALL_BYTES:
+        if len(request) + wire.CALL_NUMBER.size > wire.MAX_TOOL_CALL_BYTES:
             raise ToolError(f"{name}'s arguments take over {wire.MAX_TOOL_CALL_BYTES >> 20} MB")
-        with _tool_lock, repeatable.clock_stopped():
-            wire.send(wire.TOOL_CALL, request)
-            result, error = json.loads(wire.receive())
+        result, error = tool_calls.call_host(request)
         if error is None:
             return decode(result, _revive)
         raise _exception(error)

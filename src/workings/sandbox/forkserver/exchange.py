@@ -1,6 +1,7 @@
 """The conversation with one confined process: its inputs, a cell, tool calls and the result."""
 
 import asyncio
+import functools
 import importlib.util
 import io
 import json
@@ -20,7 +21,7 @@ from workings.guest import wire
 from workings.sandbox.forkserver import reports
 from workings.sandbox.forkserver.channel import Channel, Stopped
 from workings.sandbox.protocols import Job
-from workings.sandbox.toolcalls import ToolDesk, ToolLimitError
+from workings.sandbox.toolcalls import CallsAtOnce, ToolDesk, ToolLimitError
 
 T = TypeVar("T")
 
@@ -96,6 +97,8 @@ class Exchange:
     def __init__(self, channel: Channel, job: Job, isolation: Isolation) -> None:
         self._channel, self._job, self._isolation = channel, job, isolation
         self.desk = ToolDesk(job.tools)
+        reply = functools.partial(channel.send, wire.TOOL_REPLY)
+        self._calls = CallsAtOnce(self.desk, channel, reply)
         self._artifacts = reports.Artifacts()
         self._report: dict[str, Any] | None = None
         self._failure: dict[str, Any] | None = None
@@ -127,8 +130,9 @@ class Exchange:
         started = time.perf_counter()
         self._channel.allow(self._job.limits.timeout)
         try:
-            while self._report is None:
-                await self._handle(*await self._channel.receive())
+            async with self._calls:
+                while self._report is None:
+                    await self._handle(*await self._channel.receive())
         except Stopped as stopped:
             self.stop = stopped.reason
         except ToolLimitError as error:
@@ -147,11 +151,9 @@ class Exchange:
         elif kind == wire.ARTIFACT:
             self._artifacts.add(body)
         elif kind == wire.TOOL_CALL and self._job.tools and len(body) <= wire.MAX_TOOL_CALL_BYTES:
-            name, args, kwargs = await _parse(_read_call, body)
-            left = self._channel.pause()
-            reply = await self.desk.call(name, args, kwargs, size=len(body))
-            self._channel.send(wire.TOOL_REPLY, json.dumps(reply).encode())
-            self._channel.allow(max(left, 0))
+            name, args, kwargs = await _parse(_read_call, body[wire.CALL_NUMBER.size :])
+            (number,) = wire.CALL_NUMBER.unpack_from(body)
+            await self._calls.start(number, name, args, kwargs, size=len(body))
         else:
             raise Stopped("junk")
 
