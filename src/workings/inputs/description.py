@@ -34,8 +34,8 @@ _KEYS_IN_NAMES = (
 _LOADED = {
     "python": "Already loaded with pandas: {}.",
     "javascript": "Already loaded, as arrays of row objects: {}.",
-    "bash": "In the working folder as CSV, each named NAME.csv: {}.",
 }
+_AS_CSV = "In the working folder as CSV, each named NAME.csv: {}."
 
 
 def describe(
@@ -85,7 +85,7 @@ def _access(
     if language == "sql":
         apart = [f"SQL can't see {loaded}."] if loaded and engine == "PostgreSQL" else []
         return [f"Write {engine} SQL.", *apart]
-    lines = [_LOADED[language].format(loaded)] if loaded and language in _LOADED else []
+    lines = [_LOADED.get(language, _AS_CSV).format(loaded)] if loaded else []
     if queried := " and ".join(filter(None, ("the database" if database else "", large))):
         lines.append(
             f"`query(sql)` runs {engine} SQL on {queried}, and returns a DataFrame."

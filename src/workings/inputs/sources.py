@@ -28,7 +28,7 @@ from workings.inputs.json_keys import withheld_names
 from workings.inputs.prelude import builder
 from workings.inputs.sessions import DataSession, SandboxSession, ServerSession
 from workings.inputs.tables import InputTable, open_table, reread
-from workings.sandbox import Sandbox
+from workings.sandbox import Language, Sandbox
 
 # In bytes of text, of which a token holds about three.
 _ROOM_FOR_DOCUMENTS = 60_000  # for a model that doesn't say how much it can read
@@ -55,6 +55,7 @@ class Sources:
     definitions: Definitions | None = field(default=None, repr=False)
     excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)
     evidence: tuple[str, ...] = ()
+    own_languages: Mapping[str, Language] = field(default_factory=dict, repr=False)
     _descriptions: dict[tuple[str, bool], str] = field(default_factory=dict, repr=False)
 
     @property
@@ -285,10 +286,11 @@ class Sources:
         frames, files = self._frames, self.working_files
         if language == "sql" and not self._is_for_sqlite(language):
             frames = builder.frames_for_sql(self.inputs, frames)
-        elif language == "bash":
+        elif language not in ("python", "sql", "javascript"):
             files |= {f"{n}.csv": frame.to_csv(index=False).encode() for n, frame in frames.items()}
             frames = {}
-        return {"language": language, "tables": frames, "files": files}
+        chosen = self.own_languages.get(language, language)
+        return {"language": chosen, "tables": frames, "files": files}
 
     def _tools(
         self, sandbox: Sandbox, language: str, tools: Sequence[Tool]

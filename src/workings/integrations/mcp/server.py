@@ -29,7 +29,7 @@ _MOST_SESSIONS = 8
 _PROGRESS_SECONDS = 5
 
 Code = Annotated[str, Field(max_length=1_000_000, description="The source, with no fence.")]
-Language = Literal["python", "sql", "javascript", "bash"]
+Language = Literal["python", "sql", "javascript", "bash", "c", "cpp", "go", "rust"]
 Files = Annotated[
     tuple[Annotated[str, Field(max_length=4096)], ...],
     Field(max_length=20, description="Paths of files to hand over, read-only."),
@@ -176,7 +176,9 @@ class _Tools:
     async def _data(self, files: Sequence[str], language: str) -> Data:
         if files and self._hides_values:
             raise UsageError("The user hides the data's values, so only ask may be given files.")
-        return await asyncio.to_thread(Data, self._folders, files, as_tables=language != "bash")
+        return await asyncio.to_thread(
+            Data, self._folders, files, as_tables=language in ("python", "sql", "javascript")
+        )
 
 
 @contextlib.asynccontextmanager
