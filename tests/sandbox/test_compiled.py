@@ -7,7 +7,7 @@ import pytest
 from helpers import ScriptedModel, fenced, workings_command
 
 import workings
-from workings.extend import NativeBackend
+from workings.extend import Limits, NativeBackend
 from workings.replies import find_program
 from workings.sandbox.compilers import builder
 from workings.strategies.prompts.selection import builtin_prompt
@@ -113,7 +113,7 @@ def test_compiler_and_program_are_both_confined(level, tmp_path):
 
 @needs("c")
 def test_the_compiler_has_limits_of_its_own(monkeypatch):
-    monkeypatch.setattr(builder, "LIMITS", workings.Limits(timeout=60, memory_mb=128, disk_mb=1))
+    monkeypatch.setattr(builder, "LIMITS", Limits(timeout=60, memory_mb=128, disk_mb=1))
     with workings.Sandbox() as sandbox:
         run = sandbox.run('#include "/dev/zero"', language="c")
         assert run.status == "memory" and "compiler" in run.error

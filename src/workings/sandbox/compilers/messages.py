@@ -11,7 +11,7 @@ COMPILE_ERROR = "CompileError"
 _QUOTED_CHARACTERS = 1200
 _PLACE = re.compile(r"\bmain\.(?:c|cpp|go|rs):(\d{1,9})\b")
 # Warnings may come before the first error, which is the one to mend.
-_FIRST_ERROR = re.compile(r"^(?:\S+ (?:fatal )?error: |error\b|\S+: \(\.text)", re.MULTILINE)
+_FIRST_ERROR = re.compile(r"^(?:main\.\S+ (?:fatal )?error: |error\b)", re.MULTILINE)
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|bad_alloc|memory allocation of \d+ bytes failed|[Cc]annot allocate memory"
     r"|memory exhausted"
