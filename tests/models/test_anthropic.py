@@ -51,7 +51,13 @@ async def test_marks_the_examples_for_caching_and_sends_no_sampling(provider, mo
     request = Request(messages=messages, shared_messages=3, temperature=0.5, seed=1, stop=("STOP",))
     reply = await model.complete(request)
     assert reply.text == "42 "
-    assert reply.usage == Usage(requests=1, input_tokens=28, output_tokens=7, cached_tokens=20)
+    assert reply.usage == Usage(
+        requests=1,
+        input_tokens=28,
+        output_tokens=7,
+        cached_tokens=20,
+        cache_write_tokens=USAGE["cache_creation_input_tokens"],
+    )
     (seen,) = provider.seen
     assert seen.path == "/v1/messages"
     assert KEY in str(seen.headers)

@@ -37,18 +37,31 @@ class Message:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Usage:
-    """Tokens spent. Input includes the cached ones, and output the reasoning ones."""
+    """What was spent. Input tokens include those that a provider's prompt cache read or wrote,
+    and output tokens those of reasoning.
+
+    Attributes:
+        cost: In US dollars. None if the price of any part is not known.
+    """
 
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
     reasoning_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost: float | None = None
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            **{name: getattr(self, name) + getattr(other, name) for name in self.__slots__}
-        )
+        counts = (name for name in self.__slots__ if name != "cost")
+        sums = {name: getattr(self, name) + getattr(other, name) for name in counts}
+        costs = [each.cost for each in (self, other) if each != _NOTHING]
+        known = [cost for cost in costs if cost is not None]
+        # Rounded far below any price, so that 0.1 and 0.2 make 0.3.
+        return Usage(**sums, cost=round(sum(known), 12) if known and known == costs else None)
+
+
+_NOTHING = Usage()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -70,6 +70,8 @@ class ClusterBench:
 
     def _for_workers(self, solving: Mapping[str, Any]) -> dict[str, Any]:
         """Every setting in force here, wherever it was made, and the content of the files."""
+        if self._here.setup.own_checks or self._here.setup.own_language:
+            raise UsageError("Your own checks or language can't be sent to a cluster. Run it here.")
         sent = dataclasses.asdict(self._here.setup.settings)
         del sent["strategy"]
         variable = _ADDRESS_VARIABLES.get(sent["model"].partition(":")[0], "")

@@ -100,8 +100,8 @@ class Manifest:
         prompts = {f"the prompt {name}": mark for name, mark in (own | self.prompts).items()}
         fixed = {**self.settings, **prompts, "model": self.model, "tolerance": self.tolerance}
         fixed |= {"topic": self.topic, "scorer": self.scorer}
-        # A server may come back at another address.
-        return {name: value for name, value in fixed.items() if name != "base_url"}
+        # A server may come back at another address, and a cached reply is the model's own.
+        return {name: value for name, value in fixed.items() if name not in ("base_url", "cache")}
 
 
 def prompt_marks(

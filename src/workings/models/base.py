@@ -3,6 +3,7 @@
 import abc
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 from workings.core.chat import Completion, Request
 from workings.core.loop import background_loop, in_background
@@ -19,6 +20,11 @@ class BuiltInModel(abc.ABC):
     @abc.abstractmethod
     def name(self) -> str:
         """What records and logs call it. It holds no secret."""
+
+    @property
+    def identity(self) -> Any:
+        """JSON data that changes when its replies would, for the cache. It holds no secret."""
+        return self.name
 
     async def prepare(self) -> None:
         """Do now the slow things, such as downloading, that the first request would wait for."""

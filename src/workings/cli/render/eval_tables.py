@@ -21,6 +21,9 @@ def show_summary(summary: Summary) -> None:
         ("Strategy", "pass@1", "95% interval", "Right", "Ran OK", "At first", "Tokens", "Seconds"),
         (_headline(name, scores) for name, scores in scored.items()),
     )
+    for name, scores in scored.items():
+        if scores.usage.cost:
+            print_result(f"{name} cost ${scores.usage.cost:,.4f} at list prices.")
     show_comparisons(summary.comparisons)
     _table(
         ("Failures", *scored),

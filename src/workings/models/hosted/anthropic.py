@@ -19,9 +19,9 @@ from workings.models.hosted.failures import ProviderError
 from workings.models.hosted.model import HostedModel, count
 
 _DEFAULT_REPLY = 4096
-_MOST_PAUSES = 5
+MOST_PAUSES = 5
 _THINKS_UNASKED = re.compile(r"claude-[a-z]+-([5-9]|\d\d)\b")
-_FINISHES: dict[str, Finish] = {
+FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "pause_turn": "length",
@@ -105,7 +105,7 @@ class AnthropicModel(HostedModel):
             return [{"type": "tool_result", "tool_use_id": message.call_id, "content": text}]
         if not message.function_calls:
             return [{"type": "text", "text": text}]
-        blocks = list(self._carried.get(message.function_calls[0], ()))
+        blocks = list(self.carried.get(message.function_calls[0], ()))
         if message.content.strip():
             blocks.append({"type": "text", "text": text})
         return blocks + [
@@ -137,11 +137,11 @@ class AnthropicModel(HostedModel):
                     blocks[-1][key] = (blocks[-1].get(key) or "") + delta[key]
         if reason is None:  # half a program must never run
             raise ProviderError(502, "the reply was missing, or broke off")
-        spent = _usage(usage)
+        spent = usage_in(usage)
         if reason == "pause_turn" and (resumed := _resumed(body, blocks, spent)):
             rest = await self._send(resumed, draft)
             return dataclasses.replace(rest, usage=spent + rest.usage)
-        return draft.finish(_FINISHES.get(reason, "stop"), spent, self._calls(blocks))
+        return draft.finish(FINISHES.get(reason, "stop"), spent, self._calls(blocks))
 
     def _calls(self, blocks: list[dict[str, Any]]) -> tuple[FunctionCall, ...]:
         calls = tuple(
@@ -156,7 +156,7 @@ class AnthropicModel(HostedModel):
         thinking = [block for block in blocks if block["type"].endswith("thinking")]
         self._reasons |= bool(thinking)  # its text may be withheld
         if calls and thinking:
-            self._carry(calls[0], thinking)
+            self.carry(calls[0], thinking)
         return calls
 
 
@@ -166,7 +166,7 @@ def _resumed(
     """The request that goes on with a paused turn, unless its tokens or its pauses are used up."""
     turns, left = body["messages"], body["max_tokens"] - spent.output_tokens
     paused = list(itertools.takewhile(lambda turn: turn["role"] == "assistant", reversed(turns)))
-    if left <= 0 or len(paused) >= _MOST_PAUSES:
+    if left <= 0 or len(paused) >= MOST_PAUSES:
         return None
     for block in blocks:
         if arguments := block.pop("partial_json", None):
@@ -182,13 +182,14 @@ def _parsed(text: str) -> dict[str, Any]:
     return {}
 
 
-def _usage(usage: dict[str, Any]) -> Usage:
+def usage_in(usage: dict[str, Any]) -> Usage:
     cached = count(usage, "cache_read_input_tokens")
-    fresh = count(usage, "input_tokens") + count(usage, "cache_creation_input_tokens")
+    written = count(usage, "cache_creation_input_tokens")
     return Usage(
         requests=1,
-        input_tokens=fresh + cached,
+        input_tokens=count(usage, "input_tokens") + written + cached,
         output_tokens=count(usage, "output_tokens"),
         cached_tokens=cached,
+        cache_write_tokens=written,
         reasoning_tokens=count(usage, "output_tokens_details", "thinking_tokens"),
     )

@@ -3,6 +3,7 @@
 import abc
 import asyncio
 import contextlib
+import dataclasses
 import importlib
 import logging
 import os
@@ -11,14 +12,14 @@ from typing import Any, ClassVar
 
 import httpx2
 
-from workings.core.chat import Completion, FunctionCall, Request
+from workings.core.chat import Completion, FunctionCall, Request, Usage
 from workings.core.errors import (
     ContextOverflowError,
     ModelUnavailableError,
     UnavailableError,
     WorkingsError,
 )
-from workings.core.model_options import ModelOptions
+from workings.core.model_options import ModelOptions, shareable
 from workings.core.text import printable
 from workings.core.web import http_client, is_loopback
 from workings.models.base import BuiltInModel, OnText
@@ -27,6 +28,7 @@ from workings.models.events import json_events
 from workings.models.hosted.address import Address, without_secrets
 from workings.models.hosted.failures import ProviderError
 from workings.models.hosted.negotiation import Negotiation, Refusals, describe
+from workings.models.hosted.prices import cost_of
 
 log = logging.getLogger("workings")
 
@@ -54,11 +56,17 @@ class HostedModel(BuiltInModel):
         self._clients: dict[int, Any] = {}  # by process: a fork must not use its parent's sockets
         self._refusals = Refusals()
         self._reasons = self._effort != "none" and (bool(self._effort) or self._thinks_unasked())
-        self._carried: dict[FunctionCall, Any] = {}  # not by id, which some servers reuse
+        self._options = options
+        self.carried: dict[FunctionCall, Any] = {}  # not by id, which some servers reuse
 
     @property
     def name(self) -> str:
         return without_secrets(f"{self.provider}:{self._model}")
+
+    @property
+    def identity(self) -> Any:
+        options = {name: each for name, each in self._options.items() if name != "timeout"}
+        return [self.name, self._address.url, shareable(options)]
 
     @abc.abstractmethod
     def _connect(self, sdk: Any, **options: Any) -> Any:
@@ -140,6 +148,26 @@ class HostedModel(BuiltInModel):
             await client.close()
 
     async def _complete(self, request: Request, on_text: OnText | None) -> Completion:
+        if not self._has_prices:
+            return await self._reply(request, on_text)
+        # The list takes a third of a second to load, which the wait for the first reply hides.
+        loading = asyncio.get_running_loop().run_in_executor(
+            None, self._cost, Usage(input_tokens=1)
+        )
+        completion = await self._reply(request, on_text)
+        await loading
+        usage = dataclasses.replace(completion.usage, cost=self._cost(completion.usage))
+        return dataclasses.replace(completion, usage=usage)
+
+    @property
+    def _has_prices(self) -> bool:
+        return not is_loopback(self._address.host)
+
+    def _cost(self, usage: Usage) -> float | None:
+        tier = self._extra_body.get("service_tier")
+        return cost_of(usage, self._model, self._address.url, tier and str(tier))
+
+    async def _reply(self, request: Request, on_text: OnText | None) -> Completion:
         negotiation = self._negotiation(request)
         tries = 0
         while True:
@@ -194,11 +222,11 @@ class HostedModel(BuiltInModel):
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             return ProviderError(200, f"its reply is not in the API's form ({error})")
 
-    def _carry(self, call: FunctionCall, reasoning: Any) -> None:
+    def carry(self, call: FunctionCall, reasoning: Any) -> None:
         """Keep the reasoning that a provider wants back in the turn that opens with this call."""
-        self._carried[call] = reasoning
-        if len(self._carried) > _MOST_CARRIED:
-            del self._carried[next(iter(self._carried))]
+        self.carried[call] = reasoning
+        if len(self.carried) > _MOST_CARRIED:
+            self.carried.pop(next(iter(self.carried)), None)
 
     def _mend(self, status: int) -> str:
         if status in (401, 403):

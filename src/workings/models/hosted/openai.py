@@ -90,15 +90,16 @@ class OpenAIModel(HostedModel):
             least = LEAST_TOKENS if (request.token_budget or LEAST_TOKENS) >= LEAST_TOKENS else 0
             return {
                 **common,
-                **response_body(request, self._carried),
+                **response_body(request, self.carried),
                 "max_output_tokens": limit and max(limit, least),
                 "reasoning": self._effort and {"effort": self._effort},
             }
         messages = chat_messages(request.messages)
         for message, written in zip(request.messages, messages, strict=True):
-            if message.function_calls and message.function_calls[0] in self._carried:
-                reasoning, signatures = self._carried[message.function_calls[0]]
-                written |= reasoning
+            carried = message.function_calls and self.carried.get(message.function_calls[0])
+            if isinstance(carried, dict):  # that of the Responses API is a list
+                written |= carried["reasoning"]
+                signatures = carried["signatures"]
                 for call, signature in zip(written["tool_calls"], signatures, strict=False):
                     call |= {"extra_content": signature} if signature else {}
         return {
@@ -123,7 +124,7 @@ class OpenAIModel(HostedModel):
             return await self._read_chat(events, draft)
         completion, output = await read_response(events, draft)
         if completion.function_calls:
-            self._carry(completion.function_calls[0], output)
+            self.carry(completion.function_calls[0], output)
         return completion
 
     async def _read_chat(self, events: AsyncIterator[Any], draft: Draft) -> Completion:
@@ -153,7 +154,7 @@ class OpenAIModel(HostedModel):
         made = tuple(map(_function_call, calls))
         signatures = [call["extra_content"] for call in calls]  # Gemini's, of its reasoning
         if made and (reasoning or any(signatures)):
-            self._carry(made[0], (reasoning, signatures))
+            self.carry(made[0], {"reasoning": reasoning, "signatures": signatures})
         return draft.finish(finish, _usage(usage), made)
 
 

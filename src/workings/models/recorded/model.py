@@ -39,6 +39,10 @@ class RecordedModel(BuiltInModel):
     def name(self) -> str:
         return f"recorded:{self._file}"
 
+    @property
+    def identity(self) -> list[object]:
+        return [str(self._path), self._path.stat().st_mtime_ns]
+
     async def _prepare(self) -> None:
         async with self._reading:
             if not self._rows:
