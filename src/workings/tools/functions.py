@@ -10,6 +10,7 @@ from workings.core.errors import UsageError
 from workings.core.loop import in_users_thread
 from workings.core.tools import Tool
 from workings.core.values import plain
+from workings.tools.type_text import signature_text
 
 Tools: TypeAlias = Iterable[Tool | Callable[..., Any]] | Mapping[str, Tool | Callable[..., Any]]
 
@@ -53,7 +54,7 @@ def _as_tool(name: str | None, given: Tool | Callable[..., Any]) -> Tool:
     function = _CheckedFunction(name or getattr(given, "__name__", repr(given)), given)
     return Tool(
         name=function.name,
-        signature=str(function.signature),
+        signature=function.shown,
         description=inspect.getdoc(getattr(given, "func", given)) or "",
         call=function.call,
     )
@@ -64,6 +65,7 @@ class _CheckedFunction:
         self.name, self._function = name, function
         try:
             self.signature = _signature(function)
+            self.shown = signature_text(self.signature)
             self._checkers = {
                 parameter.name: _checker(parameter)
                 for parameter in self.signature.parameters.values()
@@ -87,7 +89,7 @@ class _CheckedFunction:
         try:
             bound = self.signature.bind(*args, **kwargs)
         except TypeError as error:
-            raise TypeError(f"{self.name}{self.signature}: {error}") from None
+            raise TypeError(f"{self.name}{self.shown}: {error}") from None
         for name, value in bound.arguments.items():
             if name in self._checkers:
                 bound.arguments[name] = self._check_one(name, value)
@@ -105,7 +107,7 @@ class _CheckedFunction:
         except ValidationError as error:
             problem = error.errors()[0]
             place = ".".join(map(str, (name, *problem["loc"])))
-            raise TypeError(f"{self.name}{self.signature}: {place}: {problem['msg']}") from None
+            raise TypeError(f"{self.name}{self.shown}: {place}: {problem['msg']}") from None
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature:

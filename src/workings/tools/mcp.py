@@ -12,7 +12,7 @@ from typing import Any
 from workings.core.errors import UnavailableError, UsageError, import_extra
 from workings.core.loop import in_background, run_sync
 from workings.core.tools import Tool
-from workings.formats import as_data
+from workings.formats import as_data, shape_of
 from workings.tools.functions import ToolError
 
 _SECONDS = 60.0
@@ -110,7 +110,7 @@ class McpTools:
         )
         return Tool(
             name=_identifier(listed.name),
-            signature=f"({', '.join(parameters)})",
+            signature=f"({', '.join(parameters)}){_result(listed.output_schema)}",
             description=listed.description or "",
             call=call,
         )
@@ -134,6 +134,18 @@ def _type(schema: Any) -> str:
         case {"type": str(kind)}:
             return _TYPES.get(kind, "object")
     return "object"
+
+
+def _result(schema: Mapping[str, Any] | None) -> str:
+    """What `_value` will give, if the server says."""
+    if not schema:
+        return ""
+    try:
+        if list(schema.get("properties", ())) == ["result"]:
+            schema = schema["properties"]["result"] | {"$defs": schema.get("$defs", {})}
+        return f" -> {shape_of(schema)}"
+    except (TypeError, ValueError):  # not a JSON Schema, which the client reports at a call
+        return ""
 
 
 def _value(result: Any) -> Any:

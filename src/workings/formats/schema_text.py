@@ -37,6 +37,11 @@ def describe_schema(schema: Mapping[str, Any]) -> str:
     return excerpt(told, _MOST_CHARACTERS)
 
 
+def shape_of(schema: Mapping[str, Any]) -> str:
+    """The shape alone, such as `{"id": int, "tags": [str, ...]}`."""
+    return excerpt(_Shape(schema).of(schema), _MOST_CHARACTERS)
+
+
 class _Shape:
     def __init__(self, root: Mapping[str, Any]) -> None:
         self._root, self._parts, self._inside = root, 0, [root]
