@@ -3,9 +3,10 @@
 import importlib
 import os
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Generic, Literal, TypeAlias, cast
 
-from typing_extensions import TypedDict  # pydantic refuses that of `typing` before Python 3.12
+# In Python 3.11, pydantic refuses `typing.TypedDict`, and `typing.TypeVar` takes no default.
+from typing_extensions import TypedDict, TypeVar
 
 from workings.core.chat import Usage
 from workings.core.errors import NoValueError
@@ -17,6 +18,7 @@ from workings.core.values import Value
 AnswerStatus: TypeAlias = Literal["answered", "failed", "abstained"]
 Confidence: TypeAlias = Literal["doubtful", "unchecked", "agreed", "checked"]
 CONFIDENCE_LEVELS: tuple[Confidence, ...] = ("doubtful", "unchecked", "agreed", "checked")
+T_co = TypeVar("T_co", covariant=True, default=Any)  # the type that `schema=` asked for
 
 
 class InputDetails(TypedDict, total=False):
@@ -71,7 +73,7 @@ class Input:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Answer:
+class Answer(Generic[T_co]):
     """What a question came to, and how.
 
     Attributes:
@@ -119,7 +121,7 @@ class Answer:
     provenance: Provenance | None = None
 
     @property
-    def value(self) -> Any:
+    def value(self) -> T_co:
         """The program's exact value.
 
         Raises:
@@ -127,7 +129,7 @@ class Answer:
         """
         if self.status != "answered":
             raise NoValueError(f"There is no answer: {self.error}")
-        return self.candidate
+        return cast(T_co, self.candidate)
 
     @property
     def program(self) -> str | None:
@@ -143,7 +145,7 @@ class Answer:
 
     @property
     def usage(self) -> Usage:
-        """The tokens that all the model's replies took."""
+        """The tokens that all the model's replies took, and their cost."""
         return sum((s.completion.usage for s in self.steps if isinstance(s, Reply)), Usage())
 
     @property

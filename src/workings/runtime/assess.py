@@ -16,6 +16,7 @@ from workings.runtime.cases import Case
 from workings.runtime.outcome import Outcome
 from workings.runtime.requirements import RejectedError
 from workings.runtime.runner import parts_of
+from workings.runtime.telemetry import span
 from workings.runtime.work import Work
 
 NO_CODE = Outcome(failure="no_code", error="The model wrote no program.")
@@ -47,9 +48,22 @@ async def review(
     outcome = dataclasses.replace(outcome, findings=findings)
     if work.settings.checks:
         outcome = await _audited(work, await off_loop(_checked, work, outcome, value))
+    if own := work.task.requirements.checks:
+        outcome = await own.apply(outcome, await off_loop(as_text, outcome.value))
     for finding in outcome.findings:
         work.emit(finding)
     return dataclasses.replace(outcome, confidence="doubtful") if outcome.findings else outcome
+
+
+async def with_own_checks(work: Work, outcome: Outcome) -> Outcome:
+    """Apply the caller's checks to a value that `review` did not, such as a stated one."""
+    own = work.task.requirements.checks
+    if outcome.failure or own is None or own.has_seen(outcome):
+        return outcome
+    checked = await own.apply(outcome, await off_loop(as_text, outcome.value))
+    for finding in checked.findings[len(outcome.findings) :]:
+        work.emit(finding)
+    return checked
 
 
 def _rounded_inputs(run: Run) -> list[Finding]:
@@ -80,7 +94,8 @@ async def _audited(work: Work, outcome: Outcome) -> Outcome:
         return outcome
     try:
         async with work.optional_time(margins=3) as time_left:
-            return await work.auditor(work, outcome)
+            with span("audit"):
+                return await work.auditor(work, outcome)
     except TimeoutError:
         if not time_left.expired():
             raise

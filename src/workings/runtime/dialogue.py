@@ -14,6 +14,10 @@ from workings.runtime.work import Work
 
 _RETRY_TEMPERATURE = 0.7  # for a model that has just said the same thing twice
 _MOST_HISTORY_CHARACTERS = 40_000
+_AT_ONCE = (
+    "Many calls that don't depend on each other are quicker side by side, in a "
+    "concurrent.futures.ThreadPoolExecutor(16)."
+)
 
 
 class Dialogue:
@@ -100,5 +104,12 @@ def _context(work: Work) -> str:
         task.context,
         task.sources.describe(work.language, hide_values=work.settings.hide_values),
         tools and f"These functions already exist. Call them; never define them:\n{tools}",
+        _AT_ONCE if tools and _can_call_at_once(work) else "",
     )
     return "\n\n".join(part for part in parts if part)
+
+
+def _can_call_at_once(work: Work) -> bool:
+    """A small model is told no more than it needs, and Monty's Python has no threads."""
+    is_able = getattr(work.model, "calls_functions", False) and work.language == "python"
+    return is_able and work.runner.sandbox.isolation.level != "interpreter"

@@ -15,9 +15,9 @@ from workings.core.errors import UsageError
 from workings.core.files import read_text
 from workings.core.text import excerpt
 from workings.core.values import is_frame, is_series, plain
-from workings.formats import as_data, without_noise
+from workings.formats import as_data, describe_schema, without_noise
 from workings.runtime.cases import Case, read_case
-from workings.runtime.schema_text import describe_schema
+from workings.runtime.own_checks import OwnChecks
 
 _MOST_COMPLAINTS = 5
 _NOTES = {"$schema", "$id", "$comment", "title", "description", "default", "examples"}
@@ -35,12 +35,14 @@ class Requirements:
         schema: The value's shape as a JSON Schema, for the model to read.
         conform: Returns a value in that shape, or raises RejectedError.
         predicate: The caller's own check.
+        checks: The caller's checks that only doubt a value, and ask nothing of the model.
     """
 
     schema: Mapping[str, Any] | None = None
     conform: Callable[[Any], Any] | None = None
     predicate: Callable[[Any], Any] | None = None
     cases: tuple[Case, ...] = ()
+    checks: OwnChecks | None = None
 
     def __bool__(self) -> bool:
         return bool(self.conform or self.predicate or self.cases)

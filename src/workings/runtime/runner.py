@@ -14,6 +14,7 @@ from workings.core.values import plain
 from workings.inputs import Sources
 from workings.replies import number_or_text, prints_in_a_loop
 from workings.runtime.sessions import Cell, RestorableSession
+from workings.runtime.telemetry import run_span
 from workings.sandbox import Sandbox
 
 _MOST_PARTS = 12
@@ -30,6 +31,7 @@ class Runner:
         earlier: The first of those: the cells of a conversation's delivered answers.
         conversing: Whether every program is a cell, as in a chat.
         is_branch: Whether it serves one of several tries at a question, and ends with that.
+        timeout: Seconds for a program, if this question has another limit than the sandbox.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class Runner:
     ) -> None:
         self.sandbox, self.sources, self.tools = sandbox, sources, tools
         self.conversing, self.is_branch = conversing, False
+        self.timeout: float | None = None
         self.cells: tuple[Execution, ...] = ()
         self.earlier: tuple[Execution, ...] = ()
         self._sessions: dict[str, RestorableSession] = {}
@@ -63,8 +66,10 @@ class Runner:
         variables = {program.input_name: previous} if program.input_name else None
         options: dict[str, Any] = {"seed": seed, "now": now, "variables": variables}
         options["trace"] = trace and program.language == "python"
+        options |= {"timeout": self.timeout} if self.timeout else {}
         if not program.in_session:
-            run = await self.sources.run(self.sandbox, program, self.tools, **options)
+            with run_span(program) as finish:
+                finish(run := await self.sources.run(self.sandbox, program, self.tools, **options))
             run = await off_loop(with_one_value, program, run)
             return Execution(program=program, run=run, sample=sample)
         language = program.language
@@ -72,7 +77,8 @@ class Runner:
             language, RestorableSession(self.sandbox, self.sources, self.tools, language)
         )
         after = [self._ran[id(each)][0] for each in self.cells if each.program.language == language]
-        run = await session.run(program, after, options, tools_from=tools_from)
+        with run_span(program) as finish:
+            finish(run := await session.run(program, after, options, tools_from=tools_from))
         run = await off_loop(with_one_value, program, run)
         execution = Execution(program=program, run=run, sample=sample)
         if run.status == "ok":
@@ -88,7 +94,7 @@ class Runner:
         This runner can then `return_to` a cell of that try, and so go on from the one that won.
         """
         branch = Runner(self.sandbox, sources, tools, conversing=self.conversing)
-        branch.is_branch = True
+        branch.is_branch, branch.timeout = True, self.timeout
         if self.conversing:
             branch.cells = branch.earlier = self.earlier
             branch._ran = self._ran

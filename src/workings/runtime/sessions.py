@@ -100,7 +100,7 @@ class RestorableSession:
 
     async def _run_again(self, cell: Cell) -> None:
         program, old = cell.execution.program, cell.execution.run
-        timeout = self._sandbox.limits.timeout * _TIME_TO_SPARE
+        timeout = max(self._sandbox.limits.timeout, old.limits.timeout) * _TIME_TO_SPARE
         options = {"seed": old.seed, "now": old.now, "variables": cell.variables}
         new = await self._run(program.code, options | {"timeout": timeout}, cell.execution)
         if new.status != "ok":

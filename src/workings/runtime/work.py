@@ -3,17 +3,22 @@
 import asyncio
 import dataclasses
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from workings.core.chat import Completion, Model, Request, Usage
+from workings.core.loop import off_loop
 from workings.core.settings import Settings
 from workings.core.steps import Execution, Note, Program, Reply, Step
-from workings.models import profile_of
+from workings.models import cache_reply, cached_reply, profile_of, request_key
 from workings.runtime.outcome import Outcome, StoppedError
 from workings.runtime.runner import Runner
 from workings.runtime.task import Task
+from workings.runtime.telemetry import model_span, span
+
+_OnText = Callable[[str], None] | None
 
 
 class Strategy(Protocol):
@@ -31,6 +36,7 @@ class Journal:
     on_text: Callable[[str], None] | None = None
     steps: list[Step] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    requests: Counter[str] = field(default_factory=Counter)  # by their keys, if there is a cache
 
 
 @dataclass(slots=True, kw_only=True)
@@ -169,7 +175,10 @@ class Work:
         )
         started = time.perf_counter()
         on_text = self.journal.on_text if self.sample == 0 else None
-        completion = await self.model.complete(request, on_text)
+        if self.settings.cache and getattr(self.model, "is_cacheable", True):
+            completion = await self._through_cache(request, room, on_text)
+        else:
+            completion = await self._call_model(request, on_text)
         self.journal.usage += completion.usage
         self.emit(
             Reply(
@@ -180,6 +189,32 @@ class Work:
                 sample=self.sample,
             )
         )
+        return completion
+
+    async def _call_model(self, request: Request, on_text: _OnText) -> Completion:
+        with model_span(self.model, request) as finish:
+            finish(completion := await self.model.complete(request, on_text))
+        return completion
+
+    async def _through_cache(self, request: Request, room: int, on_text: _OnText) -> Completion:
+        """A request has its sample's number, and one that is repeated is numbered too."""
+        unbudgeted = dataclasses.replace(request, max_tokens=room, token_budget=None)
+        key = await off_loop(request_key, self.model, unbudgeted)
+        self.journal.requests[key] += 1
+        key = f"{key}-{self.journal.requests[key]}"
+        with span("read cache") as reading:
+            completion = await cached_reply(self.model, key)
+            reading.set_attribute("workings.cache.hit", completion is not None)
+        if completion:
+            if on_text and completion.text:
+                on_text(completion.text)
+            return completion
+        completion = await self._call_model(request, on_text)
+        # What a budget cut off, or a filter withheld, says nothing of the next time.
+        is_cut_by_budget = completion.finish == "length" and request.token_budget
+        has_content = completion.text or completion.function_calls
+        if has_content and completion.finish != "refusal" and not is_cut_by_budget:
+            await cache_reply(self.model, key, completion)
         return completion
 
     def _tokens_left(self) -> int:

@@ -15,7 +15,7 @@ from workings.core.model_options import shareable
 from workings.core.settings import Settings
 from workings.formats import as_text, fill_template, with_cents
 from workings.inputs import Definitions, read_definitions, shown_for
-from workings.runtime import DECLINED, Outcome, Strategy, Work
+from workings.runtime import DECLINED, Outcome, Strategy, Work, with_own_checks
 from workings.sandbox import warm
 from workings.solver.explain import explain
 from workings.solver.options import QuestionOptions
@@ -31,7 +31,8 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
     definitions = work.task.sources.definitions
     if (given := options.get("definitions")) is not None:
         definitions = await off_loop(read_definitions, given)
-    warm(work.runner.sandbox, language=work.language, tables=bool(work.task.sources.names))
+    if work.language not in work.task.sources.own_languages:
+        warm(work.runner.sandbox, language=work.language, tables=bool(work.task.sources.names))
     for model in (work.model, work.other_model):
         if prepare := getattr(model, "prepare", None):
             await prepare()  # a download is not part of the budget
@@ -47,6 +48,7 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
         async with asyncio.timeout(work.settings.time_budget) as budget:
             work = dataclasses.replace(work, deadline=budget.when())
             outcome = await settle(work, strategy or strategy_named(name))
+            outcome = await with_own_checks(work, outcome)
     except TimeoutError:
         if not budget.expired():
             raise

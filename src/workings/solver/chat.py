@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from pathlib import Path
-from typing import Unpack
+from typing import TypeVar, Unpack, overload
 
 from workings.core.answers import Answer, Input
 from workings.core.closing import Closing
@@ -12,10 +12,18 @@ from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.core.text import excerpt
 from workings.solver.conversation import Conversation
-from workings.solver.options import DataOptions, QuestionOptions, check_names, check_question
+from workings.solver.options import (
+    ChatOptions,
+    ChatOptionsButSchema,
+    DataOptions,
+    check_names,
+    check_question,
+)
 from workings.solver.setup import Setup
 
 log = logging.getLogger("workings")
+
+T = TypeVar("T")
 
 
 class Chat(Closing):
@@ -24,8 +32,7 @@ class Chat(Closing):
     def __init__(
         self, setup: Setup, data: DataOptions, *, resume: str | os.PathLike[str] | None = None
     ) -> None:
-        if setup.settings.samples > 1 or setup.settings.verify or setup.other_model:
-            raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
+        _check_for_one_try(setup)
         self._unrestored: list[Answer] = []
         self._set_aside: list[tuple[int, Answer]] = []
         if resume is not None:
@@ -43,24 +50,37 @@ class Chat(Closing):
         """The conversation's tables, files and databases, and how they were read."""
         return self._conversation.runner.sources.inputs
 
-    def ask(self, question: str, **options: Unpack[QuestionOptions]) -> Answer:
+    @overload
+    def ask(
+        self, question: str, *, schema: type[T], **options: Unpack[ChatOptionsButSchema]
+    ) -> Answer[T]: ...
+    @overload
+    def ask(self, question: str, **options: Unpack[ChatOptions]) -> Answer: ...
+    def ask(self, question: str, **options: Unpack[ChatOptions]) -> Answer:
         """Answer a question in the light of those before it.
 
         The session keeps only the programs behind an answer that is returned. All else is undone.
         """
         return run_sync(self.ask_async(question, **options))
 
-    async def ask_async(self, question: str, **options: Unpack[QuestionOptions]) -> Answer:
+    @overload
+    async def ask_async(
+        self, question: str, *, schema: type[T], **options: Unpack[ChatOptionsButSchema]
+    ) -> Answer[T]: ...
+    @overload
+    async def ask_async(self, question: str, **options: Unpack[ChatOptions]) -> Answer: ...
+    async def ask_async(self, question: str, **options: Unpack[ChatOptions]) -> Answer:
         """The same as `ask`."""
-        check_names(options, QuestionOptions)
+        check_names(options, ChatOptions)
         check_question(question, options)
+        _check_for_one_try(setup := self._setup.for_call(options))
         if self._closed:
             raise UsageError("This chat is closed, and its variables are gone. Start another.")
         if not self._busy.acquire(blocking=False):
             raise UsageError("This chat is still answering. Wait for that, or start another.")
         try:
             await self._restore()
-            return await self._conversation.ask(self._setup, question, options)
+            return await self._conversation.ask(setup, question, options)
         finally:
             self._busy.release()
 
@@ -88,6 +108,11 @@ class Chat(Closing):
                 place = len(self._conversation.answers) + len(self._set_aside)
                 self._set_aside.append((place, answer))
             del self._unrestored[0]
+
+
+def _check_for_one_try(setup: Setup) -> None:
+    if setup.settings.samples > 1 or setup.settings.verify or setup.other_model:
+        raise UsageError("A chat has one session, so it can't take samples or verify. Use ask.")
 
 
 class Savepoint:

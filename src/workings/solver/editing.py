@@ -10,7 +10,7 @@ from workings.core.answers import Answer
 from workings.core.chat import Completion, Request
 from workings.core.loop import in_data_thread
 from workings.core.steps import Execution, Note, Program, Step
-from workings.runtime import Journal, Outcome, Runner, Task, Work, review
+from workings.runtime import Journal, Outcome, Requirements, Runner, Task, Work, review
 from workings.solver.answering import answer
 from workings.solver.options import DataOptions
 from workings.solver.solver import Solver, setup_of
@@ -84,7 +84,12 @@ async def run_edited(
         min_confidence=None,
     )
     work = Work(
-        task=Task(question=edited.question, context=edited.context, sources=runner.sources),
+        task=Task(
+            question=edited.question,
+            context=edited.context,
+            sources=runner.sources,
+            requirements=Requirements(checks=setup.checks_for(edited.question, runner)),
+        ),
         settings=settings,
         model=_Absent(edited.model),
         runner=runner,

@@ -20,7 +20,7 @@ from workings.solver.progress import Progress
 from workings.solver.setup import Setup
 
 # These decide whether an answer is found, not which. Raising one keeps the answers so far.
-_LIMITS = "backend timeout memory_mb repairs max_steps max_tokens token_budget time_budget"
+_LIMITS = "backend timeout memory_mb repairs max_steps max_tokens token_budget time_budget cache"
 _REFUSED = "invalid"
 
 

@@ -13,46 +13,51 @@ from workings.core.steps import Step
 from workings.core.text import did_you_mean
 from workings.formats import check_template
 from workings.inputs import Definitions
-from workings.runtime import ExamplesLike, Strategy
-from workings.sandbox import Sandbox
+from workings.runtime import Check, ExamplesLike, Strategy
+from workings.sandbox import Backend, Language, Sandbox
 from workings.tools import Tools
 
 MAX_QUESTION_CHARACTERS = 100_000
 MAX_CONTEXT_CHARACTERS = 1_000_000
 
 
-class SolverOptions(TypedDict, total=False):
-    """How questions are answered. `docs/settings.md` describes each."""
+class CallSettings(TypedDict, total=False):
+    """The settings that may differ from one question to the next."""
 
-    base_url: str | None
-    api_key: str | None
-    model_options: Mapping[str, Any] | None
     cache: bool | None
     strategy: str | Strategy | None
-    language: str | None
+    language: str | Language | None
     prompt: str | os.PathLike[str] | None
     examples: ExamplesLike | None
     zero_shot: bool | None
     temperature: float | None
     seed: int | None
-    sandbox: Sandbox | None
-    backend: str | None
     timeout: float | None
-    memory_mb: int | None
-    python: str | os.PathLike[str] | None
     repairs: int | None
     max_steps: int | None
     max_tokens: int | None
     token_budget: int | None
     time_budget: float | None
-    checks: bool | None
+    checks: bool | Sequence[Check] | None
     audit: bool | None
     repair_findings: bool | None
     samples: int | None
     verify: bool | Literal["review"] | None
-    verify_model: str | Model | None
     min_confidence: Confidence | None
     hide_values: bool | None
+
+
+class SolverOptions(CallSettings, total=False):
+    """How questions are answered. `docs/settings.md` describes each."""
+
+    base_url: str | None
+    api_key: str | None
+    model_options: Mapping[str, Any] | None
+    verify_model: str | Model | None
+    sandbox: Sandbox | None
+    backend: str | Backend | None
+    memory_mb: int | None
+    python: str | os.PathLike[str] | None
 
 
 class DataOptions(TypedDict, total=False):
@@ -66,14 +71,11 @@ class DataOptions(TypedDict, total=False):
     definitions: str | os.PathLike[str] | Definitions | None
 
 
-class QuestionOptions(TypedDict, total=False):
-    """What is wanted of one answer. `docs/api.md` describes each."""
-
+class _Wanted(TypedDict, total=False):
     context: str | None
     definitions: str | os.PathLike[str] | Definitions | None
     choices: Sequence[str] | None
     stages: Sequence[str] | None
-    schema: Any
     validate: Callable[[Any], Any] | None
     tests: Iterable[str | tuple[str, Any]] | None
     template: str | None
@@ -83,20 +85,47 @@ class QuestionOptions(TypedDict, total=False):
     on_text: Callable[[str], None] | None
 
 
+class QuestionOptions(_Wanted, total=False):
+    """What is wanted of one answer. `docs/api.md` describes each."""
+
+    schema: Any
+
+
 class AskOptions(DataOptions, QuestionOptions, total=False):
+    """A question's data, and what is wanted of its answer."""
+
+
+# An overload that types the value names `schema` itself, so each door has a form without it.
+class ChatOptionsButSchema(_Wanted, CallSettings, total=False):
+    pass
+
+
+class ChatOptions(QuestionOptions, CallSettings, total=False):
+    """Everything that `Chat.ask` takes."""
+
+
+class CallOptionsButSchema(DataOptions, ChatOptionsButSchema, total=False):
+    pass
+
+
+class CallOptions(AskOptions, CallSettings, total=False):
     """Everything that `Solver.ask` takes."""
 
 
-class AllOptions(SolverOptions, AskOptions, total=False):
+class AllOptionsButSchema(SolverOptions, CallOptionsButSchema, total=False):
+    model: str | Model | None
+
+
+class AllOptions(AllOptionsButSchema, total=False):
     """Everything that `workings.ask` takes."""
 
-    model: str | Model | None
+    schema: Any
 
 
 def check_names(options: Mapping[str, Any], known: type) -> None:
     """Refuse an argument that would otherwise be ignored."""
     for name in options.keys() - known.__annotations__.keys():
-        elsewhere = "Solver(...)" if name in SolverOptions.__annotations__ else "ask(...)"
+        elsewhere = "ask(...)" if name in AskOptions.__annotations__ else "Solver(...)"
         if name in AllOptions.__annotations__:
             raise UsageError(f"'{name}' does not belong here. Pass it to {elsewhere}.")
         raise UsageError(

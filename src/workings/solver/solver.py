@@ -1,7 +1,8 @@
 """The solver: a model, a sandbox and settings, kept warm across questions."""
 
 import os
-from typing import Any, Unpack
+from collections.abc import AsyncGenerator
+from typing import Any, TypeVar, Unpack, overload
 
 from workings.core.answers import Answer
 from workings.core.chat import Model
@@ -9,12 +10,24 @@ from workings.core.closing import Closing
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
 from workings.core.settings import Settings, load_settings
+from workings.core.steps import Step
 from workings.models import load_model
-from workings.runtime import load_prompt
 from workings.sandbox import sandbox_for
 from workings.solver.chat import Chat
-from workings.solver.options import AskOptions, DataOptions, SolverOptions, check_names
-from workings.solver.setup import Setup
+from workings.solver.options import (
+    CallOptions,
+    CallOptionsButSchema,
+    DataOptions,
+    SolverOptions,
+    check_names,
+    check_question,
+)
+from workings.solver.setup import Setup, own_parts
+from workings.solver.streaming import steps_and_answer
+
+T = TypeVar("T")
+
+_BACKEND_METHODS = ("start", "run", "session", "close")
 
 
 class Solver(Closing):
@@ -32,18 +45,20 @@ class Solver(Closing):
     def __init__(self, model: str | Model | None = None, **options: Unpack[SolverOptions]) -> None:
         check_names(options, SolverOptions)
         given: dict[str, Any] = {"model": model, **options}
-        api_key, prompt, examples, sandbox = (
-            given.pop(name, None) for name in ("api_key", "prompt", "examples", "sandbox")
-        )
+        api_key, sandbox = given.pop("api_key", None), given.pop("sandbox", None)
         if isinstance(sandbox, str):
             raise UsageError("sandbox= takes a workings.Sandbox. Pass a name as backend=.")
         own = {
             name: given[name]
-            for name in ("model", "verify_model", "strategy")
+            for name in ("model", "verify_model", "backend")
             if not isinstance(given.get(name), str | None)
         }
         names = {name: _name_of(name, part) for name, part in own.items()}
-        settings = load_settings(**given | names)
+        given, parts = own_parts(given | names)
+        settings = load_settings(**given)
+        backend = own.get("backend", settings.backend)
+        if sandbox and "backend" in own:
+            raise UsageError("With sandbox=, give your backend to that Sandbox instead.")
         self._loaded: list[Any] = []
         self._owns_sandbox = sandbox is None
         other = settings.verify_model
@@ -52,14 +67,20 @@ class Solver(Closing):
             model=own.get("model") or self._load(settings.model, settings, api_key),
             other_model=own.get("verify_model")
             or (self._load(other, settings, api_key) if other else None),
-            sandbox=sandbox or sandbox_for(settings),
-            own_strategy=own.get("strategy"),
-            prompt=None if prompt is None else load_prompt(prompt),
-            examples=examples,
+            sandbox=sandbox or sandbox_for(settings, backend=backend),
+            **parts,
         )
 
-    def ask(self, question: str, **options: Unpack[AskOptions]) -> Answer:
+    @overload
+    def ask(
+        self, question: str, *, schema: type[T], **options: Unpack[CallOptionsButSchema]
+    ) -> Answer[T]: ...
+    @overload
+    def ask(self, question: str, **options: Unpack[CallOptions]) -> Answer: ...
+    def ask(self, question: str, **options: Unpack[CallOptions]) -> Answer:
         """Answer a question. A program that fails gives a `failed` answer, not an exception.
+
+        A setting that is given here, such as `samples=5`, holds for this question only.
 
         Raises:
             UsageError: The question, an option or an input is wrong.
@@ -67,9 +88,35 @@ class Solver(Closing):
         """
         return run_sync(self.ask_async(question, **options))
 
-    async def ask_async(self, question: str, **options: Unpack[AskOptions]) -> Answer:
+    @overload
+    async def ask_async(
+        self, question: str, *, schema: type[T], **options: Unpack[CallOptionsButSchema]
+    ) -> Answer[T]: ...
+    @overload
+    async def ask_async(self, question: str, **options: Unpack[CallOptions]) -> Answer: ...
+    async def ask_async(self, question: str, **options: Unpack[CallOptions]) -> Answer:
         """The same as `ask`. Cancelling it stops the model and the program."""
-        return await self._setup.ask(question, options)
+        check_names(options, CallOptions)
+        return await self._setup.for_call(options).ask(question, options)
+
+    @overload
+    def stream(
+        self, question: str, *, schema: type[T], **options: Unpack[CallOptionsButSchema]
+    ) -> AsyncGenerator[Step | Answer[T]]: ...
+    @overload
+    def stream(
+        self, question: str, **options: Unpack[CallOptions]
+    ) -> AsyncGenerator[Step | Answer]: ...
+    def stream(
+        self, question: str, **options: Unpack[CallOptions]
+    ) -> AsyncGenerator[Step | Answer]:
+        """The same as `ask`, for `async for`: each step as it happens, and last the `Answer`.
+
+        Leaving the loop early stops the model and the program.
+        """
+        check_names(options, CallOptions)
+        check_question(question, options)
+        return steps_and_answer(self._setup.for_call(options), question, options)
 
     def chat(
         self, *, resume: str | os.PathLike[str] | None = None, **data: Unpack[DataOptions]
@@ -107,8 +154,8 @@ def setup_of(solver: Solver) -> Setup:
 
 
 def _name_of(option: str, part: Any) -> str:
-    if option == "strategy" and callable(part):
-        return str(getattr(part, "name", None) or getattr(part, "__name__", type(part).__name__))
-    if option != "strategy" and isinstance(part, Model):
+    if option == "backend" and all(hasattr(part, name) for name in _BACKEND_METHODS):
+        return type(part).__name__
+    if option != "backend" and isinstance(part, Model):
         return part.name
     raise UsageError(f"{option}= takes a name, or an object as docs/extending.md describes.")
