@@ -21,6 +21,7 @@ from workings.formats.floats import without_noise
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
 from workings.formats.lineage import audit_json, lineage_text, rows_text
 from workings.formats.money import with_cents
+from workings.formats.schema_text import describe_schema, shape_of
 from workings.formats.summaries import summary
 from workings.formats.templates import check_template, fill_template
 from workings.formats.text import (
@@ -66,6 +67,7 @@ __all__ = [
     "cell_text",
     "check_template",
     "checked_figure",
+    "describe_schema",
     "displayed",
     "fill_template",
     "grouped",
@@ -83,6 +85,7 @@ __all__ = [
     "row_texts",
     "rows_text",
     "safe_artifacts",
+    "shape_of",
     "sheet_names",
     "summary",
     "table_file",

@@ -5,6 +5,7 @@ and `recorded/`. What differs between them is in `profile.py`.
 """
 
 from workings.models.base import BuiltInModel
+from workings.models.cache import cache_reply, cached_reply, request_key
 from workings.models.chat_format import encodable
 from workings.models.embedded.folders import CONVERTIBLE, PROMPT_FILE, read_json, trained_prompt
 from workings.models.embedded.hub import HubModel
@@ -30,6 +31,8 @@ __all__ = [
     "HubModel",
     "NotRecordedError",
     "Profile",
+    "cache_reply",
+    "cached_reply",
     "embedded_status",
     "encodable",
     "keep_alive_minutes",
@@ -37,6 +40,7 @@ __all__ = [
     "load_model",
     "profile_of",
     "read_json",
+    "request_key",
     "resident_status",
     "stop_resident_engine",
     "thread_count",

@@ -17,6 +17,7 @@ from workings.cli.options.common import (
 from workings.cli.options.help_sections import Sectioned
 from workings.cli.options.reading import given_inputs, reading_options
 from workings.core.errors import UsageError
+from workings.core.settings import SANDBOX_SETTINGS
 
 if TYPE_CHECKING:
     from workings.records.replay import Replay
@@ -81,7 +82,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
     inputs = (record, *flags["files"], flags["db"])
     check_outputs(**outputs, inputs=inputs)
     check_rows_file(flags["rows"], inputs=inputs, outputs=outputs.values())
-    sandbox = default_sandbox(**{name: flags[name] for name in ("backend", "timeout", "memory_mb")})
+    sandbox = default_sandbox(**{name: flags[name] for name in SANDBOX_SETTINGS})
     found, folder = opened(record)
     changes = Changes(
         inputs=given_inputs(flags["files"], flags["db"], found.answer.inputs),

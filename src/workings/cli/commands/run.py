@@ -55,7 +55,6 @@ _MAX_INPUT_BYTES = 64 * 2**20
 @click.option(
     "--processes", default=0, metavar="N", help="Child processes that it may have. [default: 0]"
 )
-@click.option("--python", type=click.Path(), help="An environment whose packages it may use.")
 @click.option(
     "--require",
     type=click.Choice(LEVELS),
@@ -80,7 +79,7 @@ def command(program: str, as_json: bool, **flags: Any) -> int:
     code = _read(program, "the program")
     by_ending = {language.suffix: name for name, language in LANGUAGES.items()}
     language = flags["language"] or by_ending.get(Path(program).suffix.lower(), "python")
-    more = {name: flags[name] for name in ("processes", "python", "require")}
+    more = {name: flags[name] for name in ("processes", "require")}
     with sandbox_by_flags(flags, **more) as sandbox:
         has_tables = find_language(language).name in ("python", "sql", "javascript")
         files, tables = _inputs(flags["files"], code if has_tables else "")

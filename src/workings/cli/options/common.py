@@ -74,6 +74,10 @@ SANDBOX: Flags = {
     **BACKEND,
     "--timeout": {"type": float, "metavar": "SECONDS", "help": "For one program. [default: 10]"},
     "--memory-mb": {"type": int, "metavar": "MB", "help": "For one program. [default: 2048]"},
+    "--python": {
+        "type": click.Path(),
+        "help": "An interpreter or virtual environment whose packages programs use.",
+    },
 }
 NOW: Flags = {
     "--now": {

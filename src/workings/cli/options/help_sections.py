@@ -8,12 +8,12 @@ _SECTIONS = {
     "Your data": "--file --db --context --definitions --questions --hide-values",
     "The result": "--format --out --rows --save --json --template --explain --trace --quiet",
     "The model": "--model --base-url --model-option --temperature --seed --prompt --examples "
-    "--zero-shot",
+    "--zero-shot --cache",
     "The method": "--strategy --language --choice --stage --tools --mcp --allow-host",
     "Checking": "--verify --verify-model --review --samples --min-confidence --checks "
     "--audit --repair-findings --schema --test",
     "Limits": "--timeout --memory-mb --backend --repairs --max-steps --max-tokens --token-budget "
-    "--time-budget",
+    "--time-budget --python",
     "Reading a table": "--encoding --separator --decimal --date-order --header --last-row --sheet "
     "--block --keep-rows --skip-rows --missing --type --keep-totals --max-file-mb",
 }

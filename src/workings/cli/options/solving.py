@@ -43,6 +43,7 @@ _FLAGS: Flags = {
         "multiple": True,
         "help": "reasoning_effort, timeout, api, headers.NAME or extra_body.NAME. May be repeated.",
     },
+    "--cache/--no-cache": {"help": "Keep the model's replies on disk, and use them again."},
     "--language": {
         "metavar": "NAME",
         "shell_complete": offering(*LANGUAGES),
