@@ -30,6 +30,10 @@ MAX_ARTIFACT_BYTES = 64 * 2**20
 MAX_TOOL_CALL_BYTES = 8 * 2**20
 
 
+class InputError(Exception):
+    """One of the caller's files or tables can't be handed to the program."""
+
+
 def send(kind: int, body: bytes = b"", descriptor: int = CHANNEL) -> None:
     """Write one frame."""
     data = FRAME.pack(kind, len(body)) + body

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from .. import wire
+from ..wire import InputError as InputError
 from . import identity, landlock, linux, policy, view
 from .seccomp import ALLOW, Filter, fail
 
@@ -116,10 +117,6 @@ class Confinement(ABC):
         for path in paths:
             rules.allow(path, landlock.WRITE if path == view.SINK else landlock.READ)
         return rules
-
-
-class InputError(Exception):
-    """One of the caller's files or tables can't be handed to the program."""
 
 
 def receive_file(path: str, size: int) -> None:

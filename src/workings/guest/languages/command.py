@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable
 from typing import Any
 
-from ..confinement.base import InputError
+from ..wire import InputError
 from . import BaseInterpreter, Cell, Report
 
 

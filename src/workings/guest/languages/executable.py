@@ -5,7 +5,7 @@ import os
 import signal
 from typing import Any
 
-from ..confinement.base import InputError
+from ..wire import InputError
 from . import Cell, Report, command
 
 _PROGRAM = "./.program"
