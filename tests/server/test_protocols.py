@@ -127,7 +127,7 @@ def test_run_code_runs_a_script_as_an_interpreter_would(server):
         "TimeLimitExceeded",
         None,
     )
-    assert "python" in server.post("/run_code", 400, code="", language="cpp")["error"]["message"]
+    assert "python" in server.post("/run_code", 400, code="", language="cobol")["error"]["message"]
 
 
 def test_run_code_takes_and_returns_files(server, tmp_path):

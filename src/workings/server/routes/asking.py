@@ -74,9 +74,9 @@ class Question(Body):
 
 class Method(Body):
     strategy: str | None = Field(default=None, min_length=1)
-    """In place of the server's: pal, calculator, interleave, chain, auto, cot or direct."""
+    """In place of the server's: pal, calculator, interleave, chain, auto, interpreter and so on."""
     language: str | None = Field(default=None, min_length=1)
-    """In place of the server's: python, sql, javascript or bash."""
+    """In place of the server's: python, sql, javascript, bash, c, cpp, go or rust."""
 
 
 class NewChat(Method):

@@ -42,7 +42,7 @@ def _a_frame(table: Any) -> Any:
 
 class Setup(Body):
     language: str = "python"
-    """python, sql, javascript or bash."""
+    """python, sql, javascript, bash, c, cpp, go or rust."""
     uploads: UploadIds = Field(default=[])
     files: dict[str, Annotated[str, AfterValidator(bytes_in)]] = Field(default={})
     """Names in the working folder, each with its content in Base64."""
