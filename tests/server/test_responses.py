@@ -10,6 +10,7 @@ import pytest
 from helpers import fenced
 from openai.types.responses import Response, ResponseStreamEvent
 
+import workings
 from workings.core.errors import ModelUnavailableError
 
 pytestmark = pytest.mark.slow
@@ -299,3 +300,13 @@ def test_no_answer_is_said_and_an_outage_is_an_error(connect):
     with pytest.raises(openai.APIError, match="is down"):
         seen.extend(event.type for event in ask(client, stream=True))
     assert seen[-1] == "response.failed"
+
+
+def test_our_own_interpreter_strategy_can_be_the_client(serve, sandbox, tmp_path):
+    server = serve(fenced("answer = sales.groupby('region')['amount'].sum()"), audit=False)
+    (sales := tmp_path / "sales.csv").write_bytes(SALES)
+    given = {"base_url": f"{server.url}/v1", "strategy": "interpreter", "sandbox": sandbox}
+    answer = workings.ask("Total by region?", model="openai:any", tables={"sales": sales}, **given)
+    assert (answer.value.to_dict(), answer.findings) == ({"North": 15, "South": 20}, ())
+    assert "The provider's code interpreter showed the same result." in answer.evidence
+    server.await_metric("workings_uploads", 0)

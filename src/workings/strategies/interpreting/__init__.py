@@ -1,0 +1,1 @@
+"""The strategy that uses a provider's code interpreter. Read `strategy.py` first."""
