@@ -17,7 +17,17 @@ from workings.core.text import did_you_mean
 SETTINGS_VERSION = 1
 SANDBOX_SETTINGS = ("backend", "timeout", "memory_mb", "python")
 # Here, so that `--help` can list them without importing them.
-STRATEGIES = ("pal", "calculator", "interleave", "chain", "agent", "auto", "cot", "direct")
+STRATEGIES = (
+    "pal",
+    "calculator",
+    "interleave",
+    "chain",
+    "agent",
+    "auto",
+    "interpreter",
+    "cot",
+    "direct",
+)
 
 
 def _setting(default: Any, **bounds: float) -> Any:

@@ -18,6 +18,8 @@ from workings.models.embedded.resident.client import (
     stop_resident_engine,
 )
 from workings.models.embedded.status import EmbeddedStatus, embedded_status
+from workings.models.hosted.interpreters.cells import ProviderCell
+from workings.models.hosted.interpreters.providers import check_has_interpreter, with_interpreter
 from workings.models.names import load_model
 from workings.models.profile import Profile, profile_of
 from workings.models.recorded.model import NotRecordedError
@@ -31,8 +33,10 @@ __all__ = [
     "HubModel",
     "NotRecordedError",
     "Profile",
+    "ProviderCell",
     "cache_reply",
     "cached_reply",
+    "check_has_interpreter",
     "embedded_status",
     "encodable",
     "keep_alive_minutes",
@@ -45,4 +49,5 @@ __all__ = [
     "stop_resident_engine",
     "thread_count",
     "trained_prompt",
+    "with_interpreter",
 ]

@@ -41,7 +41,7 @@ from workings.solver.options import (
     check_names,
     check_question,
 )
-from workings.strategies import strategy_named
+from workings.strategies import check_interpreter, strategy_named
 from workings.tools import as_tools
 
 
@@ -73,6 +73,8 @@ class Setup:
             raise UsageError(
                 f"There is no language '{language}'. {did_you_mean(language, LANGUAGES)}"
             )
+        if name == "interpreter" and not self.own_strategy:  # before a local model is downloaded
+            check_interpreter(self.settings, self.model)
         self._strategy = self.own_strategy or (strategy_named(name) if name else None)
         self._examples = None if self.examples is None else load_examples(self.examples, language)
 

@@ -12,6 +12,7 @@ from workings.strategies.calculator import calculator
 from workings.strategies.chain import chain
 from workings.strategies.defaults import default_strategy
 from workings.strategies.interleave import agent, interleave
+from workings.strategies.interpreting.strategy import check_interpreter, interpreter
 from workings.strategies.pal import pal
 from workings.strategies.prompts.families import family_of
 from workings.strategies.prompts.selection import builtin_prompt, dialogue_for
@@ -23,6 +24,7 @@ __all__ = [
     "builtin_prompt",
     "calculator",
     "chain",
+    "check_interpreter",
     "cot",
     "default_strategy",
     "dialogue_for",
@@ -30,6 +32,7 @@ __all__ = [
     "family_of",
     "has_concluded",
     "interleave",
+    "interpreter",
     "pal",
     "stated_outcome",
     "strategy_named",
