@@ -1,13 +1,16 @@
-"""How many questions about tables a model answers exactly.
+"""How many questions about tables a model gets right.
 
-    python benchmarks/table_questions.py [--model NAME] [--set test|development|invoice]
+    python benchmarks/table_questions.py [--model NAME] [--set NAME] [--out FILE]
 
-Each right answer is worked out here from the rows, with Decimal and without pandas, and an answer
-must equal it to the last digit. The prompts were written with the development set alone.
+The sets are `test`, `invoice`, `wide` and `development`. Prompts are written with the last alone.
+For the first two, each right answer is worked out here from the rows, with Decimal and without
+pandas, and an answer must equal it to the last digit. About wide tables it may be rounded to two
+places. With `--out`, results are kept in that file, and a run goes on where it stopped.
 """
 
 import argparse
 import csv
+import json
 import random
 import tempfile
 from collections import Counter
@@ -16,11 +19,20 @@ from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+import wide_tables
+
 import workings
+from workings.core.steps import Reply
 from workings.formats.text import as_text
 
 DATA = Path(__file__).resolve().parents[1] / "examples" / "data"
-INVOICE_QUESTION = "Add 7% tax to taxable rows. Grand total, and the three largest invoices?"
+INVOICE_WORDINGS = (
+    "Add 7% tax to taxable rows. Grand total, and the three largest invoices?",
+    "Taxable invoices carry 7% tax. What do all invoices come to, and which three are the biggest?",
+    "With 7% sales tax on the invoices marked taxable, give the overall total and the top three.",
+)
+WIDE_TABLES = {"staff": wide_tables.staff, "sales": wide_tables.sales, "loans": wide_tables.loans}
 Rows = list[dict[str, Any]]
 Question = tuple[str, tuple[str, ...], Any]  # its words, its tables, and the right answer
 
@@ -70,7 +82,17 @@ def development_set(tables: dict[str, Rows]) -> list[Question]:
             ("invoices",),
             cents(total(invoices, "amount", lambda r: r["status"] == "paid") * Decimal("0.03")),
         ),
+        *wide_questions("staff", wide_tables.about_staff),
+        *wide_questions("sales", wide_tables.about_sales),
     ]
+
+
+def wide_questions(name: str, about: Callable[[pd.DataFrame], dict[str, Any]]) -> list[Question]:
+    return [(words, (name,), gold) for words, gold in about(WIDE_TABLES[name]()).items()]
+
+
+def wide_set(tables: dict[str, Rows]) -> list[Question]:
+    return wide_questions("loans", wide_tables.about_loans)
 
 
 def invoice_questions(rows: Rows) -> list[tuple[str, Any]]:
@@ -151,59 +173,96 @@ def invoice_set(tables: dict[str, Rows]) -> list[Question]:
         row["invoice"]: cents(row["amount"] * rate[row["taxable"]]) for row in tables["invoices"]
     }
     largest = [name for name, _ in Counter(due).most_common(3)]
-    return [(INVOICE_QUESTION, ("invoices",), [str(sum(due.values())), *largest])]
+    gold = [str(sum(due.values())), *largest]
+    return [(words, ("invoices",), gold) for words in INVOICE_WORDINGS]
 
 
 def is_right(answer: workings.Answer, gold: Any) -> bool:
-    if answer.status != "answered":
-        return False
+    """Where the data doesn't hold the answer, `gold` is None."""
+    if gold is None or answer.status != "answered":
+        return gold is None and answer.status == "abstained"
     value = answer.value
     if isinstance(gold, list):
         return all(part in as_text(value) for part in gold)
     if isinstance(value, dict) and len(value) == 1:
         (value,) = value.values()
+    if isinstance(gold, str):
+        return as_text(value) == gold
     try:
-        return as_text(value) == gold if isinstance(gold, str) else Decimal(as_text(value)) == gold
-    except ArithmeticError:
+        if isinstance(gold, float):
+            return abs(float(as_text(value)) - gold) < 0.00501
+        return Decimal(as_text(value)) == Decimal(str(gold))
+    except (ArithmeticError, ValueError):
         return False
 
 
-def measure(model: str, questions: list[Question], paths: dict[str, Path]) -> None:
+def result_of(answer: workings.Answer, gold: Any) -> dict[str, Any]:
+    return {
+        "question": answer.question,
+        "right": bool(is_right(answer, gold)),
+        "status": answer.status,
+        "gave": answer.text or answer.error,
+        "gold": str(gold),
+        "findings": [each.message for each in answer.findings],
+        "replies": [step.completion.text for step in answer.steps if isinstance(step, Reply)],
+        "output_tokens": answer.usage.output_tokens,
+    }
+
+
+def measure(model: str, questions: list[Question], paths: dict[str, Path], out: Path) -> None:
     """Ask one at a time, so that a model reads each table's description only once."""
-    results = []
-    with workings.Solver(model=model, timeout=60) as solver:
+    out.touch()
+    done = {row["question"]: row for row in map(json.loads, out.read_text("utf-8").splitlines())}
+    with workings.Solver(model=model, seed=0) as solver, out.open("a", encoding="utf-8") as log:
         for words, names, gold in questions:
-            answer = solver.ask(words, tables={name: paths[name] for name in names})
-            results.append((right := is_right(answer, gold), answer))
-            print(f"{'right' if right else 'WRONG'}  {words}", flush=True)
-            if not right:
-                print(f"{answer.program}\ngave {answer!r}, not {gold}\n", flush=True)
-    wrong = [answer for right, answer in results if not right]
-    warned = sum(answer.status != "answered" or bool(answer.findings) for answer in wrong)
-    alarms = sum(bool(answer.findings) for right, answer in results if right)
+            if words not in done:
+                answer = solver.ask(words, tables={name: paths[name] for name in names})
+                done[words] = result_of(answer, gold)
+                print(json.dumps(done[words]), file=log, flush=True)
+            row = done[words]
+            print(f"{'right' if row['right'] else 'WRONG'}  {words}", flush=True)
+            if not row["right"]:
+                print(*row["replies"], f"gave {row['gave']}, not {gold}\n", sep="\n", flush=True)
+    report([done[words] for words, _, _ in questions])
+
+
+def report(results: list[dict[str, Any]]) -> None:
+    right = [row for row in results if row["right"]]
+    wrong = [row for row in results if not row["right"] and row["status"] == "answered"]
     print(
-        f"{len(results) - len(wrong)} of {len(results)} right, {alarms} of them doubted. "
-        f"Of the {len(wrong)} others, {warned} failed or were doubted. "
-        f"{sum(answer.usage.output_tokens for _, answer in results):,} tokens written."
+        f"{len(right)} of {len(results)} right, {sum(bool(r['findings']) for r in right)} of them "
+        f"doubted. {len(wrong)} wrong, {sum(not r['findings'] for r in wrong)} of them with no "
+        f"finding. {len(results) - len(right) - len(wrong)} not answered. "
+        f"{sum(row['output_tokens'] for row in results):,} tokens written."
     )
 
 
+def write_tables(tables: dict[str, Rows], folder: Path) -> dict[str, Path]:
+    paths = {name: folder / f"{name}.csv" for name in (*tables, *WIDE_TABLES)}
+    for name, rows in tables.items():
+        pd.DataFrame(rows, dtype=object).to_csv(paths[name], index=False)
+    for name, make in WIDE_TABLES.items():
+        make().to_csv(paths[name], index=False)
+    return paths
+
+
 def main() -> None:
-    sets = {"test": test_set, "development": development_set, "invoice": invoice_set}
+    sets = {
+        "test": test_set,
+        "invoice": invoice_set,
+        "wide": wide_set,
+        "development": development_set,
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default="local")
-    parser.add_argument("--set", choices=sets, action="append")
+    parser.add_argument("--set", choices=sets, default="test")
+    parser.add_argument("--out", type=Path, help="keep the results in this file, and resume it")
     arguments = parser.parse_args()
     tables = make_tables()
     with tempfile.TemporaryDirectory() as folder:
-        paths = {name: Path(folder, f"{name}.csv") for name in tables}
-        for name, rows in tables.items():
-            with paths[name].open("w", encoding="utf-8", newline="") as file:
-                writer = csv.DictWriter(file, list(rows[0]))
-                writer.writeheader()
-                writer.writerows(rows)
-        questions = [each for name in arguments.set or ["test"] for each in sets[name](tables)]
-        measure(arguments.model, questions, paths)
+        paths = write_tables(tables, Path(folder))
+        out = arguments.out or Path(folder, "results.jsonl")
+        measure(arguments.model, sets[arguments.set](tables), paths, out)
 
 
 if __name__ == "__main__":
