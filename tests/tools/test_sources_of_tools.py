@@ -56,7 +56,7 @@ def test_a_real_mcp_server(sandbox, tmp_path):
     with mcp_tools(f"BOLTS=6 {shlex.join([sys.executable, str(tmp_path / 'server.py')])}") as tools:
         assert (tools[0].name, tools[0].signature) == (
             "stock_level",
-            "(item: str, spare: int = ...)",
+            "(item: str, spare: int = ...) -> int",
         )
         assert sandbox.run("stock_level('bolt', spare=1) * 2", tools=tools).value == 14
         assert "no such item" in sandbox.run("stock_level('nut')", tools=tools).error
