@@ -8,6 +8,7 @@ share one. No number in a development or test question is in a question of anoth
 
 import json
 import random
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -187,6 +188,11 @@ def problems(split: str, count: int) -> list[dict]:
     return list(found.values())
 
 
+def is_one_step(row: dict) -> bool:
+    numbers, operators = re.findall(r"\d+", row["question"]), re.findall(r"[-+*/]", row["program"])
+    return (len(numbers), len(operators)) == (2, 1)
+
+
 def write(path: Path, rows: list[dict]) -> None:
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 
@@ -195,11 +201,14 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for split, count in SIZES.items():
         rows = problems(split, count)
+        short = [row for row in rows if is_one_step(row)]
         replies = [
             {"question": row["question"], "reply": f"```python\n{row.pop('program')}\n```"}
             for row in rows
         ]
         write(folder / f"{split}.jsonl", rows)
+        if split in ("rl", "test"):
+            write(folder / f"{split}-short.jsonl", short)
         if split == "sft":
             write(folder / "programs.jsonl", replies)
             write(folder / "shots.jsonl", replies[: len(KINDS)])  # for the untrained model's prompt

@@ -1,5 +1,6 @@
 """Real steps of TRL's trainers on a tiny model, whose results llama.cpp then runs."""
 
+import itertools
 import json
 import signal
 import subprocess
@@ -8,7 +9,7 @@ import time
 
 import pytest
 from click.testing import CliRunner
-from helpers import fenced, workings_command
+from helpers import ScriptedModel, fenced, workings_command
 from models.tiny import TEMPLATE
 
 import workings
@@ -164,6 +165,69 @@ def test_a_learned_reward_is_added_and_trl_takes_other_settings(home, tuned, tmp
         assert "kl" in step
 
 
+def test_a_run_says_whether_it_had_anything_to_learn_and_how_far_it_moved(home, tuned, tmp_path):
+    from safetensors.torch import load_file
+
+    said = train(*rl(home, tmp_path, "--steps=2")).output
+    first, last = metrics(tmp_path)
+    before, after = (load_file(each / "model.safetensors") for each in (tuned, tmp_path))
+    adapted = [name for name in before if name.endswith("proj.weight")]
+    moved = sum((after[name] - before[name]).square().sum() for name in adapted)
+    size = sum(before[name].square().sum() for name in adapted)
+    assert last["distance"] == pytest.approx(float(moved / size) ** 0.5, rel=1e-3)
+    assert first["step_size"] == pytest.approx(first["distance"])
+    assert last["step_size"] < last["distance"]
+    assert first["mixed_groups"] == 1
+    assert "Rewards differed in 100% of groups." in said
+
+
+def test_the_model_sees_real_outputs_and_the_loss_does_not(home, tuned, tmp_path, monkeypatch):
+    import transformers
+    import trl
+
+    tokenizer, seen = transformers.AutoTokenizer.from_pretrained(tuned), set()
+    compute_loss = trl.GRPOTrainer.compute_loss
+
+    def watched(self, model, inputs, **more):
+        (tokens,), (is_own,) = inputs["completion_ids"], inputs["tool_mask"].bool()
+        if not is_own.all():
+            first_reply = tokens[: is_own.int().argmin()]
+            seen.add((tokenizer.decode(first_reply), tokenizer.decode(tokens[~is_own])))
+        return compute_loss(self, model, inputs, **more)
+
+    monkeypatch.setattr(trl.GRPOTrainer, "compute_loss", watched)
+    prompt, dev = tuned / "workings-prompt.txt", home / "problems.jsonl"
+    train(*rl(home, tmp_path, "--steps=2", "--turns=2", f"--prompt={prompt}", f"--dev={dev}"))
+    shown = "<|im_end|>\n<|im_start|>user\n```output\n{}\n```<|im_end|>\n<|im_start|>assistant\n"
+    assert {(RIGHT, shown.format(24)), (WRONG, shown.format(10))} <= seen
+    assert metrics(tmp_path)[-1]["distance"] > 0
+
+
+def test_problems_with_tests_are_chosen_by_an_evaluation_and_trained_on(home, tmp_path):
+    right, wrong = fenced("def f(): return 6 * 4"), fenced("def f(): return 6 + 4")
+    examples = write_examples(tmp_path / "examples.jsonl", [right, wrong] * 4)
+    train("sft", examples, f"--model={home / 'base'}", f"--out={tmp_path / 'tuned'}", *SFT)
+    tests = {QUESTION: "f() == 24", "Never?": "f() == 1", "Always?": "f() > 1"}
+    rows = [{"question": question, "tests": [test]} for question, test in tests.items()]
+    problems, replies = write(tmp_path / "problems.jsonl", rows), itertools.cycle([right, wrong])
+    model = ScriptedModel(lambda request: next(replies))
+    workings.evaluate(problems, model=model, attempts=2, concurrency=1, out=tmp_path / "tried")
+    more = ("--steps=2", "--max-tokens=40", f"--choose-by={tmp_path / 'tried'}")
+    train(*rl(tmp_path, tmp_path / "out", *more))
+    assert all(0 < step["accuracy"] < 1 for step in metrics(tmp_path / "out"))
+    with pytest.raises(workings.UsageError, match="0 never, and 1 not tried"):
+        write(problems, [{"question": "Another?", "answer": 1}])
+        train(*rl(tmp_path, tmp_path / "other", *more))
+
+
+def test_a_reward_model_of_our_own_scores_what_ran(home, tuned, tmp_path):
+    saved = {"format": "workings reward model", "version": 1, "bias": -20, "usual": 0.5}
+    learned = write(tmp_path / "reward.json", [saved | {"weights": {"asks:times:*": 150}}])
+    train(*rl(home, tmp_path / "out", "--steps=1", f"--reward-model={learned}"))
+    (step,) = metrics(tmp_path / "out")
+    assert 0 < step["rewards/reward_model/mean"] == pytest.approx(step["accuracy"])
+
+
 def test_the_public_reward_fits_trl_as_it_is(tuned, tmp_path):
     import datasets
     import trl
@@ -212,6 +276,7 @@ def test_a_qwen_model_is_usable_after_training_too(home, tmp_path, kind):
         ("sft examples.jsonl --model=base --out=new --trl=wieght_decay=1", "weight_decay"),
         ("sft examples.jsonl --model=base --out=new --trl=optim=magic", "TRL refuses"),
         ("sft examples.jsonl --model=base --out=new --trl=packing", "NAME=VALUE"),
+        ("rl problems.jsonl --model=base --out=new --reward-model=no.json", "the reward model"),
         ("rl gsm8k --model=base --out=new", "is a test set"),
         ("rl problems.jsonl --model=base --out=new --weight=right=much", "finite number"),
         ("rl problems.jsonl --model=base --out=new", "Lower --batch-size"),

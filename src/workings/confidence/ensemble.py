@@ -4,9 +4,11 @@ import asyncio
 
 from workings.confidence.levels import conclude, on_its_own
 from workings.confidence.review import ask_for_review
+from workings.confidence.reward_model import read_reward_model
 from workings.confidence.tally import Tally
 from workings.confidence.verifying import verify
 from workings.confidence.voting import vote
+from workings.core.loop import off_loop
 from workings.runtime import Outcome, Strategy, Work
 
 
@@ -15,6 +17,8 @@ async def settle(work: Work, strategy: Strategy) -> Outcome:
     settings, tally = work.settings, Tally(work)
     if not (tally.verifies or settings.samples > 1):
         return on_its_own(work, await work.attempt(strategy))
+    if settings.reward_model:
+        tally.reward_model = await off_loop(read_reward_model, settings.reward_model)
     try:
         async with asyncio.timeout(_seconds(settings.time_budget)) as budget:
             await vote(tally, strategy)

@@ -85,6 +85,9 @@ def _agreement(tally: Tally, group: Group) -> Iterator[str]:
         yield f"{len(rival.members)} gave {brief(rival.best.outcome.value)}{by}{refuted}."
     if rest := sum(len(each.members) for each in rivals[_MOST_RIVALS_NAMED:]):
         yield f"{rest} gave still other values."
+    if rivals and tally.reward_model:
+        ours, theirs = tally.weight(group), tally.weight(rivals[0])
+        yield f"The reward model gives it {ours:.2f} votes, and the next value {theirs:.2f}."
     if tally.failures and tries > 1:
         yield f"{len(tally.failures)} gave no value."
     if tally.work.task.choices and not group.option:

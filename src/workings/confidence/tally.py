@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from workings.confidence.audit.comparison import without_row_numbers
+from workings.confidence.reward_model import RewardModel
+from workings.core.loop import off_loop
 from workings.core.text import excerpt
 from workings.core.values import identical, is_frame, is_series
 from workings.formats import as_grid, as_text, is_number
@@ -56,6 +58,7 @@ class Tally:
     """Everything that bears on which value to report.
 
     Attributes:
+        reward_model: What weighs the votes, in place of the findings.
         tries: How many have been started, and so the next one's sample number.
         needs_two_routes: Whether agreement counts only between different routes.
         remarks: Evidence other than the solutions, in words.
@@ -64,6 +67,7 @@ class Tally:
     """
 
     work: Work
+    reward_model: RewardModel | None = None
     groups: list[Group] = field(default_factory=list)
     failures: list[Solution] = field(default_factory=list)
     tries: int = 0
@@ -72,6 +76,7 @@ class Tally:
     objected: bool = False
     preferred: Group | None = None
     ran_out_of: Literal["time", "tokens"] | None = None
+    _votes: dict[int, float] = field(default_factory=dict)  # by the solution's sample number
 
     @property
     def verifies(self) -> bool:
@@ -96,6 +101,7 @@ class Tally:
             self.failures.append(solution)
             self.can_go_on()
             return None
+        self._votes[solution.sample] = await self._vote_of(solution.outcome)
         group = await self._group_for(solution.outcome.value)
         if not group.members:
             self.groups.append(group)
@@ -104,7 +110,7 @@ class Tally:
 
     def weight(self, group: Group) -> float:
         """A group's votes, with the doubtful ones discounted."""
-        votes = sum(FLAGGED_WEIGHT if each.outcome.findings else 1 for each in group.members)
+        votes = sum(self._votes[each.sample] for each in group.members)
         return votes * (NO_OPTION_WEIGHT if self.work.task.choices and not group.option else 1)
 
     @property
@@ -133,6 +139,17 @@ class Tally:
         if self.needs_two_routes:
             return len(group.routes) > 1 and self.margin(group) >= CONFIRMING_MARGIN
         return len(group.members) > 1 and self.margin(group) > 0
+
+    async def _vote_of(self, outcome: Outcome) -> float:
+        task, model = self.work.task, self.reward_model
+        usual = FLAGGED_WEIGHT if outcome.findings else 1
+        if model is None:
+            return usual
+        is_python = {each.program.language for each in outcome.derivation} == {"python"}
+        if not is_python or task.sources.inputs or task.tools:  # unlike all that it learnt from
+            return usual * model.usual
+        context = f"{task.context}\n{task.options}".strip()
+        return await off_loop(model.chance, task.question, outcome.code, outcome.value, context)
 
     def _rank(self, group: Group) -> tuple[bool, int, float, int]:
         checked = {True: 1, None: 0, False: -1}[group.satisfies]

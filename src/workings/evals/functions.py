@@ -14,7 +14,7 @@ def function_writer(tests: Tests) -> Strategy:
         dialogue, outcome = dialogue_for(work, "pal"), NO_CODE
         for _ in range(work.settings.repairs + 1):
             reply = await dialogue.reply()
-            if code := await off_loop(_program_in, reply.text, tests):
+            if code := await off_loop(program_in, reply.text, tests):
                 execution = await work.execute(code)
                 if (run := execution.run).status == "ok":
                     return Outcome(value=code, derivation=(execution,))
@@ -25,7 +25,7 @@ def function_writer(tests: Tests) -> Strategy:
     return write_function
 
 
-def _program_in(reply: str, tests: Tests) -> str | None:
+def program_in(reply: str, tests: Tests) -> str | None:
     """The reply's code after what the problem gave, which has its imports and helpers."""
     is_only_a_body = reply.lstrip("\n").startswith((" ", "\t")) and "```" not in reply
     if tests.given and is_only_a_body:

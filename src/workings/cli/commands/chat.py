@@ -20,7 +20,8 @@ _HELP = (
     "/save PATH keeps the last answer as a record, /out PATH writes its value, "
     "/keep PATH keeps the whole chat for --resume, and /quit ends."
 )
-_NEED_SESSIONS = ("--samples", "--verify", "--verify-model", "--review")  # and a chat has only one
+# They need several sessions, and a chat has only one.
+_NEED_SESSIONS = ("--samples", "--reward-model", "--verify", "--verify-model", "--review")
 
 
 @click.command("chat", cls=Sectioned, without=_NEED_SESSIONS)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from workings.cli.commands.train_collect import collect, exclude_option
+from workings.cli.commands.train_reward import reward as reward_command
 from workings.cli.options.common import Command, data_option, tolerance_option
 from workings.cli.options.solving import sandbox_by_flags
 from workings.core.errors import UsageError
@@ -34,6 +36,7 @@ def command() -> None:
 
 
 command.add_command(collect)
+command.add_command(reward_command)
 
 
 def _finite(context: click.Context, option: click.Parameter, number: float) -> float:
@@ -124,8 +127,17 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
 @_trainer_options(learning_rate=2e-5, batch_size=4, of="Problems")
 @data_option
 @exclude_option
+@click.option(
+    "--choose-by",
+    type=click.Path(),
+    metavar="EVALUATION",
+    help="Keep only the problems that were sometimes right, and sometimes not, in this evaluation.",
+)
 @_number("--steps", 100, "Updates of the model.", min=1)
-@_number("--attempts", 8, "Replies to each problem, to compare.", min=2, max=1024)
+@_number("--attempts", 8, "Attempts at each problem, to compare.", min=2, max=1024)
+@_number(
+    "--turns", 1, "Replies in an attempt, with each cell's real output between.", min=1, max=100
+)
 @_number("--temperature", 1.0, "How freely the model writes.", min=0, max=2, min_open=True)
 @_number("--max-tokens", 256, "Tokens for one reply.", min=1)
 @click.option(
@@ -140,13 +152,15 @@ def _sft(examples: str, out: str, epochs: float, **options: Any) -> None:
     "no_code=-0.5]",
 )
 @click.option(
-    "--reward-model", metavar="REPO_OR_PATH", help="A learned model, whose score is added."
+    "--reward-model",
+    metavar="REPO_OR_PATH",
+    help="Add the score of this file from 'workings train reward', or of this classifier.",
 )
 @tolerance_option
 @click.option("--backend", metavar="NAME", help="The sandbox, as for 'workings run'.")
 @click.option("--timeout", type=float, help="Seconds for one program. [default: 10]")
 def _rl(problems: str, out: str, **options: Any) -> None:
-    """Reinforce, with GRPO, the programs that run to the right answers of PROBLEMS.
+    """Reinforce, with GRPO, the programs that solve PROBLEMS, or pass their tests.
 
     PROBLEMS is a built-in training set, or a file as for 'workings eval'. The same command
     resumes a run. When it ends, --model local:OUT is the new model.
@@ -156,7 +170,8 @@ def _rl(problems: str, out: str, **options: Any) -> None:
       workings train rl problems.jsonl --model local:tuned --out reinforced \\
         --exclude test.jsonl --steps 200
     """
-    from workings.training.examples import problems_clear_of, template_in
+    from workings.confidence import read_reward_model
+    from workings.training.examples import problems_clear_of, sometimes_right, template_in
     from workings.training.rewards import Reward
     from workings.training.trainers import Practice, reinforce, trainable
 
@@ -164,15 +179,22 @@ def _rl(problems: str, out: str, **options: Any) -> None:
         return {name: options.pop(name) for name in names}
 
     learned = options.pop("reward_model")
+    if learned and (os.path.isfile(learned) or learned.endswith(".json")):
+        read_reward_model(learned := os.path.abspath(learned))
+    elif learned:
+        learned = trainable(learned)
+    template = template_in(options.pop("prompt"), trainable(options["model"]), options["turns"])
     practice = Practice(
-        **taken("steps", "attempts", "temperature", "max_tokens"),
-        template=template_in(options.pop("prompt"), trainable(options["model"])),
-        reward_model=learned and trainable(learned),
+        **taken("steps", "attempts", "turns", "temperature", "max_tokens"),
+        template=template,
+        reward_model=learned,
     )
     with sandbox_by_flags(taken("backend", "timeout")) as sandbox:
         weights = _assignments("--weight", options.pop("weights"))
         reward = Reward(weights, sandbox, options.pop("tolerance"))
         asked = run_sync(problems_clear_of(problems, **taken("data", "exclude")))
+        if evaluation := options.pop("choose_by"):
+            asked = sometimes_right(asked, evaluation)
         plan = _plan(**options)
         _watched(out, lambda folder, view: reinforce(asked, plan, folder, view, practice, reward))
 
@@ -184,8 +206,8 @@ def _plan(model: str, dev: str | None, trl: tuple[str, ...], **numbers: Any) -> 
     where, tried = trainable(model), []
     if dev is not None:
         with run_sync(open_problems(dev)) as problems:
-            if problems.has_data or problems.has_tests:
-                raise UsageError(f"{dev} has problems with data or tests. Give --dev plain ones.")
+            if problems.has_data:
+                raise UsageError(f"{dev} has problems with data. Give --dev plain ones.")
             tried = [problems[index] for index in problems.sample(_DEV_PROBLEMS, 0)]
     return Plan(model=where, dev=tuple(tried), trl=_assignments("--trl", trl), **numbers)
 

@@ -1,8 +1,9 @@
 """The progress of training: a bar on a terminal, and an occasional line elsewhere."""
 
 import contextlib
+import statistics
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich import progress
 
@@ -14,7 +15,9 @@ _SHOWN = {
     "reward": "reward {:.2f}",
     "execution_success": "{:.0%} ran",
     "accuracy": "{:.0%} right",
+    "mixed_groups": "{:.0%} of groups differ",
 }
+_FEW_GROUPS = 0.5
 
 
 @contextlib.contextmanager
@@ -22,7 +25,7 @@ def showing_progress() -> Iterator[Watcher]:
     """Yield a watcher that shows a run on standard error."""
     view = _View()
     try:
-        yield Watcher(on_start=view.start, on_step=view.advance)
+        yield Watcher(on_start=view.start, on_step=view.advance, on_end=_sum_up)
     finally:
         view.stop()
 
@@ -66,6 +69,20 @@ class _View:
     def stop(self) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
+
+
+def _sum_up(steps: Sequence[Mapping[str, float]]) -> None:
+    """Say whether the run had anything to learn from, and how far it moved the model."""
+    if mixed := [step["mixed_groups"] for step in steps if "mixed_groups" in step]:
+        share = statistics.fmean(mixed)
+        mend = " The others taught nothing: try --choose-by, or more --attempts."
+        say(f"Rewards differed in {share:.0%} of groups.{mend * (share < _FEW_GROUPS)}")
+    if moved := [step for step in steps if {"step_size", "distance"} <= step.keys()]:
+        size = statistics.fmean(step["step_size"] for step in moved)
+        say(
+            f"A step changed the weights by {100 * size:.2g}% on average, "
+            f"and the whole run by {100 * moved[-1]['distance']:.2g}%."
+        )
 
 
 def _words(figures: Mapping[str, float], prefix: str = "") -> str:

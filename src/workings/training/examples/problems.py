@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from workings.core.errors import UsageError
 from workings.evals import Origin, Problem, ProblemSet, datasets, find_dataset, open_problems
+from workings.runtime import Task
 from workings.training.examples.overlap import TestQuestions
 from workings.training.rewards.judging import Goal
 
@@ -16,10 +17,10 @@ async def open_for_training(name: str, data: str | None = None) -> ProblemSet:
     """Open a built-in training set, or a user's own file."""
     _refuse_test_set(name)
     problems = await open_problems(name, data)
-    if problems.has_data or problems.has_tests:
+    if problems.has_data:
         problems.close()
         raise UsageError(
-            f"{name} has problems with data or tests, which can be evaluated but not trained on. "
+            f"{name} has problems with data, which can be evaluated but not trained on. "
             "Leave those out."
         )
     return problems
@@ -34,7 +35,14 @@ async def problems_clear_of(name: str, data: str | None, exclude: Iterable[str])
             raise UsageError(f"Every problem of {name} overlaps a test set. Train on others.")
         if len(clear) < len(problems):
             log.info("Left out %d problems that overlap a test set.", len(problems) - len(clear))
-    return clear
+    safe = [problem for problem in clear if not problem.tests or problem.tests.apart]
+    if len(safe) < len(clear):
+        log.warning(
+            "Left out %d problems whose tests share the program's process, where it could learn "
+            "to fake a pass.",
+            len(clear) - len(safe),
+        )
+    return safe
 
 
 def check_origin(origin: Origin) -> None:
@@ -60,9 +68,16 @@ def wording(problem: Problem) -> str:
     return "\n".join(filter(None, (problem.context, problem.question, *problem.choices)))
 
 
+def shown_with(problem: Problem) -> str:
+    """What the model reads besides the question, as the checks take it."""
+    return f"{problem.context}\n{Task(question='', choices=problem.choices).options}".strip()
+
+
 def goal_for(problem: Problem) -> Goal:
     """What a program for this problem must achieve."""
-    return Goal(question=wording(problem), gold=problem.gold, choices=problem.choices)
+    return Goal(
+        question=wording(problem), gold=problem.gold, choices=problem.choices, script=problem.tests
+    )
 
 
 def _refuse_test_set(name: str) -> None:

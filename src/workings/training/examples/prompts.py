@@ -8,6 +8,7 @@ from workings.core.files import read_text
 from workings.evals import Problem
 from workings.models import trained_prompt
 from workings.runtime import Prompt, Task, parse_prompt
+from workings.strategies import builtin_prompt
 
 Chat: TypeAlias = list[dict[str, str]]
 
@@ -35,7 +36,19 @@ def as_chat(messages: Iterable[Message]) -> Chat:
     return [{"role": message.role, "content": message.content} for message in messages]
 
 
-def template_in(file: str | None, model: str) -> str:
-    """The user's template; or else the one that the model was trained on, or else ours."""
+def template_in(file: str | None, model: str, turns: int = 1) -> str | None:
+    """The user's template; or else the one that the model was trained on, or else ours.
+
+    None stands for `interleave`'s own prompt, which `ask` sends whatever a model was trained on.
+    """
+    if turns > 1 and not file:
+        return None
     source = file or trained_prompt(f"local:{model}")
     return read_text(source, what="the prompt", max_mb=1) if source else TEMPLATE
+
+
+def prompt_of(template: str | None, turns: int) -> Prompt:
+    """The prompt for attempts of so many turns."""
+    if template is not None:
+        return parse_prompt(template, "training")
+    return PROMPT if turns == 1 else builtin_prompt("interleave", "general")

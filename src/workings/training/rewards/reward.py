@@ -1,4 +1,4 @@
-"""The execution reward, in the signatures of TRL and of verl."""
+"""The execution reward, and the signature in which TRL calls it."""
 
 import asyncio
 import logging
@@ -8,11 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from workings.core.errors import SandboxUnavailableError, UsageError
-from workings.core.loop import run_sync
+from workings.core.loop import off_loop, run_sync
 from workings.core.text import did_you_mean
 from workings.sandbox import Sandbox, shared_sandbox
 from workings.training.rewards.cases import holds_tests, read_tests
 from workings.training.rewards.judging import Goal, Judge, Judgement
+from workings.training.rewards.transcripts import Transcript, last_said, read_transcript
 
 log = logging.getLogger("workings")
 
@@ -22,6 +23,7 @@ Weights: TypeAlias = Mapping[str, float | None]
 WEIGHTS: Weights = {"right": 1.0, "wrong": 0.0, "typed_in": -0.5, "failed": -0.5, "no_code": -0.5}
 _GOLD_COLUMNS = ("answer", "ground_truth", "solution")
 _AT_ONCE = 1024
+_SESSIONS_AT_ONCE = 64  # each holds a process while it waits
 _PAUSES = (1, 5, 20)  # seconds
 
 
@@ -33,7 +35,7 @@ def execution_reward(
     tolerance: float | None = None,
     **columns: Any,
 ) -> list[float | None]:
-    """Run the program in each completion, side by side, and return what each has earned.
+    """Run the program, or the cells, of each completion, side by side, and return the rewards.
 
     It is a reward function as TRL calls them. Set its options with `functools.partial`.
 
@@ -64,40 +66,6 @@ def execution_reward(
     return [reward.of(each) if isinstance(each, Judgement) else None for each in judged]
 
 
-def compute_score(
-    data_source: Any,
-    solution_str: str,
-    ground_truth: Any,
-    extra_info: Mapping[str, Any] | None = None,
-    *,
-    weights: Weights | None = None,
-    sandbox: Sandbox | None = None,
-    tolerance: float | None = None,
-    **ignored: Any,
-) -> dict[str, float]:
-    """The same reward for one completion, as verl calls it. Safe to call from any thread.
-
-    Args:
-        extra_info: May hold the `question`, its `choices`, and `tests` to use instead of
-            `ground_truth`.
-
-    Returns:
-        The reward as `score`, with `acc` and `execution_success`, each 0 or 1.
-
-    Raises:
-        UsageError: An option is wrong, or there is neither an answer nor tests.
-        SandboxUnavailableError: The sandbox is down. verl has no way to leave a reward out.
-    """
-    reward = Reward(weights, sandbox, tolerance)
-    goal = goal_of({**(extra_info or {}), "answer": ground_truth})
-    judgement = run_sync(reward.judge.reply(_text(solution_str), goal))
-    return {
-        "score": reward.of(judgement),
-        "acc": float(judgement.outcome == "right"),
-        "execution_success": float(judgement.ran),
-    }
-
-
 class Reward:
     """A judge, and what each of its outcomes earns."""
 
@@ -121,17 +89,18 @@ class Reward:
         self, completions: Sequence[Any], goals: Sequence[Goal]
     ) -> list[Judgement | SandboxUnavailableError]:
         """Judge a batch. An outage costs only the completions that meet it."""
-        room = asyncio.Semaphore(_AT_ONCE)
+        runs, sessions = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_SESSIONS_AT_ONCE)
 
-        async def judge(text: str, goal: Goal) -> Judgement | SandboxUnavailableError:
-            async with room:
+        async def judge(said: Transcript, goal: Goal) -> Judgement | SandboxUnavailableError:
+            is_one_run = said.program and said.claim is None and not goal.script
+            async with runs if is_one_run else sessions:
                 try:
-                    return await self.judge.reply(text, goal)
+                    return await self.judge.transcript(said, goal)
                 except SandboxUnavailableError as outage:
                     return outage
 
-        texts = [_text(completion) for completion in completions]
-        return await asyncio.gather(*map(judge, texts, goals))
+        transcripts = await off_loop(lambda: [read_transcript(each) for each in completions])
+        return await asyncio.gather(*map(judge, transcripts, goals))
 
     def judge_patiently(self, completions: Sequence[Any], goals: Sequence[Goal]) -> list[Judgement]:
         """Judge a whole batch, waiting out a short outage.
@@ -182,7 +151,7 @@ def goal_of(row: Mapping[str, Any]) -> Goal:
         raise UsageError("A completion has nothing to be held to. Give it an 'answer' or 'tests'.")
     question, choices = row.get("question") or row.get("prompts") or "", row.get("choices")
     return Goal(
-        question=_text(question, role="user"),
+        question=last_said(question, "user"),
         gold=gold,
         choices=() if choices is None else tuple(map(str, choices)),
         tests=tests,
@@ -202,15 +171,3 @@ def _goals(count: int, columns: Mapping[str, Any]) -> list[Goal]:
             raise UsageError(f"{name}= takes a list with one item for each of {count} completions.")
     used = {name: list(column) for name, column in used.items()}
     return [goal_of({name: column[row] for name, column in used.items()}) for row in range(count)]
-
-
-def _text(said: Any, role: str = "assistant") -> str:
-    """A text as it is, or the last thing that `role` said in a chat."""
-    if isinstance(said, str):
-        return said
-    if not (isinstance(said, Sequence) and all(isinstance(turn, Mapping) for turn in said)):
-        raise UsageError(f"Expected a text or a list of chat messages, not {said!r:.80}.")
-    content = next((t.get("content") for t in reversed(said) if t.get("role", role) == role), "")
-    if isinstance(content, list):  # in parts, as for a model that also takes pictures
-        return "".join(part.get("text") or "" for part in content)
-    return str(content or "")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -46,10 +46,12 @@ class Watcher:
     Attributes:
         on_start: Gets the number of steps that are done, and of all.
         on_step: Gets a step's number and its figures.
+        on_end: Gets the figures of every step.
     """
 
     on_start: Callable[[int, int], None] = lambda done, total: None
     on_step: Callable[[int, Mapping[str, float]], None] = lambda step, figures: None
+    on_end: Callable[[Sequence[Mapping[str, float]]], None] = lambda steps: None
 
 
 def trainable(name: str) -> str:

@@ -12,8 +12,9 @@ _PANELS = {
     "reward": "Reward",
     "execution_success": "Execution success",
     "accuracy": "Accuracy",
+    "mixed_groups": "Groups whose rewards differ",
 }
-_RATES = ("execution_success", "accuracy")
+_RATES = ("execution_success", "accuracy", "mixed_groups")
 _TRAINING, _DEV = "#2563eb", "#d97706"
 
 

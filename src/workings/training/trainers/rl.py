@@ -3,20 +3,23 @@
 import contextlib
 import dataclasses
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from workings.confidence import read_reward_model
 from workings.core.errors import UsageError
 from workings.core.stored import to_json
 from workings.evals import Problem
-from workings.runtime import parse_prompt
-from workings.training.examples.problems import goal_for
-from workings.training.examples.prompts import asking
+from workings.training.examples.problems import goal_for, shown_with
+from workings.training.examples.prompts import Chat, asking, prompt_of
+from workings.training.rewards.judging import Judgement
 from workings.training.rewards.reward import Reward, log_rates
 from workings.training.trainers import frameworks
 from workings.training.trainers.folder import RunFolder
 from workings.training.trainers.plan import Plan, Watcher, digest
+from workings.training.trainers.rollouts import Sampler
 from workings.training.trainers.running import train
 
 log = logging.getLogger("workings")
@@ -28,15 +31,18 @@ class Practice:
 
     Attributes:
         attempts: Replies to each problem, which are compared with each other.
-        template: The prompt, as `docs/prompts.md` describes it.
-        reward_model: A learned model, whose score is added to the execution reward.
+        template: The prompt, as `docs/prompts.md` describes it; None for `interleave`'s.
+        turns: The most replies in an attempt. The model sees its cell's output after each.
+        reward_model: What `workings train reward` wrote, or a sequence-classification model. Its
+            score is added to the execution reward.
     """
 
     steps: int
     attempts: int
     temperature: float
     max_tokens: int
-    template: str
+    template: str | None
+    turns: int = 1
     reward_model: str | None = None
 
 
@@ -49,11 +55,14 @@ def reinforce(
     reward: Reward,
 ) -> None:
     """Make the replies that earn more the likelier ones, and leave the model in `folder`."""
-    parse_prompt(practice.template, "training")
+    prompt_of(practice.template, practice.turns)
+    if practice.turns > 1 and plan.trl.get("use_vllm"):
+        raise UsageError("Attempts of several turns can't use vLLM. Leave out --trl use_vllm.")
     settings = {
         "method": "rl",
         "data": digest([to_json(problem) for problem in problems]),
         **dataclasses.asdict(practice),
+        "turns": practice.turns if practice.turns > 1 else None,  # as in runs from before it
         "weights": reward.weights,
         "tolerance": reward.judge.tolerance,
     }
@@ -65,6 +74,7 @@ def reinforce(
         template=practice.template,
         reward=reward,
         watcher=watcher,
+        turns=practice.turns,
     )
 
 
@@ -87,7 +97,7 @@ def _trainer(
         max_completion_length=practice.max_tokens,
     )
     model, tokenizer = frameworks.load_model(plan.model, plan.seed)
-    prompt = parse_prompt(practice.template, "training")
+    prompt = prompt_of(practice.template, practice.turns)
     # A row names its problem, since gold answers of mixed types can't share a column.
     rows = [{"prompt": asking(each, prompt), "problem": n} for n, each in enumerate(problems)]
     room = frameworks.context_tokens(model) - practice.max_tokens
@@ -99,19 +109,25 @@ def _trainer(
             f"A step takes {needed} problems, and there are {len(rows)}. Lower --batch-size."
         )
 
-    def execution_reward(
-        completions: list[Any], problem: list[int], log_metric: Any, **ignored: Any
-    ) -> list[float]:
-        goals = [goal_for(problems[number]) for number in problem]
-        judged = reward.judge_patiently(completions, goals)
-        log_rates(log_metric, judged)
-        return [reward.of(each) for each in judged]
+    def roll_out(prompts: list[Chat], trainer: Any) -> dict[str, Any]:
+        sandbox, generation = reward.judge.sandbox, trainer.generation_kwargs
+        sampler = Sampler(trainer.model, tokenizer, sandbox, practice.turns, generation)
+        rollouts = sampler.roll_out(prompts)  # TRL has repeated each prompt already
+        return {
+            "prompt_ids": [each.prompt for each in rollouts],
+            "completion_ids": [each.tokens for each in rollouts],
+            "env_mask": [each.is_own for each in rollouts],
+            "logprobs": None,
+            "chat": [each.chat for each in rollouts],
+        }
 
-    learned = [practice.reward_model] if practice.reward_model else []
-    with frameworks.loading(learned[0]) if learned else contextlib.nullcontext():
+    os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"  # about `rollout_func`
+    learned = practice.reward_model
+    with frameworks.loading(learned) if learned else contextlib.nullcontext():
         return _sparing(trl.GRPOTrainer)(
             model=model,
-            reward_funcs=[execution_reward, *learned],
+            reward_funcs=_reward_functions(problems, reward, learned),
+            rollout_func=roll_out if practice.turns > 1 else None,
             args=config,
             train_dataset=datasets.Dataset.from_list(rows),
             processing_class=tokenizer,
@@ -119,8 +135,41 @@ def _trainer(
         )
 
 
+def _reward_functions(
+    problems: Sequence[Problem], reward: Reward, learned: str | None
+) -> list[Any]:
+    """TRL calls them in order, so a reward model reads what the first one ran."""
+    judged: list[Judgement] = []
+
+    def execution_reward(
+        completions: list[Any],
+        problem: list[int],
+        log_metric: Any,
+        chat: Any = None,
+        **ignored: Any,
+    ) -> list[float]:
+        goals = [goal_for(problems[number]) for number in problem]
+        judged[:] = reward.judge_patiently(chat or completions, goals)
+        log_rates(log_metric, judged)
+        return [reward.of(each) for each in judged]
+
+    if not (learned and os.path.isfile(learned)):
+        return [execution_reward, *filter(None, [learned])]
+    model = read_reward_model(learned)
+
+    def reward_model(problem: list[int], **ignored: Any) -> list[float]:
+        return [
+            model.chance(asked.question, each.code, each.value, shown_with(asked))
+            if each.code
+            else 0
+            for asked, each in zip((problems[n] for n in problem), judged, strict=True)
+        ]
+
+    return [execution_reward, reward_model]
+
+
 def _sparing(trainer: Any) -> Any:
-    """TRL's trainer, but for the passes whose gradient is known to be zero.
+    """TRL's trainer, but for the passes whose gradient is known to be zero, and for padding.
 
     Where all the attempts at a problem earn the same, none has an advantage. That is most of the
     work for a model that is often right.
@@ -134,7 +183,10 @@ def _sparing(trainer: Any) -> Any:
             )
             # Several processes wait for each other's gradients.
             if has_other_terms or frameworks.process_count() > 1 or inputs["advantages"].any():
-                return super().compute_loss(model, inputs, *more, **named)
+                # Prompts are padded to the longest of the step, and a pass has only some of them.
+                start = int(inputs["prompt_mask"].any(dim=0).int().argmax())
+                cut = {name: inputs[name][:, start:] for name in ("prompt_ids", "prompt_mask")}
+                return super().compute_loss(model, inputs | cut, *more, **named)
             return torch.zeros((), device=self.accelerator.device, requires_grad=True)
 
     return Sparing

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from workings.core.errors import UnavailableError, UsageError
+from workings.training.examples.prompts import prompt_of
 from workings.training.rewards.reward import Reward
 from workings.training.trainers import frameworks
 from workings.training.trainers.folder import RunFolder
@@ -23,12 +24,14 @@ def train(
     template: str | None,
     reward: Reward,
     watcher: Watcher,
+    turns: int = 1,
 ) -> None:
     """Take the steps that the run in `folder` lacks.
 
     Args:
         settings: The trainer's own, which a resumed run must share.
         template: The prompt that the model is being trained on.
+        turns: The most replies in an attempt at a development problem.
 
     Raises:
         UsageError: The folder holds something else, or the model can't be trained so.
@@ -44,11 +47,12 @@ def train(
         import torch
         import transformers
 
-        from workings.training.trainers.monitoring import ProgressCallback
+        from workings.training.trainers.monitoring import ProgressCallback, Trials
 
         trainer = make_trainer()
         trainer.remove_callback(transformers.PrinterCallback)
-        trainer.add_callback(ProgressCallback(folder, plan.dev, template, reward, watcher, trainer))
+        trials = Trials(plan.dev, prompt_of(template, turns), turns, reward, trainer)
+        trainer.add_callback(ProgressCallback(folder, trials, watcher, trainer))
         try:
             checkpoint = folder.last_checkpoint()
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
@@ -56,7 +60,7 @@ def train(
                 raise UsageError("The weights have overflowed. Lower --learning-rate.")
             if frameworks.is_main_process():
                 with folder.model_arriving() as partial:
-                    frameworks.save_model(trainer, template, partial)
+                    frameworks.save_model(trainer, template if turns == 1 else None, partial)
         except torch.OutOfMemoryError as error:
             raise UnavailableError(
                 "The device is out of memory. Lower --batch-size, or use a smaller model."
