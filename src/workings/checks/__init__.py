@@ -7,14 +7,25 @@ traced (`analysis/`), decides which rules apply (`scope.py`), and weighs the sig
 
 from workings.checks.analysis.flow import Flow, follow
 from workings.checks.analysis.sql import line_in_sql, parse_sql, sql_tokens
-from workings.checks.case import as_number
+from workings.checks.case import Case, as_number
 from workings.checks.data.columns_used import Uses, uses_of
 from workings.checks.data.misuse import ColumnValues, GivenData, find_misuse
 from workings.checks.question.parser import read_question
 from workings.checks.rules.apis import invented_api
-from workings.checks.weighing import Report, check, is_typed_in, run_checks
+from workings.checks.weighing import (
+    Report,
+    check,
+    find_signs,
+    is_typed_in,
+    read_case,
+    run_checks,
+    weight_of,
+)
+from workings.checks.weights import THRESHOLD as DOUBT_THRESHOLD
 
 __all__ = [
+    "DOUBT_THRESHOLD",
+    "Case",
     "ColumnValues",
     "Flow",
     "GivenData",
@@ -23,13 +34,16 @@ __all__ = [
     "as_number",
     "check",
     "find_misuse",
+    "find_signs",
     "follow",
     "invented_api",
     "is_typed_in",
     "line_in_sql",
     "parse_sql",
+    "read_case",
     "read_question",
     "run_checks",
     "sql_tokens",
     "uses_of",
+    "weight_of",
 ]

@@ -62,6 +62,7 @@ class Settings:
     samples: int = _setting(1, gt=0, le=1000)
     verify: bool | Literal["review"] = False
     verify_model: str | None = None
+    reward_model: str | None = None
     min_confidence: Confidence | None = None
     hide_values: bool = False
 
@@ -123,7 +124,7 @@ def _checked(name: str, value: Any, place: str) -> Any:
         raise UsageError(f"There is no setting '{name}'{place}. {did_you_mean(name, _FIELDS)}")
     if name == "model_options":
         return checked_model_options(value, place)
-    if name == "python" and isinstance(value, str | os.PathLike):
+    if name in ("python", "reward_model") and isinstance(value, str | os.PathLike):
         return os.path.expanduser(value)
     field = _FIELDS[name]
     bounded: Any = Annotated[field.type, Field(**field.metadata)]

@@ -43,6 +43,7 @@ class CallSettings(TypedDict, total=False):
     repair_findings: bool | None
     samples: int | None
     verify: bool | Literal["review"] | None
+    reward_model: str | os.PathLike[str] | None
     min_confidence: Confidence | None
     hide_values: bool | None
 

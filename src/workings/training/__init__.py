@@ -3,6 +3,7 @@
 The names in `__all__` are public. Read `rewards/reward.py` first.
 """
 
-from workings.training.rewards.reward import compute_score, execution_reward
+from workings.training.rewards.reward import execution_reward
+from workings.training.rewards.verl import compute_score
 
 __all__ = ["compute_score", "execution_reward"]

@@ -11,7 +11,7 @@ _SECTIONS = {
     "--zero-shot --cache",
     "The method": "--strategy --language --choice --stage --tools --mcp --allow-host",
     "Checking": "--verify --verify-model --review --samples --min-confidence --checks "
-    "--audit --repair-findings --schema --test",
+    "--reward-model --audit --repair-findings --schema --test",
     "Limits": "--timeout --memory-mb --backend --repairs --max-steps --max-tokens --token-budget "
     "--time-budget --python",
     "Reading a table": "--encoding --separator --decimal --date-order --header --last-row --sheet "

@@ -66,6 +66,7 @@ _FLAGS: Flags = {
     },
     "--repair-findings": {"is_flag": True, "help": "Let the model mend a doubted program, once."},
     "--samples": {**_COUNT, "help": "Take a vote among up to this many solutions."},
+    "--reward-model": {"type": click.Path(), "help": "Weigh that vote by what was learnt in this."},
     "--verify": {"is_flag": True, "help": "Confirm the value by another route."},
     "--review": {
         "is_flag": True,
