@@ -99,7 +99,11 @@ def aws_lambda(seen=None):
                 outcome, said = replies[number].get()
                 if len(said) > 6 * 2**20:
                     outcome, said = "error", {"errorType": "Function.ResponseSizeTooLarge"}
-                return 200, said, {"X-Amz-Function-Error": "Unhandled"} if outcome == "error" else {}
+                return (
+                    200,
+                    said,
+                    {"X-Amz-Function-Error": "Unhandled"} if outcome == "error" else {},
+                )
             case ["2015-03-31", "functions", "busy", "invocations"]:
                 seen.append(body)
                 kind = {"x-amzn-ErrorType": "TooManyRequestsException"}

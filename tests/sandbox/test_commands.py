@@ -34,5 +34,5 @@ def test_doctor():
     assert {"state": "ok", "name": "a program can't read a host file", "detail": ""} in report[
         "sandbox"
     ]
-    assert [check["state"] for check in report["languages"]] == ["ok"] * 4
+    assert [check["state"] for check in report["languages"][:4]] == ["ok"] * 4
     assert all(report[section] for section in ("backends", "model", "extras"))

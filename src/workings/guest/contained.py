@@ -1,6 +1,7 @@
-"""The two processes that put a fork server in a container: `python contained.py END ARGUMENT...`.
+"""The two processes that put a fork server in a container, or in a virtual machine.
 
-Like `boot.py`, it runs as a script, and makes this folder importable without the rest of Workings.
+Like `boot.py`, it runs as a script, `python contained.py END ARGUMENT...`, and makes this folder
+importable without the rest of Workings.
 """
 
 import contextlib
@@ -40,6 +41,15 @@ def _on_host(relay: Any, engine: str, name: str, *arguments: str) -> None:
             client.kill()
 
 
+def _beside_machine(relay: Any, descriptor: str, orders: str) -> None:
+    """Have a machine's agent run `orders`, which unpack the archive. It ends with this process."""
+    with socket.socket(fileno=int(descriptor)) as link, contextlib.suppress(ConnectionError):
+        link.setblocking(True)
+        for part in (orders.encode(), _archive()):
+            link.sendall(len(part).to_bytes(4) + part)
+        relay.HostEnd(socket.socket(fileno=0), link.fileno(), os.dup(link.fileno())).serve()
+
+
 def _archive() -> bytes:
     """This folder. The container runs our copy, so an image from another version still works."""
     packed = io.BytesIO()
@@ -77,10 +87,8 @@ def _main() -> None:
         package.__path__ = path
     relay = importlib.import_module("workings.guest.forkserver.relay")
     end, *arguments = sys.argv[1:]
-    if end == "host":
-        _on_host(relay, *arguments)
-    else:
-        _in_container(relay, *arguments)
+    ends: dict[str, Any] = {"host": _on_host, "machine": _beside_machine}
+    ends.get(end, _in_container)(relay, *arguments)
 
 
 if __name__ == "__main__":

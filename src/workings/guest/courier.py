@@ -144,7 +144,7 @@ class _Run:
         self._number, self._mark = next(server.numbers), bytes.fromhex(request["mark"])
         self._wait_status: int | None = None
         self._takeover: int | None = None
-        self._inbox = bytearray()
+        self._inbox, self._outbox = bytearray(), bytearray()
         pairs = [os.pipe(), os.pipe(), [end.detach() for end in socket.socketpair()]]
         *self._pipes, self._socket = (ours for ours, _ in pairs)
         order = wire.ORDER.pack(wire.NOTHING, 0, self._number, request["has_setup"])
@@ -159,7 +159,8 @@ class _Run:
         self._printed = {pipe: bytearray() for pipe in self._pipes}
         self._room, self._frames = turn["room"], bytearray()
         self._started, self._outcome = time.monotonic(), ""
-        stop = self._follow(memoryview(b64decode(turn["send"])), turn["seconds"], turn["is_cell"])
+        self._outbox += b64decode(turn["send"])
+        stop = self._follow(turn["seconds"], awaits_ready=turn["is_cell"])
         seconds = time.monotonic() - self._started
         for pipe in self._pipes:
             while self._room >= 0 and self._read_pipe(pipe):
@@ -176,7 +177,7 @@ class _Run:
             "outcome": self._outcome,
         }
 
-    def _follow(self, outbox: memoryview, seconds: float, awaits_ready: bool) -> str:
+    def _follow(self, seconds: float, *, awaits_ready: bool) -> str:
         """Returns why no more frames will come, or nothing if the turn ended with one."""
         poller = select.poll()  # select() can't take the high descriptors of a busy kernel
         for descriptor in (*self._pipes, self._socket):
@@ -185,14 +186,14 @@ class _Run:
             left = self._started + (SETUP_SECONDS if awaits_ready else seconds) - time.monotonic()
             if self._room < 0 or left <= 0:
                 return "output_limit" if self._room < 0 else "timeout"
-            poller.modify(self._socket, select.POLLIN | (select.POLLOUT if outbox else 0))
+            poller.modify(self._socket, select.POLLIN | (select.POLLOUT if self._outbox else 0))
             for descriptor, events in poller.poll(1000 * min(left, 60)):
                 if descriptor != self._socket:
                     if not self._read_pipe(descriptor):
                         poller.unregister(descriptor)
                 elif events == select.POLLOUT:
                     with contextlib.suppress(OSError):  # reading will find that it has ended
-                        outbox = outbox[os.write(descriptor, outbox) :]
+                        del self._outbox[: os.write(descriptor, self._outbox)]
                 elif not self._read_socket():
                     return "ended"
             while len(self._inbox) >= wire.FRAME.size:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workings.core.runs import Isolation
-from workings.sandbox.protocols import Backend
+from workings.sandbox.protocols import LEVELS, Backend
 from workings.sandbox.sandbox import Sandbox
 
 _MEMORY_MB, _DISK_MB, _MANY = 128, 4, 3000
@@ -31,7 +31,7 @@ class Proof:
 
 
 def prove(backend: str | Backend = "auto") -> tuple[Isolation, list[Proof]]:
-    """Try every guard of a backend.
+    """Try every guard of a backend. One that claims none is not tried: it would do what is asked.
 
     Raises:
         SandboxUnavailableError: It can't start.
@@ -42,6 +42,8 @@ def prove(backend: str | Backend = "auto") -> tuple[Isolation, list[Proof]]:
             Sandbox(backend=backend, memory_mb=_MEMORY_MB, disk_mb=_DISK_MB, output_mb=0.1) as box,
             tempfile.TemporaryDirectory() as folder,
         ):
+            if box.isolation.level not in LEVELS:
+                return box.isolation, []
             proofs = [Proof(name, test(box, Path(folder))) for name, test in _ATTEMPTS.items()]
             return box.isolation, proofs
     finally:

@@ -24,7 +24,13 @@ _PROGRAMS = {
     "sql": "SELECT 6 * 7",
     "javascript": "6 * 7",
     "bash": "echo $((6 * 7))",
+    "c": '#include <stdio.h>\nint main(void) { printf("%d", 6 * 7); }',
+    "cpp": '#include <cstdio>\nint main() { std::printf("%d", 6 * 7); }',
+    "go": 'package main\nimport "os"\nfunc main() { os.Stdout.WriteString("42") }',
+    "rust": 'fn main() { print!("{}", 6 * 7) }',
 }
+# Starting one of these may cost money, or reach another machine.
+_ONLY_WHEN_NAMED = ("jupyter", "lambda", "e2b", "piston")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +64,7 @@ def command(backend: str | None, as_json: bool, stop_engine: bool) -> int:
     sections = {
         "sandbox": _guards(chosen),
         "languages": _languages(chosen),
-        "backends": _backends(),
+        "backends": _backends(chosen),
         "model": _model(),
         "extras": _extras(),
     }
@@ -104,7 +110,11 @@ def _guards(backend: str) -> Iterator[_Check]:
     except WorkingsError as error:
         yield _Check("FAILED", "isolation", str(error))
         return
-    yield _Check("ok", "isolation", f"{isolation.level}, by the {isolation.backend} backend")
+    level = f"{isolation.level}, by the {isolation.backend} backend"
+    if proofs:
+        yield _Check("ok", "isolation", level)
+    else:
+        yield _Check("absent", "isolation", f"{level}, so there is no guard of ours to prove")
     yield _Check("ok", "in force", ", ".join(isolation.guards))
     for proof in proofs:
         if proof.stopped:
@@ -126,8 +136,11 @@ def _languages(backend: str) -> Iterator[_Check]:
             yield _Check("absent" if problem else "ok", language, problem or "")
 
 
-def _backends() -> Iterator[_Check]:
+def _backends(chosen: str) -> Iterator[_Check]:
     for name in BACKENDS:
+        if name in _ONLY_WHEN_NAMED and name != chosen:
+            yield _Check("note", name, f"not tried. Run: workings doctor --backend {name}")
+            continue
         try:
             with Sandbox(backend=name) as sandbox:
                 yield _Check("ok", name, f"isolation '{sandbox.isolation.level}'")

@@ -38,8 +38,9 @@ _OPTIONS = (
     f"--tmpfs={_GUEST}:mode=1777",
     "--entrypoint=python3",
 )
-# The container's first process unpacks the guest's code from its input, and then runs that.
-_UNPACK = f"""
+RELAY = (sys.executable, "-I", "-S", str(BOOT.with_name("contained.py")))
+# The first process inside unpacks the guest's code from its input, and then runs that.
+UNPACK = """
 import io, runpy, zipfile
 read = io.FileIO(0, closefd=False).read
 def take(size):
@@ -47,8 +48,8 @@ def take(size):
     while len(data) < size:
         data += read(size - len(data)) or exit(1)
     return data
-zipfile.ZipFile(io.BytesIO(take(int.from_bytes(take(4), "big")))).extractall("{_GUEST}/guest")
-runpy.run_path("{_GUEST}/guest/contained.py", run_name="__main__")
+zipfile.ZipFile(io.BytesIO(take(int.from_bytes(take(4), "big")))).extractall("{folder}/guest")
+runpy.run_path("{folder}/guest/contained.py", run_name="__main__")
 """
 _SHARED_KERNEL = "The container shares a kernel with its host, so a flaw could let a program out."
 
@@ -104,13 +105,13 @@ class _ContainerLaunch(Launch):
         self, config: dict[str, Any], errors: IO[bytes]
     ) -> tuple[subprocess.Popen[bytes], socket.socket]:
         name = f"workings-{os.urandom(8).hex()}"
-        inside = ("-I", "-c", _UNPACK, "container", json.dumps(ENVIRONMENT), json.dumps(config))
+        unpack = UNPACK.format(folder=_GUEST)
+        inside = ("-I", "-c", unpack, "container", json.dumps(ENVIRONMENT), json.dumps(config))
         run = ("run", f"--name={name}", *_OPTIONS, *_ulimits(), "--", self.image, *inside)
-        relay = (sys.executable, "-I", "-S", str(BOOT.with_name("contained.py")))
         ours, theirs = socket.socketpair()
         with theirs:
             process = subprocess.Popen(
-                [*relay, "host", *self.command, name, *run],
+                [*RELAY, "host", *self.command, name, *run],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=errors,

@@ -19,7 +19,7 @@ from workings.sandbox.forkserver import ENVIRONMENT, Launch
 from workings.sandbox.forkserver.backend import server_config
 from workings.sandbox.forkserver.server import PreloadError
 from workings.sandbox.forkserver.tiers import libraries_for
-from workings.sandbox.languages import PYTHON
+from workings.sandbox.languages import COMPILED, PYTHON
 from workings.sandbox.protocols import BackendSession, Job, Settings
 
 _UNGUARDED = ("none", "hosted")
@@ -105,6 +105,11 @@ class HostedBackend:
         return await conversation.run(job, self._hello, self._isolation)
 
     def _conversation(self, job: Job, *, is_session: bool) -> Conversation:
+        if job.language in COMPILED:
+            raise UsageError(
+                f"The {self.name} backend can't run {job.language.name}, since it has no "
+                "compilers. Use the native backend."
+            )
         level = self._isolation.level
         launch = Launch(
             backend=self.name,
@@ -167,7 +172,7 @@ class HostedBackend:
             "ended": lane.ended,
         }
         lane.ended = []
-        optional = parcel.OPTIONAL if self.remembers else _imported(config, turns)
+        optional = tuple(parcel.OPTIONAL) if self.remembers else _imported(config, turns)
         expression = await asyncio.to_thread(
             parcel.expression, request, optional=optional, with_guest=afresh
         )
@@ -216,7 +221,7 @@ class _Session:
 
 
 def _imported(config: dict[str, Any], turns: list[dict[str, Any]]) -> tuple[str, ...]:
-    """The guest's optional packages that a request names. The rest would only fill it."""
+    """The guest's optional modules that a request names. The rest would only fill it."""
     sent = [repr(config).encode(), *(base64.b64decode(turn["send"]) for turn in turns)]
     return tuple(
         name for name in parcel.OPTIONAL if any(f"guest.{name}".encode() in each for each in sent)

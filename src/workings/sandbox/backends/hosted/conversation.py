@@ -12,7 +12,12 @@ from typing import Any, cast
 from workings.core.errors import SandboxUnavailableError, WorkingsError
 from workings.core.runs import Isolation, Run
 from workings.guest import wire
-from workings.sandbox.backends.hosted.service import CannotConfineError, Lane, ServiceLimitError, quoted
+from workings.sandbox.backends.hosted.service import (
+    CannotConfineError,
+    Lane,
+    ServiceLimitError,
+    quoted,
+)
 from workings.sandbox.forkserver.channel import Channel, Stopped
 from workings.sandbox.forkserver.exchange import Exchange, await_ready, send_setup
 from workings.sandbox.protocols import Job
@@ -81,7 +86,8 @@ class Conversation:
         self._printed = bytearray(), bytearray()
         self._timeout, self._room = job.limits.timeout, int(job.limits.output_mb * 2**20)
         self._seconds, self._wait_status, self._stop = 0.0, 0, ""
-        self._is_cell, self._overflowed = True, False
+        self._is_cell, self._may_go_on, self._overflowed = True, True, False
+        self._has_news = asyncio.Event()
         self._error: WorkingsError | None = None
 
     def _result(self, exchange: Exchange, *, finished: bool) -> Run:
@@ -105,7 +111,8 @@ class Conversation:
             "room": self._room - sum(map(len, self._printed)),
         }
         self.turns.append(turn)
-        self._outbox, self._is_cell = bytearray(), False
+        self._outbox, self._is_cell, self._may_go_on = bytearray(), False, False
+        self._has_news.clear()
         try:
             reply = await self._deliver(self)
             self._read(reply, turn)
@@ -129,14 +136,17 @@ class Conversation:
             kind, size = wire.FRAME.unpack_from(frames, start)
             start += wire.FRAME.size + size
             self._inbox.append((kind, frames[start - size : start]))
+            self._may_go_on = kind == wire.TOOL_CALL and not self._stop
 
     # What `Exchange` asks of a channel. The clock is kept at the other end.
 
     def send(self, kind: int, body: bytes = b"") -> None:
         self._outbox += wire.FRAME.pack(kind, len(body)) + body
+        self._has_news.set()
 
     async def receive(self) -> tuple[int, bytes]:
-        if self._outbox and not self._stop:
+        if not self._inbox and self._may_go_on:
+            await self._has_news.wait()  # a tool's reply may be on its way
             await self._take_turn()
         if not self._inbox:
             raise Stopped(self._stop or "junk")

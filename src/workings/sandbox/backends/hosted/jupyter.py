@@ -52,7 +52,7 @@ def _value(content: Any) -> str:
         case {"user_expressions": {"reply": {"ename": kind, "evalue": message}}}:
             content = f"{kind}: {message}"
     raise SandboxUnavailableError(
-        f"The Jupyter kernel could not run our code ({quoted(content)}). It must be a Python kernel."
+        f"The Jupyter kernel could not run our code ({quoted(content)}). It must run Python."
     )
 
 

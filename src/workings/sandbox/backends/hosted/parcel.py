@@ -12,8 +12,15 @@ from workings.sandbox.forkserver import BOOT
 
 FORGOTTEN, UNSUITED = "forgotten", "unsuited"
 
-_NEVER_SENT = ("contained.py", "microvm/", "forkserver/relay.py", "confinement/chrooted.py")
-OPTIONAL = ("audit", "grading")  # the guest's packages that only some programs import
+_NEVER_SENT = ("contained.py", "forkserver/relay.py", "confinement/chrooted.py")
+# Modules of the guest that only some programs import, each with how its files' names begin.
+OPTIONAL = {
+    "audit": ("audit/",),
+    "grading": ("grading/",),
+    "languages.bash": ("languages/bash",),
+    "languages.javascript": ("languages/javascript", "languages/node"),
+    "languages.sql": ("languages/sql", "sql/"),
+}
 # It must be readable by any Python 3, so that an old one can say that it is old. The guest's code
 # is imported under a name of its own, since the service may have another release of Workings.
 _LOADER = f"""
@@ -62,7 +69,8 @@ def read_reply(text: str) -> dict[str, Any]:
 @functools.cache
 def _guest(optional: tuple[str, ...]) -> tuple[str, str]:
     """A module name that stands for this very code, and the code."""
-    left_out = (*_NEVER_SENT, *(f"{name}/" for name in OPTIONAL if name not in optional))
+    unwanted = (start for name in OPTIONAL if name not in optional for start in OPTIONAL[name])
+    left_out = (*_NEVER_SENT, *unwanted)
     files = {
         name: path.read_text(encoding="utf-8")
         for path in sorted(BOOT.parent.rglob("*.*"))

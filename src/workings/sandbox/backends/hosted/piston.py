@@ -6,9 +6,7 @@ from workings.sandbox.backends.hosted.http import Endpoint
 from workings.sandbox.backends.hosted.service import Connection, ServiceLimitError, quoted
 
 _TOO_LONG = "Piston stopped the program at its own time limit. Raise PISTON_RUN_TIMEOUT there."
-_TOO_MUCH = (
-    "The program's result is more than Piston returns. Raise PISTON_OUTPUT_MAX_SIZE there."
-)
+_TOO_MUCH = "The program's result is more than Piston returns. Raise PISTON_OUTPUT_MAX_SIZE there."
 
 
 class PistonBackend(HostedBackend):

@@ -10,7 +10,6 @@ from workings.core.errors import SandboxUnavailableError
 from workings.core.runs import RunStatus
 from workings.core.text import excerpt, printable
 
-
 MOST_REPLY_BYTES = 400 * 2**20  # a run at every default limit takes less
 
 
