@@ -11,10 +11,13 @@ Command = Callable[..., Any]
 Flags = Mapping[str, Mapping[str, Any]]
 
 # Named again here so that `--help` imports none of them. A test compares each with its source.
-BACKENDS = ("native", "gvisor", "container", "monty", "remote")
+BACKENDS = (
+    *("native", "gvisor", "container", "monty", "remote"),
+    *("jupyter", "lambda", "e2b", "piston", "microvm"),
+)
 FORMATS = ("text", "json", "yaml", "xml", "csv", "markdown")
 LANGUAGES = ("python", "sql", "javascript", "bash", "c", "cpp", "go", "rust")
-LEVELS = ("interpreter", "landlock", "namespaces", "gvisor")
+LEVELS = ("interpreter", "landlock", "namespaces", "gvisor", "microvm")
 
 
 def with_flags(*tables: Flags) -> Callable[[Command], Command]:

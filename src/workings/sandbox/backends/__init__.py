@@ -17,6 +17,11 @@ BACKENDS = {
     "container": ("container", "ContainerBackend"),
     "monty": ("monty", "MontyBackend"),
     "remote": ("remote", "RemoteBackend"),
+    "jupyter": ("hosted.jupyter", "JupyterBackend"),
+    "lambda": ("hosted.aws_lambda", "LambdaBackend"),
+    "e2b": ("hosted.e2b", "E2BBackend"),
+    "piston": ("hosted.piston", "PistonBackend"),
+    "microvm": ("microvm", "MicroVMBackend"),
 }
 # What "auto" tries, in order. On Linux it never falls back to an interpreter's isolation alone.
 _ON_LINUX = ("native", "gvisor", "container")
