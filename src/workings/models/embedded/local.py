@@ -9,7 +9,7 @@ from workings.core.errors import ModelUnavailableError, UnavailableError
 from workings.models.base import BuiltInModel, OnText
 from workings.models.draft import Draft
 from workings.models.embedded.engine import engine_for
-from workings.models.embedded.folders import trained_prompt
+from workings.models.embedded.folders import fingerprint, trained_prompt
 from workings.models.embedded.jobs import AnyEngine, Job, Update
 from workings.models.embedded.machine import thread_count
 from workings.models.embedded.resident.client import ResidentEngine, keep_alive_minutes
@@ -46,6 +46,11 @@ class LocalModel(BuiltInModel):
     @property
     def name(self) -> str:
         return self._source.name
+
+    @property
+    def identity(self) -> list[object]:
+        """With its file, since a model may be trained or converted again under the same name."""
+        return [self.name, self._file and fingerprint(self._file)]
 
     @property
     def profile(self) -> Profile:
@@ -85,6 +90,7 @@ class LocalModel(BuiltInModel):
             input_tokens=last.input_tokens,
             output_tokens=last.output_tokens,
             cached_tokens=last.cached_tokens,
+            cost=0.0,
         )
         return draft.finish("length" if last.cut_off else "stop", usage)
 
