@@ -20,7 +20,7 @@ import errno, sys
 sys.path.insert(0, {os.path.dirname(workings.__path__[0])!r})
 from workings.guest.confinement import linux, seccomp
 linux.call("prctl", linux.SET_NO_NEW_PRIVILEGES, 1)
-denied = seccomp.Rule(("unshare", "landlock_create_ruleset", "prctl"), seccomp.fail(errno.EPERM))
+denied = seccomp.Rule("unshare landlock_create_ruleset prctl", seccomp.fail(errno.EPERM))
 seccomp.Filter([denied], otherwise=seccomp.ALLOW).load()
 """
 
