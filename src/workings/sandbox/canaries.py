@@ -36,7 +36,8 @@ def prove(backend: str | Backend = "auto") -> tuple[Isolation, list[Proof]]:
     Raises:
         SandboxUnavailableError: It can't start.
     """
-    os.environ[_VARIABLE] = secrets.token_hex(8)  # set before the sandbox starts
+    is_nested = _VARIABLE in os.environ  # a backend may prove itself as it starts
+    os.environ.setdefault(_VARIABLE, secrets.token_hex(8))  # set before the sandbox starts
     try:
         with (
             Sandbox(backend=backend, memory_mb=_MEMORY_MB, disk_mb=_DISK_MB, output_mb=0.1) as box,
@@ -47,7 +48,8 @@ def prove(backend: str | Backend = "auto") -> tuple[Isolation, list[Proof]]:
             proofs = [Proof(name, test(box, Path(folder))) for name, test in _ATTEMPTS.items()]
             return box.isolation, proofs
     finally:
-        del os.environ[_VARIABLE]
+        if not is_nested:
+            os.environ.pop(_VARIABLE, None)
 
 
 def _read_file(sandbox: Sandbox, folder: Path) -> bool:

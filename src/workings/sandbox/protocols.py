@@ -11,7 +11,12 @@ from workings.core.tools import Tool
 from workings.sandbox.languages import Language
 
 # Of isolation, weakest first. Any other level, such as "none", meets no requirement.
-LEVELS = ("interpreter", "landlock", "namespaces", "gvisor", "microvm")
+LEVELS = ("interpreter", "seatbelt", "landlock", "namespaces", "gvisor", "microvm")
+
+
+def strength(level: str) -> int:
+    """A level's place in `LEVELS`, or -1."""
+    return LEVELS.index(level) if level in LEVELS else -1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -40,8 +40,8 @@ class Sandbox(Closing):
         disk_mb: What it may write to files.
         processes: Child processes that it may have. With 0, it can start none.
         backend: "auto", a backend's name, or a `Backend`.
-        require: The least isolation to accept: "interpreter", "landlock", "namespaces", "gvisor"
-            or "microvm".
+        require: The least isolation to accept: "interpreter", "seatbelt", "landlock",
+            "namespaces", "gvisor" or "microvm".
         python: An interpreter or virtual environment whose packages programs use. By default, ours.
         allowed_imports: The only modules that a Python program may import. A policy, not a guard.
         workers: How many programs run at once. Others wait. By default, two for each core.

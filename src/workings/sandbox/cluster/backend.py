@@ -16,7 +16,7 @@ from workings.sandbox.backends import check_choice
 from workings.sandbox.cluster.bundles import Bundler
 from workings.sandbox.cluster.connection import Cluster, Parcel, check_address
 from workings.sandbox.engine import Engine
-from workings.sandbox.protocols import LEVELS, BackendSession, Job, Settings
+from workings.sandbox.protocols import LEVELS, BackendSession, Job, Settings, strength
 
 MAX_DATA_MB = 256
 _SECONDS_BETWEEN_STARTS = 3
@@ -50,8 +50,9 @@ class ClusterBackend:
                 self._outage = str(error)
                 self._next_start = time.monotonic() + _SECONDS_BETWEEN_STARTS
             raise
-        weakest = min(found, key=lambda isolation: LEVELS.index(isolation.level))
-        service.require = weakest.level  # a worker that joins later must be no weaker
+        weakest = min(found, key=lambda isolation: strength(isolation.level))
+        if weakest.level in LEVELS:  # a worker that joins later must be no weaker
+            service.require = weakest.level
         return weakest
 
     async def run(self, job: Job) -> Run:

@@ -15,7 +15,7 @@ from workings.core.stored import STEPS_VERSION, from_json
 from workings.core.values import decode
 from workings.sandbox.backends.remote import messages
 from workings.sandbox.backends.remote.client import Client
-from workings.sandbox.protocols import LEVELS, BackendSession, Job, Settings
+from workings.sandbox.protocols import BackendSession, Job, Settings, strength
 from workings.sandbox.toolcalls import ToolDesk, ToolLimitError
 
 log = logging.getLogger("workings")
@@ -114,7 +114,7 @@ class RemoteBackend:
                 if is_small
                 else await asyncio.to_thread(messages.run_in, data)
             )
-        if _rank(run.isolation.level) < _rank(self._isolation.level):
+        if strength(run.isolation.level) < strength(self._isolation.level):
             raise self.client.fault(
                 f"isolates less than the level '{self._isolation.level}' that it began with. "
                 "Mend it, or make a new sandbox."
@@ -161,7 +161,3 @@ class RemoteSession:
             with contextlib.suppress(WorkingsError, TimeoutError):
                 async with asyncio.timeout(_GOODBYE_SECONDS):
                     await self._backend.client.call("DELETE", str(self._path))
-
-
-def _rank(level: str) -> int:
-    return LEVELS.index(level) if level in LEVELS else -1
