@@ -17,7 +17,7 @@ BACKENDS = (
 )
 FORMATS = ("text", "json", "yaml", "xml", "csv", "markdown")
 LANGUAGES = ("python", "sql", "javascript", "bash", "c", "cpp", "go", "rust")
-LEVELS = ("interpreter", "landlock", "namespaces", "gvisor", "microvm")
+LEVELS = ("interpreter", "seatbelt", "landlock", "namespaces", "gvisor", "microvm")
 
 
 def with_flags(*tables: Flags) -> Callable[[Command], Command]:
