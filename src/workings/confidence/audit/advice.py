@@ -25,6 +25,11 @@ ADVICE = {
     "bare_column": "Group by that column too, or aggregate it.",
     "absent_value": "Test for a value that the column really holds.",
     "empty_result": "Check the filter against the values that the column really holds.",
+    "wrong_bound": "Include or exclude the bound itself as the question says.",
+    "wrong_direction": "Check which end of the order the question asks for.",
+    "wrong_aggregate": "Use the aggregate that the question asks for.",
+    "ignored_category": "If the question is about one category, filter by it.",
+    "ignored_period": "If the question is about one period, filter by it.",
     "reading": "If the file is meant the other way, read it that way.",
     "file_warning": "Check that part of the file.",
 }

@@ -170,7 +170,11 @@ class Wording:
             r"|at|on|\w+ed)\b|\W*$|[^\w -])",
             self.text,
         )
-        return [singular(word) for word in reversed(found[1].split())] if found else []
+        words = found[1].split() if found else []
+        # The verb that ends the noun may be any word, as in "customers bought".
+        plural = [word == "people" or singular(word) != word for word in words]
+        end = next((n for n in range(1, len(words)) if plural[n - 1] and not plural[n]), None)
+        return [singular(word) for word in reversed(words[:end])]
 
     @property
     def years(self) -> list[int]:

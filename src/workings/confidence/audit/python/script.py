@@ -121,6 +121,11 @@ class Script:
             codes[self._cells[node]] = (code[:start] + text.encode() + code[end:]).decode()
         return tuple(codes)
 
+    def renaming(self, call: ast.Call, name: str) -> Codes:
+        """The cells with another function or method called in place of one."""
+        owner, dot, _ = self.text(call.func).rpartition(".")
+        return self.replacing((call.func, f"{owner}{dot}{name}"))
+
     def with_keywords(self, call: ast.Call, *edits: tuple[ast.expr, str], **keywords: str) -> Codes:
         """The cells with these keyword arguments set in a call, or taken out if they are empty."""
         kept = [

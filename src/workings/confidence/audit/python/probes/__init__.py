@@ -24,6 +24,7 @@ from workings.confidence.audit.python.probes import (
     units,
     years,
 )
+from workings.confidence.audit.python.probes.question import bounds, figures, omissions
 
 PROBES = (
     join_keys.probe,
@@ -43,6 +44,11 @@ PROBES = (
     mean_of_means.probe,
     division.probe,
     empty_results.probe,
+    omissions.categories,
+    omissions.periods,
+    bounds.bounds,
+    bounds.directions,
+    figures.probe,
     ties.probe,
     order.probe,
 )

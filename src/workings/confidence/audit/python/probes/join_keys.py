@@ -12,6 +12,7 @@ from workings.confidence.audit.vocabulary import (
     entity_of,
     is_identifier,
     named,
+    names_for,
     singular,
     spelling_key,
     words_of,
@@ -22,7 +23,7 @@ from workings.inputs import InputTable
 def probe(watched: Watched) -> Iterator[Offer]:
     tables = {table.input.name: table for table in watched.tables}
     for fact, node in watched.facts("join"):
-        left, right = fact["sides"]
+        left, right = map(_with_keys_table, fact["sides"])
         if not (left["key"] and right["key"] and {left["table"], right["table"]} <= tables.keys()):
             continue
         ours, theirs = tables[left["table"]], tables[right["table"]]
@@ -30,15 +31,27 @@ def probe(watched: Watched) -> Iterator[Offer]:
             continue
         yield Checked("a join on the wrong key")
         matched = f"{left['rows'] - left['unmatched']:,} of {counted(left['rows'], 'row')}"
-        for keys in _better_keys(fact, node, ours, theirs):
+        seen = (
+            f"The join matches {' and '.join(left['key'])} of {left['table']} with "
+            f"{' and '.join(right['key'])} of {right['table']}, and finds {matched}."
+        )
+        for keys in _better_keys(left, right, node, ours, theirs):
             yield Trial(
                 kind="wrong_join_key",
                 tried="joining on another key",
-                seen=f"The join matches {' and '.join(left['key'])} of {left['table']} with "
-                f"{' and '.join(right['key'])} of {right['table']}, and finds {matched}.",
+                seen=seen,
                 otherwise=f"Matching {keys[0]} with {keys[1]},",
                 line=watched.script.line(node),
                 codes=watched.script.with_keywords(node, **_on(*keys)),
+                strong=True,
+                cause="join_loses_rows",
+            )
+        if _are_own_keys((ours, left), (theirs, right)):
+            yield Trial(
+                kind="wrong_join_key",
+                tried="",
+                seen=f"{seen} Each of those numbers its own table's rows.",
+                line=watched.script.line(node),
                 strong=True,
                 cause="join_loses_rows",
             )
@@ -46,10 +59,26 @@ def probe(watched: Watched) -> Iterator[Offer]:
             yield from _other_spelling(watched, node, tables, left, right)
 
 
+def _with_keys_table(side: Fact) -> Fact:
+    """After an earlier join, a side's key may come from another table than its first."""
+    return side | {"table": side["origins"][0][0]} if len(side["origins"]) == 1 else side
+
+
+def _are_own_keys(*sides: tuple[InputTable, Fact]) -> bool:
+    """Whether each side's key is the running number of another kind of thing."""
+    for table, side in sides:
+        key = side["key"][0]
+        is_own = is_identifier(key) and _meaning(table, key) == _meaning(table, "id")
+        cells = table.frame.get(key) if is_own and len(side["key"]) == 1 else None
+        if cells is None or cells.dtype.kind != "i" or not cells.is_unique or cells.min() > 1:
+            return False
+    one, other = (_meaning(table, "id") for table, _ in sides)
+    return other not in names_for(one) and all(entity_of(side["key"][0]) for _, side in sides)
+
+
 def _better_keys(
-    fact: Fact, node: ast.Call, ours: InputTable, theirs: InputTable
+    left: Fact, right: Fact, node: ast.Call, ours: InputTable, theirs: InputTable
 ) -> Iterator[tuple[str, str]]:
-    left, right = fact["sides"]
     used = (left["key"], right["key"])
     is_poor = left["unmatched"] > left["rows"] / 2 and right["unmatched"] > right["rows"] / 2
     is_implicit = len(used[0]) > 1 and not any("on" in (k.arg or "") for k in node.keywords)

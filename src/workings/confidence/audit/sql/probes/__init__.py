@@ -67,6 +67,7 @@ PROBES: dict[str, Callable[[Block], Iterator[Inquiry]]] = {
     "sorting from the wrong end": bounds.directions,
     "another order than the question's": bounds.sorting,
     "a category that the question names and the query ignores": categories.ignored,
+    "a period that the question names and the query ignores": categories.ignored_period,
     "other columns than the question asks for": columns.other_columns,
     "another figure than the question asks for": figures.other_figures,
     "words of the question that the query ignores": omissions.ignored_words,

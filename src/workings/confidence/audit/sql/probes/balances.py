@@ -10,12 +10,12 @@ from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
-from workings.confidence.audit.sql.words import says
 from workings.confidence.audit.vocabulary import (
     is_balance,
     is_identifier,
     words_of,
 )
+from workings.confidence.audit.words import says
 
 _PERIODS = {"date", "day", "week", "month", "quarter", "year", "period"}
 

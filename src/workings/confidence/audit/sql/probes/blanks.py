@@ -13,11 +13,11 @@ from workings.confidence.audit.sql.trees import (
     has_aggregate,
     negation_of,
 )
-from workings.confidence.audit.sql.words import have, says
 from workings.confidence.audit.vocabulary import (
     counted,
     is_optional_amount,
 )
+from workings.confidence.audit.words import have, says
 
 
 def in_comparisons(block: Block) -> Iterator[Inquiry]:

@@ -11,13 +11,13 @@ from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
     is_aggregate,
 )
-from workings.confidence.audit.sql.words import counted_noun, have
 from workings.confidence.audit.vocabulary import (
     counted,
     entity_of,
     named,
     words_of,
 )
+from workings.confidence.audit.words import counted_noun, have
 
 
 def without_distinct(block: Block) -> Iterator[Inquiry]:

@@ -13,11 +13,11 @@ from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
     ancestors,
 )
-from workings.confidence.audit.sql.words import says
 from workings.confidence.audit.vocabulary import (
     counted,
     words_of,
 )
+from workings.confidence.audit.words import says
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([ T]00:00(:00)?)?")
 _MONTH_FORMATS = {"%m", "%-m", "%B", "%b", "%mon", "Month", "Mon", "FMMonth"}

@@ -16,12 +16,12 @@ from workings.confidence.audit.sql.trees import (
     conjuncts,
     selects_of,
 )
-from workings.confidence.audit.sql.words import asks_for_existence, says
 from workings.confidence.audit.vocabulary import (
     counted,
     named,
     words_of,
 )
+from workings.confidence.audit.words import asks_for_existence, says
 
 _REPEATS = (
     r"duplicat\w+|repeat\w*|twice|once|same|share\w*|(than|over) (one|1)|several|multiple|any"

@@ -11,12 +11,12 @@ from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field, Link, Source
-from workings.confidence.audit.sql.words import says
 from workings.confidence.audit.vocabulary import (
     counted,
     entity_of,
     is_identifier,
 )
+from workings.confidence.audit.words import says
 
 _LEAST_OVERLAP = 0.1
 

@@ -13,10 +13,10 @@ from workings.confidence.audit.sql.trees import (
     conjuncts,
     is_negative,
 )
-from workings.confidence.audit.sql.words import have, says
 from workings.confidence.audit.vocabulary import (
     counted,
 )
+from workings.confidence.audit.words import have, says
 
 
 def unbracketed(block: Block) -> Iterator[Inquiry]:

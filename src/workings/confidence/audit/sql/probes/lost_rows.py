@@ -14,10 +14,10 @@ from workings.confidence.audit.sql.trees import (
     is_negative,
     verbatim,
 )
-from workings.confidence.audit.sql.words import have, says
 from workings.confidence.audit.vocabulary import (
     counted,
 )
+from workings.confidence.audit.words import have, says
 
 _FEW = 0.05
 

@@ -15,11 +15,11 @@ from workings.confidence.audit.sql.trees import (
     ancestors,
     verbatim,
 )
-from workings.confidence.audit.sql.words import have, mentions, says
 from workings.confidence.audit.vocabulary import (
     counted,
     words_of,
 )
+from workings.confidence.audit.words import have, mentions, says
 
 _PER_UNIT = {"price", "cost", "rate", "fee", "charge", "weight", "duration"}
 

@@ -10,12 +10,12 @@ from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.catalog import Table
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Source
-from workings.confidence.audit.sql.words import says
 from workings.confidence.audit.vocabulary import (
     counted,
     entity_of,
     is_identifier,
 )
+from workings.confidence.audit.words import says
 from workings.core.values import is_frame
 
 _MOST_COPIES = 0.2  # where more of the rows are alike, that is the table's nature

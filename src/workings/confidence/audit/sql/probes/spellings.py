@@ -11,7 +11,6 @@ from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import (
     tested_texts,
 )
-from workings.confidence.audit.sql.words import have
 from workings.confidence.audit.vocabulary import (
     counted,
     is_identifier,
@@ -19,6 +18,7 @@ from workings.confidence.audit.vocabulary import (
     named,
     spelling_key,
 )
+from workings.confidence.audit.words import have
 
 _MOST_GROUPS_MERGED = 20
 

@@ -17,12 +17,12 @@ from workings.confidence.audit.sql.trees import (
     negation_of,
     tested_texts,
 )
-from workings.confidence.audit.sql.words import asks_for_existence
 from workings.confidence.audit.vocabulary import (
     counted,
     named,
     spelling_key,
 )
+from workings.confidence.audit.words import asks_for_existence
 
 _FEW_VALUES = 50
 _MOST_COMPARED = 500

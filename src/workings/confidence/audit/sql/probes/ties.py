@@ -15,10 +15,10 @@ from workings.confidence.audit.sql.trees import (
     is_aggregate,
     verbatim,
 )
-from workings.confidence.audit.sql.words import says
 from workings.confidence.audit.vocabulary import (
     counted,
 )
+from workings.confidence.audit.words import says
 from workings.core.values import is_frame
 
 _MOST_TIED = 200

@@ -9,13 +9,13 @@ from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
-from workings.confidence.audit.sql.words import have
 from workings.confidence.audit.vocabulary import (
     counted,
     is_identifier,
     is_total_label,
     named,
 )
+from workings.confidence.audit.words import have
 
 _MOST_COLUMNS = 3
 _MOST_ROWS_SEARCHED = 20_000  # in a longer table, a search of free texts costs more than the answer

@@ -1,24 +1,23 @@
-"""A category that the question names, of a column that the query never looks at."""
+"""A category or a period that the question names, of a column that the query never looks at."""
 
-import re
 from collections.abc import Iterator
 
 from sqlglot import exp
 
 from workings.confidence.audit.probe import Trial
-from workings.confidence.audit.sql.blocks import Block, Query
+from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.words import (
-    EXCLUDES,
-    GENERAL_WORDS,
-    says,
-    terms_of,
-)
 from workings.confidence.audit.vocabulary import (
     named,
-    singular,
     spelling_key,
+)
+from workings.confidence.audit.words import (
+    EXCLUDES,
+    names_category,
+    period_said,
+    says,
+    terms_of,
 )
 
 
@@ -34,23 +33,12 @@ def ignored(block: Block) -> Iterator[Inquiry]:
     for column in (c for table in tables for c in table.of_kind("text")):
         if not column.complete or column in query.used:
             continue
-        found = [value for value in column.values if _is_named(query, value, names)]
+        found = [value for value in column.values if names_category(query.wording, value, names)]
         keys = set(map(spelling_key, found))
         if len(keys) == 1 and keys.pop() not in written:
             is_own = any(source.table is column.table for source in block.sources)
             if (is_own or column.table not in read) and (test := _test_of(block, column, found)):
                 yield _ignored(block, column, found[0], test)
-
-
-def _is_named(query: Query, value: str, names: set[str]) -> bool:
-    text = " ".join(value.casefold().split())
-    is_telling = len(text) > 2 and not text[0].isdigit()
-    return (
-        is_telling
-        and singular(text) not in names | GENERAL_WORDS
-        and text in query.wording.text
-        and says(query.wording, f"{re.escape(text)}(s|a?n)?")
-    )
 
 
 def _test_of(block: Block, column: Column, values: list[str]) -> str | None:
@@ -79,8 +67,40 @@ def _ignored(block: Block, column: Column, value: str, test: str) -> Inquiry:
             seen=f"The question names {named([value])}, which is the {column.name} of "
             f"{matching:,} of {count:,} rows, and the query never tests {column.name}.",
             otherwise="For those alone",
-            advice="If the question is about one category, filter by it.",
             line=block.line(block.select),
             codes=block.query.draft().add_condition(block.select, test).codes(),
+            cause="ignored",
+        )
+
+
+def ignored_period(block: Block) -> Iterator[Inquiry]:
+    query = block.query
+    written = " ".join(each.name for each in query.find_all(exp.Literal, exp.Identifier))
+    said, parts = period_said(query.wording, written)
+    if not (said and block.is_whole_answer) or any(c.kind == "date" for c in query.used):
+        return
+    dates = (
+        block.field_of(source, column.name)
+        for source in block.sources
+        for column in (source.table.of_kind("date") if source.table else ())
+        if "birth" not in column.name.lower()
+    )
+    if field := next(dates, None):
+        pattern = f"{parts.get('year', '____')}-{parts.get('month', '__'):0>2}%"
+        yield _period(block, field.name, said, f"CAST({field.sql} AS TEXT) LIKE '{pattern}'")
+
+
+def _period(block: Block, column: str, said: str, test: str) -> Inquiry:
+    matching, count = yield [block.rows.count(test), block.rows.count()]
+    if 0 < matching < count:
+        yield Trial(
+            kind="ignored_period",
+            tried="keeping to the period that the question names",
+            seen=f'The question says "{said}", which is the {column} of {matching:,} of '
+            f"{count:,} rows, and the query never tests {column}.",
+            otherwise="For those alone",
+            line=block.line(block.select),
+            codes=block.query.draft().add_condition(block.select, test).codes(),
+            strong=matching < 0.9 * count,
             cause="ignored",
         )

@@ -11,17 +11,17 @@ from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.sql.trees import has_aggregate
-from workings.confidence.audit.sql.words import (
-    asked_items,
-    found_in,
-    says,
-    terms_of,
-)
 from workings.confidence.audit.vocabulary import (
     counted,
     is_identifier,
     named,
     words_of,
+)
+from workings.confidence.audit.words import (
+    asked_items,
+    found_in,
+    says,
+    terms_of,
 )
 from workings.core.values import is_frame
 

@@ -8,16 +8,16 @@ from sqlglot import exp
 from workings.confidence.audit.probe import Trial
 from workings.confidence.audit.sql.blocks import Block
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.words import (
+from workings.confidence.audit.vocabulary import (
+    words_of,
+)
+from workings.confidence.audit.words import (
     ASKS_FOR_EACH,
     HIGH,
     LOW,
     found_in,
     says,
     terms_of,
-)
-from workings.confidence.audit.vocabulary import (
-    words_of,
 )
 from workings.core.values import is_frame
 
@@ -58,7 +58,6 @@ def _other_aggregate(block: Block) -> Inquiry:
                     tried="the aggregate that the question names",
                     seen=f'The question says "{said}", and the query takes {block.words(call)}.',
                     otherwise=f"With {key.upper()}",
-                    advice="Use the aggregate that the question asks for.",
                     line=block.line(call),
                     codes=query.replacing((call, f"{key.upper()}({field.sql})")),
                     strong=True,

@@ -9,18 +9,19 @@ from workings.confidence.audit.probe import Trial
 from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Column
 from workings.confidence.audit.sql.facts import Inquiry
-from workings.confidence.audit.sql.words import (
+from workings.confidence.audit.vocabulary import (
+    is_identifier,
+    words_of,
+)
+from workings.confidence.audit.words import (
     GENERAL_WORDS,
     HIGH,
+    HOLDS_A_STATISTIC,
     LOW,
     asked_items,
     found_in,
     says,
     terms_of,
-)
-from workings.confidence.audit.vocabulary import (
-    is_identifier,
-    words_of,
 )
 from workings.core.values import is_frame
 
@@ -35,7 +36,6 @@ _INSTRUCTION = re.compile(r"(^|[.?!,;] |please |and |but )(do not|don't|never)")
 _ORDERS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 _CAN_NEGATE = (exp.Not, exp.NEQ, exp.NullSafeNEQ, exp.Except, exp.Is, exp.Boolean, exp.Sub)
 _CAN_PICK = (exp.Order, exp.Min, exp.Max, exp.ArgMin, exp.ArgMax, exp.Greatest, exp.Least, exp.Mode)
-_HOLDS_A_STATISTIC = re.compile(r"av(era)?g|mean|max|min|est\b|high|low|rank|top")
 
 
 def ignored_words(block: Block) -> Iterator[Inquiry]:
@@ -113,7 +113,7 @@ def _operation(query: Query) -> tuple[str, str] | None:
     """An average or an extreme that is never worked out, and that no column holds."""
     if _has_star(query) or query.find_all(exp.Anonymous):
         return None
-    if _HOLDS_A_STATISTIC.search(_written(query)):
+    if HOLDS_A_STATISTIC.search(_written(query)):
         return None
     mean = found_in(query.wording, "(than|above|below) (the )?(average|mean)")
     if mean and not query.find_all(exp.Avg, exp.Div):

@@ -10,13 +10,13 @@ from workings.confidence.audit.sql.blocks import Block, Query
 from workings.confidence.audit.sql.catalog import Column, Table
 from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
-from workings.confidence.audit.sql.words import (
+from workings.confidence.audit.vocabulary import (
+    counted,
+)
+from workings.confidence.audit.words import (
     have,
     says,
     terms_of,
-)
-from workings.confidence.audit.vocabulary import (
-    counted,
 )
 from workings.core.values import is_frame
 

@@ -1,0 +1,1 @@
+"""The probes that compare a program with the words of its question."""
