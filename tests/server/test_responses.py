@@ -192,6 +192,15 @@ def test_a_client_may_keep_the_history_and_send_files_in_it(connect):
         assert [each.content for each in request.messages[-3:-1]] == ["The total?", "35"]
 
 
+def test_a_file_that_is_sent_again_is_one_input(connect):
+    client, _ = connect(TOTAL, audit=False)
+    data = base64.b64encode(SALES).decode()
+    file = {"type": "input_file", "filename": "sales.csv", "file_data": data}
+    asked = [{"role": "user", "content": [{"type": "input_text", "text": "The total?"}, file]}]
+    again = ask(client, asked, previous_response_id=ask(client, asked).id)
+    assert [each["name"] for each in again.workings["inputs"]] == ["sales"]
+
+
 def test_files_and_containers_are_made_listed_and_deleted(connect):
     client, server = connect(fenced("answer = sales['amount'].sum() + len(open('a.bin').read())"))
     file = client.files.create(file=("sales.csv", SALES), purpose="assistants")

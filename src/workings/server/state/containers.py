@@ -80,6 +80,13 @@ class Container:
         self.files.append(file)
         return file
 
+    async def has(self, name: str, content: bytes) -> bool:
+        files = [file for file in self.inputs if file.name == name]
+        with self.using(files):
+            return await asyncio.to_thread(
+                lambda: any(file.upload.path.read_bytes() == content for file in files)
+            )
+
     def find(self, id: str) -> ContainerFile:
         if file := next((file for file in self.files if file.id == id), None):
             return file

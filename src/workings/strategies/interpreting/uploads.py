@@ -60,5 +60,6 @@ def _loading(table: InputTable, file: str) -> str:
     """The line that gives the provider's frame the types that ours has."""
     texts = {each.name: "str" for each in table.profile.columns if each.kind == "text"}
     dates = [each.name for each in table.profile.columns if each.kind == "date"]
-    options = (texts and f"dtype={texts!r}", dates and f"parse_dates={dates!r}", _AS_WRITTEN)
-    return f"{table.input.name}_df = pd.read_csv({file!r}, {', '.join(filter(None, options))})"
+    types = {"dtype": texts, "parse_dates": dates}
+    options = [*(f"{name}={given!r}" for name, given in types.items() if given), _AS_WRITTEN]
+    return f"{table.input.name}_df = pd.read_csv({file!r}, {', '.join(options)})"

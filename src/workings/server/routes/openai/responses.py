@@ -89,7 +89,7 @@ class _Turn:
         }
 
     async def respond(self, events: Events | None) -> Json:
-        """All that can be refused comes before the first event, and so gets a plain error."""
+        """The input and files are read before the first event, so their faults are plain errors."""
         body, include = self._body, self._body.include or ()
         previous = self._previous()
         question = await self._read_input(previous)
@@ -153,9 +153,10 @@ class _Turn:
         for part in self._body.files:
             if part.file_id:
                 container.add(upload_id(part.file_id))
-            else:
-                content = io.BytesIO(await asyncio.to_thread(part.content))
-                container.add(await service.upload(content, part.filename or ""), is_own=True)
+                continue
+            name, content = part.filename or "", await asyncio.to_thread(part.content)
+            if not await container.has(name, content):  # as it does when a client tries again
+                container.add(await service.upload(io.BytesIO(content), name), is_own=True)
         return id, container
 
     async def _answer(
