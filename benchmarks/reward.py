@@ -3,7 +3,8 @@
     python benchmarks/reward.py RECORDED_FOLDER [--limit 300] [--half development] [--show]
 
 It takes replies that their source graded as right, and whose code has an operator, a comparison, a
-loop or a call that does more than print. It ends with status 1 if over 1% are penalised.
+loop or a call that does more than print. A transcript must have had a cell that gave an output.
+It ends with status 1 if over 1% are penalised.
 """
 
 import argparse
@@ -45,6 +46,12 @@ def computes(program: str) -> bool:
     return any(isinstance(node, WORKING) for node in nodes) or bool(calls - own - {"print"})
 
 
+def ran(row: dict) -> bool:
+    """A transcript in which every cell failed was solved by hand."""
+    is_output = (output and "Error" not in output for output in row["outputs"])
+    return row["method"] != "tool-integrated" or any(is_output)
+
+
 def completion_of(row: dict) -> str | list[dict]:
     """A transcript as it was; a program after the names that its own harness supplied."""
     if turns := row["extra"].get("turns"):
@@ -68,7 +75,7 @@ def chosen(folder: Path, name: str, half: str, limit: int) -> list[dict]:
     rows = [row for row in read_rows(folder, name) if half_of(row["question"]) == half]
     random.Random(0).shuffle(rows)
     right = (row for row in rows if row["recorded_correct"] and row["extra"].get("intact", True))
-    return [row for row in right if any(map(computes, row["programs"]))][:limit]
+    return [row for row in right if any(map(computes, row["programs"])) and ran(row)][:limit]
 
 
 def main() -> int:

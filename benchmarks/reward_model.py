@@ -20,7 +20,6 @@ from workings.training.learned import Attempt, fit, report_on
 SETS = {
     "GSM8K": ("pot_gsm8k", "codex_gsm8k_pal", "tora_code34b_gsm8k"),
     "SVAMP": ("pot_svamp",),
-    "MATH-500": ("gpt4_math500_pal",),
 }
 
 

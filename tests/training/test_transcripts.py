@@ -47,6 +47,8 @@ def outcome(sandbox):
         (f"{fenced('buns = 6 * 4; print(buns)')}\n```python\n24\n```\n{LEFT}{box(19)}", "right"),
         (f"<code>print(6 * 4 - 5)</code><interpreter>19</interpreter>{box(19)}", "right"),
         (fenced("answer = 6 * 4 - 5") + "\nThe answer is stored in `answer`.", "right"),
+        (f"{fenced('buns = 6 * 4')}{fenced('buns -= 5')}Now I show it.\n{cell('buns')}", "right"),
+        (cell("print('left', 6 * 4 - 5, 'of', 6 * 4)") + box(19), "right"),
         (cell("print(6 * 4 - 5)", "\\boxed{7}"), "right"),
         # The closing words count too, whatever the cell calls its value.
         (BAKED + LEFT + box(18), "wrong"),

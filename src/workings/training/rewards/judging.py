@@ -26,6 +26,7 @@ from workings.training.rewards.typed_in import computing_cells, types_in
 
 Outcome: TypeAlias = Literal["right", "wrong", "typed_in", "failed", "no_code"]
 
+_MOST_WORDS = 6
 _NUMBER = re.compile(r"-?\d[\d.,/]*")
 _MAIN_GUARD = re.compile(r"""^if __name__ *== *(['"])__main__\1""", re.MULTILINE)
 # The signatures that contest problems give use these with no import.
@@ -123,10 +124,12 @@ class Judge:
         return Judgement("right" if is_right else "wrong", code=code, value=outcome.value)
 
     async def _shows(self, value: Any, runs: list[Run], goal: Goal) -> bool:
-        options = {"tolerance": self.tolerance, "choices": goal.choices or None}
+        """Whether a run gave this value: as a whole, as a part, or in its last printed line."""
+        choices = goal.choices or None
         for run in reversed(runs):
-            for part in parts_of(run).values():
-                if await agree_async(part, value, **options):  # type: ignore[arg-type]
+            last_words = "".join(_lines(run.stdout)[-1:]).split()[-_MOST_WORDS:]
+            for part in (*parts_of(run).values(), *last_words):
+                if await agree_async(part, value, tolerance=self.tolerance, choices=choices):
                     return True
         return False
 

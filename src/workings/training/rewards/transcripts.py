@@ -22,6 +22,8 @@ MAX_CHARACTERS = 1_000_000
 MAX_CELLS = 100
 # How verl's text of a rollout shows a native call, and its result.
 _TOOL_TAGS = re.compile(r"<tool_(call|response)>((?:(?!<tool_).)*?)</tool_\1>", re.DOTALL)
+# Turns that were joined with nothing between: a closing fence, and then a fence or a sentence.
+_JOINED = re.compile(r"^```(?=```\w|(?!Python)[A-Z]\S{0,30} [^\s=]{1,30} \S)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -104,7 +106,8 @@ def _as_text(turn: Mapping[str, Any]) -> str:
     text = _TOOL_TAGS.sub(
         lambda tag: _as_cell(tag[2]) if tag[1] == "call" else "", split_reasoning(text)[1]
     )
-    return plain_lines(text + "".join(map(_as_cell, turn.get("tool_calls") or ())))
+    text = _JOINED.sub("```\n", plain_lines(text))
+    return text + "".join(map(_as_cell, turn.get("tool_calls") or ()))
 
 
 def _as_cell(call: Any) -> str:
