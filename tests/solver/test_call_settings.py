@@ -119,5 +119,6 @@ def test_programs_run_in_the_users_environment_and_replay_there(tmp_path):
     for command in (asking, ("replay", "r.json")):
         done = workings_command(*command, "--python", "env", cwd=tmp_path)
         assert done.stdout.strip() == "42", done.stderr
+    assert list(json.loads((tmp_path / "r.json").read_text())["versions"]) == ["workings"]
     done = workings_command(*asking, "--python", "nowhere", cwd=tmp_path)
     assert (done.returncode, "Can't run nowhere" in done.stderr) == (2, True)

@@ -1,10 +1,12 @@
 """The one background event loop, which lets async code serve scripts, threads and notebooks."""
 
 import asyncio
+import concurrent.futures
 import contextlib
 import contextvars
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -44,6 +46,8 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
         raise UsageError("This call would block Workings' own event loop. Await its async twin.")
     future = asyncio.run_coroutine_threadsafe(work, loop)
     try:
+        while sys.platform == "win32" and not future.done():  # there, Ctrl-C ends no endless wait
+            concurrent.futures.wait([future], timeout=0.1)
         return future.result()
     except BaseException:
         future.cancel()

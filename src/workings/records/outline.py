@@ -79,6 +79,7 @@ def run_facts(answer: Answer) -> list[tuple[str, str]]:
         ("Model", answer.model),
         ("Strategy", answer.strategy),
         ("Tokens", f"{usage.input_tokens:,} read, {usage.output_tokens:,} written"),
+        ("Cost", f"${usage.cost:,.4f} at list prices" if usage.cost else ""),
         ("Time", f"{answer.seconds:.2f} s"),
     ]
     runs = [step.run for step in answer.derivation or answer.steps if isinstance(step, Execution)]

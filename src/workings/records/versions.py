@@ -24,6 +24,8 @@ _MOST_LIBRARIES = 50
 
 def versions_for(answer: Answer) -> dict[str, str]:
     """What is installed now: Workings, Python, and the libraries that the programs use."""
+    if answer.settings.get("python"):  # the programs had the libraries of another environment
+        return {"workings": __version__}
     names = {name for each in answer.inputs for name in _OF_INPUTS.get(each.kind, ())}
     for step in (*answer.earlier, *answer.derivation, *answer.steps):
         if isinstance(step, Execution):

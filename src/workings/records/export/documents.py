@@ -139,7 +139,7 @@ def _made_with(record: Record) -> str:
     versions = (
         f"{name} {number}" for name, number in record.versions.items() if name != "workings"
     )
-    return f"Recorded on {record.saved:%Y-%m-%d} with {', '.join(versions)}."
+    return f"Recorded on {record.saved:%Y-%m-%d} with {', '.join(versions) or '--python'}."
 
 
 def _code(record: Record) -> list[str]:

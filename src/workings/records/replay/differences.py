@@ -71,6 +71,8 @@ def likely_causes(record: Record, old: Sequence[Execution], last: Run) -> list[s
         for name, version in record.versions.items()
         if now.get(name) != version
     ]
+    if record.answer.settings.get("python"):
+        causes.append("the record was made with --python. Name the same environment.")
     was, is_now = old[-1].run.isolation.backend, last.isolation.backend
     if was != is_now:
         causes.append(f"the sandbox was {was}, and is now {is_now}.")
