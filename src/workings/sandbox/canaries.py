@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from workings.core.errors import UsageError
 from workings.core.runs import Isolation
 from workings.sandbox.protocols import LEVELS, Backend
 from workings.sandbox.sandbox import Sandbox
@@ -31,7 +32,7 @@ class Proof:
 
 
 def prove(backend: str | Backend = "auto") -> tuple[Isolation, list[Proof]]:
-    """Try every guard of a backend. One that claims none is not tried: it would do what is asked.
+    """Try every guard of a backend. One that has none, or runs no Python, gives no proofs.
 
     Raises:
         SandboxUnavailableError: It can't start.
@@ -43,13 +44,21 @@ def prove(backend: str | Backend = "auto") -> tuple[Isolation, list[Proof]]:
             Sandbox(backend=backend, memory_mb=_MEMORY_MB, disk_mb=_DISK_MB, output_mb=0.1) as box,
             tempfile.TemporaryDirectory() as folder,
         ):
-            if box.isolation.level not in LEVELS:
+            if box.isolation.level not in LEVELS or not _runs_python(box):
                 return box.isolation, []
             proofs = [Proof(name, test(box, Path(folder))) for name, test in _ATTEMPTS.items()]
             return box.isolation, proofs
     finally:
         if not is_nested:
             os.environ.pop(_VARIABLE, None)
+
+
+def _runs_python(sandbox: Sandbox) -> bool:
+    try:
+        sandbox.run("1")
+    except UsageError:
+        return False
+    return True
 
 
 def _read_file(sandbox: Sandbox, folder: Path) -> bool:

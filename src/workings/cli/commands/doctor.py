@@ -16,7 +16,7 @@ from workings.cli.render.terminal import print_json, print_result
 from workings.core.download import size_in_words
 from workings.core.errors import UnavailableError, WorkingsError
 from workings.core.settings import load_settings
-from workings.sandbox import BACKENDS, Sandbox, prove
+from workings.sandbox import BACKENDS, LEVELS, Sandbox, prove
 
 _STYLES = {"ok": "", "note": "dim", "absent": "yellow", "FAILED": "bold red"}
 _PROGRAMS = {
@@ -111,11 +111,10 @@ def _guards(backend: str) -> Iterator[_Check]:
         yield _Check("FAILED", "isolation", str(error))
         return
     level = f"{isolation.level}, by the {isolation.backend} backend"
-    if proofs:
-        yield _Check("ok", "isolation", level)
-    else:
-        yield _Check("absent", "isolation", f"{level}, so there is no guard of ours to prove")
+    yield _Check("ok" if isolation.level in LEVELS else "absent", "isolation", level)
     yield _Check("ok", "in force", ", ".join(isolation.guards))
+    if not proofs:
+        yield _Check("note", "no guard was tried", "that needs Python, and a level that isolates")
     for proof in proofs:
         if proof.stopped:
             yield _Check("ok", f"a program can't {proof.attempt}")

@@ -82,7 +82,8 @@ class HostedBackend:
         )
         if level == "none":
             logging.getLogger("workings").warning(
-                "The %s backend doesn't isolate programs: they have its rights.", self.name
+                "The %s backend doesn't isolate programs: they can do all that its user can.",
+                self.name,
             )
         return self._isolation
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +45,9 @@ class Monitor:
             )
         if self.name == "firecracker":
             return [program, "--api-sock", str(folder / "api")]
-        accelerator, processor = ("kvm", "host") if self.name == "qemu" else ("tcg", "max")
+        accelerator, processor, options = "kvm", "host", _KERNEL_OPTIONS
+        if self.name == "qemu-emulated":
+            accelerator, processor, options = "tcg", "max", f"{options} {_clock_options()}"
         root, link = (str(path).replace(",", ",,") for path in (self.image / ROOT, folder / LINK))
         return [
             *(program, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
@@ -52,7 +55,7 @@ class Monitor:
             *("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny"),
             *("-smp", str(self.cores), "-m", str(self.memory_mb), "-serial", "stdio"),
             *("-kernel", str(self.image / KERNEL), "-initrd", str(self.image / INITRD)),
-            *("-append", _KERNEL_OPTIONS, "-nic", "none"),
+            *("-append", options, "-nic", "none"),
             *("-drive", f"id=root,file={root},format=raw,if=none,readonly=on"),
             *("-device", "virtio-blk-device,drive=root"),
             *("-chardev", f"socket,id=link,path={link}"),
@@ -88,6 +91,16 @@ class Monitor:
                 if not reply.is_success:
                     said = printable(reply.text[:400])
                     raise SandboxUnavailableError(f"Firecracker refused its {path}: {said}")
+
+
+def _clock_options() -> str:
+    """An emulated kernel that measures its clock on a busy host fails to, and then hangs.
+
+    Its cycle counter is the host's, which ticks at half of the host's BogoMIPS.
+    """
+    found = re.search(r"bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())
+    kilohertz = round(500 * float(found[1])) if found else 2_500_000
+    return f"tsc_early_khz={kilohertz} tsc=reliable no_timer_check"
 
 
 def choose_monitor() -> str:
