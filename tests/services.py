@@ -74,7 +74,7 @@ def piston(*, body_bytes=102_400, output_bytes=1024, seconds=3, before=""):
                     env={"TMPDIR": folder},
                     capture_output=True,
                     text=True,
-                    timeout=seconds,
+                    timeout=seconds() if callable(seconds) else seconds,
                 )
                 run |= {"stdout": done.stdout[:output_bytes], "stderr": done.stderr, "status": "OL"}
                 if len(done.stdout) <= output_bytes:

@@ -225,7 +225,7 @@ class BackendSuite:
         self, box: Sandbox, tmp_path: Path
     ) -> None:
         (path := tmp_path / "in.txt").write_text("x" * 1_500_000)
-        files = {"in.txt": path, "sub/b.bin": b"\0\1"}
+        files: dict[str, Path | bytes] = {"in.txt": path, "sub/b.bin": b"\0\1"}
         run = box.run(
             "open('out.csv', 'wb').write(open('sub/b.bin', 'rb').read() * 400_000)\n"
             "len(open('in.txt').read())",

@@ -1,5 +1,6 @@
 """What is particular to each hosted service: its limits, its refusals and its true isolation."""
 
+import asyncio
 import logging
 import os
 import socket
@@ -129,6 +130,37 @@ def test_a_local_kernel_says_that_it_does_not_isolate(tmp_path, caplog):
         run = session.run("two() + two()")
     assert (run.value, run.isolation.level, log.read_text()) == (4, "none", "once")
     assert "doesn't isolate" in caplog.text
+
+
+async def test_cancelling_kills_a_program_in_a_kernel_and_the_session_goes_on(tmp_path):
+    pytest.importorskip("ipykernel")
+    note = tmp_path / "process"
+    spin = f"import os, time\nx = 0\nos.symlink(str(os.getpid()), {str(note)!r})\ntime.sleep(600)"
+    async with (
+        workings.Sandbox(backend="jupyter", timeout=600) as sandbox,
+        sandbox.session() as session,
+    ):
+        await session.run_async("x = 42")
+        cell = asyncio.create_task(session.run_async(spin))
+        async with asyncio.timeout(120):
+            while not note.is_symlink():
+                await asyncio.sleep(0.05)
+            cell.cancel()
+            while os.path.exists(f"/proc/{os.readlink(note)}"):
+                await asyncio.sleep(0.05)
+        assert (await session.run_async("x")).value == 42
+
+
+def test_a_program_that_piston_stops_has_timed_out():
+    with (
+        services.pointed_at(services.piston(seconds=lambda: patience)),
+        workings.Sandbox(backend="piston", timeout=120) as sandbox,
+    ):
+        patience = 120
+        assert sandbox.isolation.backend == "piston"
+        patience = 0.01
+        run = sandbox.run("import time\ntime.sleep(60)")
+    assert run.status == "timeout" and "PISTON_RUN_TIMEOUT" in run.error
 
 
 def test_an_unknown_kernel_is_explained(monkeypatch):

@@ -41,7 +41,7 @@ class _Piston:
                 raise ServiceLimitError("timeout", _TOO_LONG)
             case {"run": {"stdout": str(printed)}} if printed or said["run"].get("status") == "OL":
                 raise ServiceLimitError("output_limit", _TOO_MUCH)
-            case {"run": {"signal": "SIGKILL", **run}} if not run.get("status"):  # older servers
+            case {"run": {"signal": "SIGKILL"}} if not said["run"].get("status"):  # older servers
                 raise ServiceLimitError("timeout", _TOO_LONG)
             case {"run": dict(run)}:
                 why = run.get("stderr") or run.get("message")
