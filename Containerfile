@@ -3,7 +3,7 @@
 #     podman build -t localhost/workings -f Containerfile .
 #
 # For the service and a cluster, add: --build-arg EXTRAS=charts,server,cluster
-# docs/cluster.md says how to start each.
+# docs/guides/cluster.md says how to start each.
 #
 # BASE may be any Debian or Ubuntu image that has python3 (3.11 or later) with its venv module.
 ARG BASE=docker.io/library/python:3.13-slim

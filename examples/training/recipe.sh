@@ -4,7 +4,7 @@
 #     sh examples/training/recipe.sh FOLDER [MAWPS]
 #
 # MAWPS is the folder of a local copy of that set, which is otherwise downloaded. If the recipe is
-# stopped, the same command goes on from where it was. docs/training.md has its results.
+# stopped, the same command goes on from where it was. docs/guides/training.md has its results.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 mawps=${2:+$(cd "$2" && pwd)}

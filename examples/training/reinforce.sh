@@ -3,7 +3,7 @@
 #
 #     sh examples/training/reinforce.sh FOLDER
 #
-# If it is stopped, the same command goes on from where it was. docs/training.md has its results.
+# If it is stopped, the same command goes on from where it was. docs/guides/training.md has its results.
 set -eu
 python "$(dirname "$0")/problems.py" "${1:?Name a folder to work in.}"
 cd "$1"

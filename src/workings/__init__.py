@@ -1,6 +1,6 @@
 """Exact answers from language models: the model writes a program, and a sandbox runs it.
 
-The names in `__all__` are public. Every module is private, unless `docs/api.md` lists it.
+The names in `__all__` are public. Every module is private, unless `docs/reference/api.md` lists it.
 """
 
 import importlib

@@ -1,6 +1,6 @@
 """What you need to add a model, a strategy, a language or a sandbox backend.
 
-`docs/extending.md` has an example of each.
+`docs/guides/extending.md` has an example of each.
 """
 
 from workings.core.chat import Completion, Function, FunctionCall, Message, Model, Request, Usage

@@ -10,7 +10,7 @@ from workings.core.text import did_you_mean
 
 
 class ModelOptions(TypedDict, total=False):
-    """`docs/models.md` describes each."""
+    """`docs/guides/models.md` describes each."""
 
     reasoning_effort: str
     extra_body: dict[str, Any]

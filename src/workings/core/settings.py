@@ -36,7 +36,7 @@ def _setting(default: Any, **bounds: float) -> Any:
 
 @dataclasses.dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
-    """How questions are answered. `docs/settings.md` describes each."""
+    """How questions are answered. `docs/reference/settings.md` describes each."""
 
     model: str = "local"
     base_url: str | None = None

@@ -57,7 +57,7 @@ class Level:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scores:
-    """How one strategy did. `docs/evaluation.md` defines each figure."""
+    """How one strategy did. `docs/guides/evaluation.md` defines each figure."""
 
     accuracy: float | None
     interval: Interval | None

@@ -50,7 +50,7 @@ def load_prompt(source: str | os.PathLike[str]) -> Prompt:
 
 
 def parse_prompt(text: str, name: str) -> Prompt:
-    """Read the format that `docs/prompts.md` describes."""
+    """Read the format that `docs/reference/prompts.md` describes."""
     head, *rest = _ROLE.split(text)
     turns = [(role, body.strip()) for role, body in zip(rest[::2], rest[1::2], strict=True)]
     version = re.match(r"\s*version:[ \t]*(\S+)\s*", head)

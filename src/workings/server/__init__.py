@@ -1,4 +1,4 @@
-"""Private: the HTTP service. Its routes are public, and `docs/service.md` describes them.
+"""Private: the HTTP service. Its routes are public, and `docs/guides/service.md` describes them.
 
 Read `app.py` first.
 """

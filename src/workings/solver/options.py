@@ -49,7 +49,7 @@ class CallSettings(TypedDict, total=False):
 
 
 class SolverOptions(CallSettings, total=False):
-    """How questions are answered. `docs/settings.md` describes each."""
+    """How questions are answered. `docs/reference/settings.md` describes each."""
 
     base_url: str | None
     api_key: str | None
@@ -62,7 +62,7 @@ class SolverOptions(CallSettings, total=False):
 
 
 class DataOptions(TypedDict, total=False):
-    """What programs are given. `docs/api.md` describes each."""
+    """What programs are given. `docs/reference/api.md` describes each."""
 
     tables: Mapping[str, Any] | None
     files: Mapping[str, Any] | None
@@ -87,7 +87,7 @@ class _Wanted(TypedDict, total=False):
 
 
 class QuestionOptions(_Wanted, total=False):
-    """What is wanted of one answer. `docs/api.md` describes each."""
+    """What is wanted of one answer. `docs/reference/api.md` describes each."""
 
     schema: Any
 

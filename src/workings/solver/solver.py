@@ -35,7 +35,7 @@ class Solver(Closing):
 
     Args:
         model: A name such as `local` or `openai:NAME`, or your own `Model`.
-        **options: See `docs/settings.md`. What is not given comes from the `WORKINGS_*`
+        **options: See `docs/reference/settings.md`. What is not given comes from the `WORKINGS_*`
             variables, then from the settings file.
 
     Raises:
@@ -158,4 +158,4 @@ def _name_of(option: str, part: Any) -> str:
         return type(part).__name__
     if option != "backend" and isinstance(part, Model):
         return part.name
-    raise UsageError(f"{option}= takes a name, or an object as docs/extending.md describes.")
+    raise UsageError(f"{option}= takes a name, or an object as docs/guides/extending.md describes.")

@@ -29,7 +29,7 @@ Problems: TypeAlias = Place | Iterable[Mapping[str, Any]]
 
 
 class EvaluateOptions(SolverOptions, total=False):
-    """The flags of `workings eval`, which `docs/evaluation.md` describes."""
+    """The flags of `workings eval`, which `docs/guides/evaluation.md` describes."""
 
     data: Place | None
     out: Place | None

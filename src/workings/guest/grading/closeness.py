@@ -1,4 +1,4 @@
-"""When two numbers count as the same. `docs/grading.md` states these rules."""
+"""When two numbers count as the same. `docs/reference/grading.md` states these rules."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction

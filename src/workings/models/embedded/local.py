@@ -20,7 +20,7 @@ from workings.models.profile import Profile
 progress = logging.getLogger("workings.progress")
 _NOTICEABLE = 0.2  # seconds
 
-# Models that were measured to plan better in words than in code: see docs/benchmarks.md.
+# Models that were measured to plan better in words than in code: see docs/measurements.md.
 _WORD_PROBLEM_STRATEGIES = {"local:HuggingFaceTB/SmolLM2-1.7B-Instruct": "calculator"}
 
 

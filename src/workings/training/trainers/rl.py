@@ -31,7 +31,7 @@ class Practice:
 
     Attributes:
         attempts: Replies to each problem, which are compared with each other.
-        template: The prompt, as `docs/prompts.md` describes it; None for `interleave`'s.
+        template: The prompt, as `docs/reference/prompts.md` describes it; None for `interleave`'s.
         turns: The most replies in an attempt. The model sees its cell's output after each.
         reward_model: What `workings train reward` wrote, or a sequence-classification model. Its
             score is added to the execution reward.

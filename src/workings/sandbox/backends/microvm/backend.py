@@ -130,7 +130,7 @@ def _image() -> Path:
     if folder and all(os.path.isfile(os.path.join(folder, name)) for name in IMAGE_FILES):
         return Path(folder).absolute()
     raise SandboxUnavailableError(
-        "The microvm backend has no image. Build one as docs/backends.md says, and set "
+        "The microvm backend has no image. Build one as docs/reference/backends.md says, and set "
         f"WORKINGS_MICROVM_IMAGE to the folder that holds {', '.join(IMAGE_FILES)}."
     )
 
