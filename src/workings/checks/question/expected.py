@@ -23,6 +23,7 @@ _IRREGULAR = ("people", "children", "men", "women", "fish", "sheep", "mice", "te
 _AVERAGED = (
     r"average|mean|median|typical\w*|expect\w*|per|rate|ratio|approximately|about|estimate\w*"
 )
+_STATISTIC = r"correlat\w+|coefficient|covariance|skew\w*|kurtosis|slope|z-score|[tf]-statistic"
 _QUOTIENT = rf"{_AVERAGED}|each|percent\w*|probability|chance|speed|fast|fraction|times"
 _RARELY_EVEN = (
     r"compound\w*|interest|convert\w*|exchange|tax\w*|npv|present value|deviation|variance"
@@ -58,7 +59,7 @@ def wants_number(question: Question) -> bool:
 def counted_thing(question: Question) -> str | None:
     """What the question asks to be counted, if that comes only in whole numbers."""
     asked = re.sub(r"\d+ (\w+ )?per\b", "", question.asked)  # a rate that is given, not asked for
-    if re.search(rf"\b({_AVERAGED})\b", asked) or question.says(
+    if re.search(rf"\b({_AVERAGED}|{_STATISTIC})\b", asked) or question.says(
         r"decimal places?|on average,? how"
     ):
         return None
@@ -91,7 +92,7 @@ def cannot_be_negative(question: Question) -> bool:
     is_gap = question.asks(r"how (many|much) (more|fewer|less)") or (
         question.asks("difference") and not question.context
     )
-    is_signed = question.asks(_SIGNED) and not is_gap
+    is_signed = question.asks(_STATISTIC) or (question.asks(_SIGNED) and not is_gap)
     return (is_gap or wants_number(question)) and not is_signed and not has_negatives
 
 

@@ -5,6 +5,7 @@ import collections
 import copy
 from typing import Any
 
+from workings.confidence.audit.python.script import called_name, receiver
 from workings.confidence.audit.python.watched import Fact, Watched
 from workings.confidence.audit.source_rows import rows_at
 from workings.core.lineage import LineageStep, Provenance
@@ -168,12 +169,13 @@ def _described(watched: Watched, step: Fact) -> str:
 def _groups(watched: Watched, step: Fact) -> str:
     """A key that is worked out from a column, such as its month, is told by its formula."""
     match watched.node(int(step.get("grouped_at", step["node"]))):
-        case ast.Call(ast.Attribute(attr="resample")):
-            return "period"
-        case ast.Call(ast.Attribute(key, "value_counts")) | ast.Call(args=[key]):
-            is_part = isinstance(key, ast.Attribute) and getattr(key.value, "attr", "") == "dt"
-            if is_part or isinstance(key, ast.BinOp):
-                return _readable(watched, key)
+        case ast.Call() as call:
+            if called_name(call) == "resample":
+                return "period"
+            for key in [receiver(call)] if called_name(call) == "value_counts" else call.args[:1]:
+                is_part = isinstance(key, ast.Attribute) and getattr(key.value, "attr", "") == "dt"
+                if is_part or isinstance(key, ast.BinOp):
+                    return _readable(watched, key)
     return " and ".join(step["keys"]) or "group"
 
 
