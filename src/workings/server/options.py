@@ -17,7 +17,7 @@ _MAKE_A_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ServerOptions:
-    """The flags of `workings serve` that are not a solver's. `docs/guides/service.md` describes each."""
+    """The flags of `workings serve` that are not a solver's. See `docs/guides/service.md`."""
 
     host: str = "127.0.0.1"
     port: int = 8765

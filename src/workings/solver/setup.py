@@ -196,7 +196,9 @@ def _strategy_name(strategy: Any) -> str:
     if isinstance(strategy, str):
         return strategy
     if not callable(strategy):
-        raise UsageError("strategy= takes a name, or an object as docs/guides/extending.md describes.")
+        raise UsageError(
+            "strategy= takes a name, or an object as docs/guides/extending.md describes."
+        )
     name = getattr(strategy, "name", None)
     return str(name or getattr(strategy, "__name__", type(strategy).__name__))
 

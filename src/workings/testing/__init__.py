@@ -1,4 +1,4 @@
-"""Tests, for pytest, that a sandbox backend of your own must pass. See `docs/guides/extending.md`."""
+"""Tests, for pytest, that your own sandbox backend must pass. See `docs/guides/extending.md`."""
 
 import pytest
 

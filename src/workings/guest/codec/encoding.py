@@ -1,4 +1,4 @@
-"""Values to their JSON form. `decoding` reads it back, and `docs/reference/values.md` specifies it."""
+"""Values to their JSON form, which `decoding` reads and `docs/reference/values.md` specifies."""
 
 import base64
 import dataclasses

@@ -14,7 +14,7 @@ Chat: TypeAlias = list[dict[str, str]]
 
 
 def template_for(system: str) -> str:
-    """A template, as `docs/reference/prompts.md` describes them, of a system message and the question."""
+    """A template of a system message and the question. See `docs/reference/prompts.md`."""
     opening = f"--- system\n{system}\n" if system else ""
     return f"version: 1\n{opening}--- user\n{{question}}\n"
 

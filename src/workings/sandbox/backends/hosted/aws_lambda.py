@@ -26,7 +26,8 @@ class LambdaBackend(HostedBackend):
         function = os.environ.get("WORKINGS_LAMBDA_FUNCTION")
         if not function:
             raise UsageError(
-                "The lambda backend needs a function. Deploy one as docs/reference/backends.md says, and "
+                "The lambda backend needs a function. Deploy one as "
+                "docs/reference/backends.md says, and "
                 "put its name in WORKINGS_LAMBDA_FUNCTION."
             )
         return await asyncio.to_thread(_Function, function)
