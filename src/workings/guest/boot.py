@@ -19,7 +19,7 @@ def _main() -> None:
     for name, path in (("workings", []), ("workings.guest", [folder])):
         package = sys.modules[name] = types.ModuleType(name)
         package.__path__ = path
-    importlib.import_module("workings.guest.forkserver.server").main(config)
+    importlib.import_module(config.get("main", "workings.guest.forkserver.server")).main(config)
 
 
 if __name__ == "__main__":

@@ -46,6 +46,7 @@ def describe(
     *,
     values: bool,
     further: Sequence[Database] = (),
+    as_rows: bool = False,
 ) -> str:
     """Describe the data for a program in this language. Without `values`, quote no cell."""
     withheld = {each: Withheld() if values else withheld_names(each, tables) for each in tables}
@@ -56,7 +57,7 @@ def describe(
         *(_database(each, values, _ROOM_FOR_SCHEMA // len(databases)) for each in databases),
         _files(files, values) if files else "",
     ]
-    access = _access(withheld, next(iter(databases), None), language)
+    access = _access(withheld, next(iter(databases), None), language, as_rows)
     access += _access_to_several(databases, language) + ([] if values else [_HIDDEN])
     return "\n".join(filter(None, (*parts, " ".join(access)))) if any(parts) else ""
 
@@ -76,7 +77,7 @@ def describe_document(excerpt: Excerpt) -> str:
 
 
 def _access(
-    tables: Mapping[InputTable, Withheld], database: Database | None, language: str
+    tables: Mapping[InputTable, Withheld], database: Database | None, language: str, as_rows: bool
 ) -> list[str]:
     names = {each: f"`{_shown_name(each, withheld)}`" for each, withheld in tables.items()}
     loaded = ", ".join(dict.fromkeys(n for each, n in names.items() if each.frame is not None))
@@ -85,6 +86,10 @@ def _access(
     if language == "sql":
         apart = [f"SQL can't see {loaded}."] if loaded and engine == "PostgreSQL" else []
         return [f"Write {engine} SQL.", *apart]
+    if language == "python" and as_rows:
+        queried = " and ".join(filter(None, ("the database" if database else "", loaded, large)))
+        said = f"`query(sql)` runs {engine} SQL on {queried}, and returns a list of dicts."
+        return [said] if queried else []
     lines = [_LOADED.get(language, _AS_CSV).format(loaded)] if loaded else []
     if queried := " and ".join(filter(None, ("the database" if database else "", large))):
         lines.append(

@@ -23,6 +23,17 @@ def hint_for(run: Run, tables: Sequence[InputTable], engine: str | None) -> str:
     return ""
 
 
+def hint_without_pandas(run: Run, names: Sequence[str]) -> str:
+    """The same, where the data is reached through `query` alone."""
+    message = (run.error or "").partition("\n")[0]
+    if re.search(r"operand.*(Decimal.*float|float.*Decimal)", message):
+        return "Wrap the float in `as_decimal`."
+    is_about_frames = run.error_type == "NameError" or re.search("pandas|numpy|list", message)
+    if is_about_frames and "query" in names:
+        return "There is no pandas here. `query(sql)` reads the data, and returns a list of dicts."
+    return ""
+
+
 def _columns_of(table: InputTable) -> str:
     names = [f"`{column.name}`" for column in table.profile.columns]
     if len(names) > _MOST_COLUMNS:

@@ -20,10 +20,10 @@ from workings.inputs.databases.database import (
 )
 from workings.inputs.definitions.file import read_definitions
 from workings.inputs.documents.reading import Document, read_document
-from workings.inputs.prelude.builder import GIVEN_NAMES, alias_of
+from workings.inputs.prelude.builder import GIVEN_NAMES, alias_of, gives_rows, mark_as_rows
 from workings.inputs.sources import Sources
 from workings.inputs.tables import open_table
-from workings.sandbox import Sandbox, check_files, shared_sandbox
+from workings.sandbox import Sandbox, check_files, has_pandas, shared_sandbox
 
 _MOST_DATABASES = 10  # as many as SQLite attaches
 log = logging.getLogger("workings")
@@ -89,7 +89,11 @@ def open_sources(
         *(_document_input(name, document) for name, document in read.items()),
         *([database.input] if database else []),
     ]
+    as_rows = bool(inputs) and (gives_rows(like) or not has_pandas(sandbox or shared_sandbox()))
+    for each in inputs if as_rows else ():
+        mark_as_rows(each)
     return Sources(
+        as_rows=as_rows,
         inputs=tuple(inputs),
         tables=loaded,
         files=found,

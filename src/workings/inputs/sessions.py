@@ -5,9 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from workings.core.errors import UsageError
+from workings.core.loop import off_loop
 from workings.core.runs import Run, RunStatus, ValueSource
 from workings.core.tools import Tool
-from workings.inputs.prelude.builder import POSTGRES_TOOL, prelude_source
+from workings.core.values import decode, encode
+from workings.guest.sql.columns import exact_column
+from workings.inputs.prelude.builder import POSTGRES_TOOL
 from workings.sandbox import Sandbox, Session
 
 _PRELUDE_SECONDS = 120
@@ -57,11 +60,12 @@ class ServerSession:
         self._sandbox, self._tools, self._finish = sandbox, tools, finish
 
     async def run_async(self, code: str, **options: Any) -> Run:
-        call = f"answer = [_postgres_value({POSTGRES_TOOL}(sql, None))]"  # a list, for NULL's sake
         options |= {"variables": {"sql": code}, "tools": self._tools}
-        run = await self._sandbox.run_async(f"{prelude_source('queries')}\n{call}", **options)
+        run = await self._sandbox.run_async(f"answer = {POSTGRES_TOOL}(sql, None)", **options)
         if run.has_value:
-            (value,) = run.value
+            rows = run.value["rows"]
+            is_one_cell = len(rows) == len(run.value["columns"]) == 1
+            value = rows[0][0] if is_one_cell else await off_loop(as_table, run.value)
             source: ValueSource | None = None if value is None else "expression"
             run = dataclasses.replace(run, value=value, value_source=source)
         elif error := next((call.error for call in run.tool_calls if call.error), None):
@@ -74,3 +78,12 @@ class ServerSession:
 
     async def close_async(self) -> None:
         """There is nothing to drop: no statement leaves anything behind."""
+
+
+def as_table(found: Any) -> Any:
+    """A query's columns and rows, as the DataFrame that SQL in the sandbox gives."""
+    import pandas
+
+    names, rows = found["columns"], found["rows"]
+    columns = {n: exact_column([row[n] for row in rows]) for n in range(len(names))}
+    return decode(encode(pandas.DataFrame(columns).set_axis(names, axis=1)))

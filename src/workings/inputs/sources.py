@@ -23,9 +23,10 @@ from workings.inputs.definitions.file import Definitions
 from workings.inputs.documents.figures import takes_figures_from
 from workings.inputs.documents.reading import Document
 from workings.inputs.documents.search import Excerpt, select
-from workings.inputs.hints import hint_for
+from workings.inputs.hints import hint_for, hint_without_pandas
 from workings.inputs.json_keys import withheld_names
 from workings.inputs.prelude import builder
+from workings.inputs.rows import Queries, RowsSession
 from workings.inputs.sessions import DataSession, SandboxSession, ServerSession
 from workings.inputs.tables import InputTable, open_table, reread
 from workings.sandbox import Language, Sandbox
@@ -44,6 +45,7 @@ class Sources:
         further_databases: Those of the files that are databases, if there are several in all.
         excerpts: What the model is shown of the documents. `for_question` chooses that.
         evidence: The same, in words for the user.
+        as_rows: Whether Python has no pandas, and reaches all the data through `query`.
     """
 
     inputs: tuple[Input, ...] = ()
@@ -55,6 +57,7 @@ class Sources:
     definitions: Definitions | None = field(default=None, repr=False)
     excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)
     evidence: tuple[str, ...] = ()
+    as_rows: bool = False
     own_languages: Mapping[str, Language] = field(default_factory=dict, repr=False)
     _descriptions: dict[tuple[str, bool], str] = field(default_factory=dict, repr=False)
 
@@ -62,20 +65,29 @@ class Sources:
     def language(self) -> str | None:
         """The language that suits the data, if the user named none."""
         in_two_places = self._engine == "postgresql" and self._frames
-        return "sql" if self._engine and not (self.files or in_two_places) else None
+        is_queried = self._engine or (self.as_rows and self.tables)
+        return "sql" if is_queried and not (self.files or in_two_places) else None
 
     @property
     def names(self) -> tuple[str, ...]:
         """The variables through which a program finds the data."""
-        return (*self._frames, *(["query"] if self._engine or self.further_databases else []))
+        has_query = self._engine or self.further_databases or (self.as_rows and self.tables)
+        return (*self._frames, *(["query"] if has_query else []))
 
     def family(self, language: str) -> str | None:
         """The family of prompts that suits this data, if one does."""
         engines = {each.engine for each in (self.database, *self.further_databases) if each}
+        if self.as_rows and len(engines) + ("postgresql" in engines and bool(self.tables)) > 1:
+            raise UsageError(
+                "This sandbox has no pandas, so it can't join data that different engines hold. "
+                "Ask about each alone, or use the native, gvisor or container backend."
+            )
         if language == "sql" and len(engines) > 1:
             raise UsageError("One query can't read databases of two engines. Use Python for these.")
         if language == "sql" and self.names:
             return "tables_sql"
+        if language == "python" and self.as_rows and self.names:
+            return "rows"
         if language == "python" and self.inputs:
             has_text = any(each.numbers for each in self.excerpts) and not self.files
             without_tables = "documents" if has_text else "files"
@@ -150,6 +162,7 @@ class Sources:
                 language,
                 values=not hide_values,
                 further=self.further_databases,
+                as_rows=self.as_rows,
             )
         return self._descriptions[language, hide_values]
 
@@ -187,6 +200,8 @@ class Sources:
         )
 
     def _replacing(self, old: InputTable, new: InputTable) -> "Sources":
+        if self.as_rows:
+            builder.mark_as_rows(new.input)
         return dataclasses.replace(
             self,
             inputs=tuple(new.input if each is old.input else each for each in self.inputs),
@@ -247,8 +262,13 @@ class Sources:
         tools = [wrap(tool) for tool in tools] if wrap else tools
         if self._is_for_server(language):
             return ServerSession(sandbox, tools, finish)
+        queries = None
+        if self.as_rows and language == "python":
+            queries = Queries(lambda: self.session(sandbox, "sql", ()), sandbox.limits.timeout)
+            tools = [*tools, queries.tool]
         session = sandbox.session(tools=tools, **self._handed(language))
-        return SandboxSession(session, self._prelude(language), finish)
+        ready = SandboxSession(session, self._prelude(language), finish)
+        return RowsSession(ready, queries) if queries else ready
 
     @property
     def _engine(self) -> str | None:
@@ -286,6 +306,8 @@ class Sources:
         frames, files = self._frames, self.working_files
         if language == "sql" and not self._is_for_sqlite(language):
             frames = builder.frames_for_sql(self.inputs, frames)
+        elif language == "python" and self.as_rows:
+            frames = {}
         elif language not in ("python", "sql", "javascript"):
             files |= {f"{n}.csv": frame.to_csv(index=False).encode() for n, frame in frames.items()}
             frames = {}
@@ -309,5 +331,10 @@ class Sources:
     def _finish(self, line: Line | None, language: str, run: Run) -> Run:
         if line:
             line.end_run()
-        hint = run.error and language == "python" and hint_for(run, self.tables, self._engine)
+        if not (run.error and language == "python"):
+            return run
+        if self.as_rows:
+            hint = hint_without_pandas(run, self.names)
+        else:
+            hint = hint_for(run, self.tables, self._engine)
         return dataclasses.replace(run, error=f"{run.error}\n{hint}") if hint else run

@@ -13,13 +13,15 @@ import duckdb
 import pandas
 
 from ..codec.encoding import encode
-from ..confinement.base import InputError
+from ..sql import AS_ROWS
 from ..sql.columns import exact_column
 from ..sql.duckdb_rows import fetch_rows
 from ..sql.sqlite_quotes import check_quotes
+from ..wire import InputError
 from . import ROUNDED, BaseInterpreter, Cell, Report, failures
 
 _MAX_ROWS = 2_000_000
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _SETTINGS: dict[str, Any] = {
     "threads": 1,
     "async_threads": 0,
@@ -29,6 +31,10 @@ _SETTINGS: dict[str, Any] = {
     "temp_directory": ".spill",
 }
 _RETURNS_ROWS = re.compile("SELECT|EXPLAIN|CALL|PRAGMA|EXECUTE")
+_REFUSAL = re.compile(
+    "(?i)read-?only|Permission denied|not permitted|not authorized|authorization denied"
+    "|configuration has been locked"
+)
 _Rows = tuple[list[str], list[tuple[Any, ...]]]  # the columns' names, and the rows
 
 
@@ -40,7 +46,7 @@ class Interpreter(BaseInterpreter):
         duck = [name for name in files if _header(name)[8:12] == b"DUCK"]
         memory_mb = self._config["memory_mb"] // 2
         try:
-            self._engine = _SQLite(lite, frames) if lite else _DuckDB(duck, frames, memory_mb)
+            self._engine = SQLite(lite, frames) if lite else DuckDB(duck, frames, memory_mb)
         except (duckdb.Error, sqlite3.Error, pandas.errors.DatabaseError, OverflowError) as error:
             if not (given := [*lite, *duck, *frames]):
                 raise
@@ -61,6 +67,8 @@ class Interpreter(BaseInterpreter):
         if len(rows) > _MAX_ROWS:
             problem = f"The query gives over {_MAX_ROWS:,} rows. Aggregate them, or add a LIMIT."
             return {"status": "output_limit", "error": problem}
+        if cell.value_from == AS_ROWS:
+            return {"source": "expression", "value": encode({"columns": names, "rows": rows})}
         if len(rows) == len(names) == 1:
             return {"source": "expression", "value": encode(rows[0][0])}
         columns = {n: exact_column([row[n] for row in rows]) for n in range(len(names))}
@@ -70,20 +78,20 @@ class Interpreter(BaseInterpreter):
         }
 
 
-class _DuckDB:
+class DuckDB:
     def __init__(self, databases: list[str], frames: dict[str, Any], memory_mb: int) -> None:
-        self._connection = duckdb.connect(config=_SETTINGS | {"memory_limit": f"{memory_mb}MB"})
+        self.connection = duckdb.connect(config=_SETTINGS | {"memory_limit": f"{memory_mb}MB"})
         for name, frame in frames.items():
-            self._connection.register(name, frame)
+            self.connection.register(name, frame)
         aliases = [_alias(name) for name in databases]
         for name, alias in zip(databases, aliases, strict=True):
-            self._connection.execute(f"ATTACH {_text(name)} AS {alias} (READ_ONLY)")
+            self.connection.execute(f"ATTACH {_text(name)} AS {alias} (READ_ONLY)")
         if aliases:
             path = ",".join(["memory.main", *(f"{alias}.main" for alias in aliases)])
-            self._connection.execute(f"SET search_path = {_text(path)}")
+            self.connection.execute(f"SET search_path = {_text(path)}")
 
     def query(self, cell: Cell, variables: dict[str, Any]) -> _Rows | None:
-        statements = self._connection.extract_statements(cell.code)
+        statements = self.connection.extract_statements(cell.code)
         self._pin(cell)
         for name, value in variables.items():
             self._set_variable(name, value, is_used=bool(re.search(rf"[$']{name}\b", cell.code)))
@@ -92,7 +100,7 @@ class _DuckDB:
             wanted = {
                 name: variables[name] for name in statement.named_parameters & variables.keys()
             }
-            names, rows = fetch_rows(self._connection, statement, wanted or None, _MAX_ROWS + 1)
+            names, rows = fetch_rows(self.connection, statement, wanted or None, _MAX_ROWS + 1)
             # A PIVOT has no statement type of its own; what changes a table gives only a count.
             is_query = _RETURNS_ROWS.match(statement.type.name)
             if is_query or names not in ([], ["Count"], ["Success"]):
@@ -101,13 +109,13 @@ class _DuckDB:
 
     def _set_variable(self, name: str, value: Any, *, is_used: bool) -> None:
         try:
-            self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+            self.connection.execute(f'SET VARIABLE "{name}" = ?', [value])
         except duckdb.Error:  # it has no such type
             if is_used:
                 raise
             return
         if is_used and isinstance(value, int | Decimal) and value == value:
-            ((held,),) = self._connection.execute("SELECT getvariable(?)", [name]).fetchall()
+            ((held,),) = self.connection.execute("SELECT getvariable(?)", [name]).fetchall()
             if isinstance(held, float) and Decimal(repr(held)) != value:
                 print(ROUNDED.format(str(value)[:100], "DuckDB"), file=sys.stderr)
 
@@ -115,9 +123,10 @@ class _DuckDB:
         """Shadow the functions that read the clock, and seed `random()`."""
         code = cell.code.lower()
         if re.search("random|sample|uuid", code):
-            self._connection.execute("SELECT setseed(?)", [cell.seed % 2**32 / 2**32])
+            self.connection.execute("SELECT setseed(?)", [cell.seed % 2**32 / 2**32])
         if re.search("now|today|current_|localtime", code):
-            now = datetime.datetime.now().astimezone()
+            zone = datetime.timezone(datetime.timedelta(seconds=cell.utc_offset))
+            now = (_EPOCH + datetime.timedelta(microseconds=cell.now // 1000)).astimezone(zone)
             instant, day = f"TIMESTAMPTZ '{now}'", f"DATE '{now.date()}'"
             macros = dict.fromkeys(
                 ("now", "get_current_timestamp", "transaction_timestamp"), instant
@@ -125,10 +134,10 @@ class _DuckDB:
             macros |= {"today": day, "current_date": day}
             macros["current_localtimestamp"] = f"TIMESTAMP '{now.replace(tzinfo=None)}'"
             for name, body in macros.items():
-                self._connection.execute(f'CREATE OR REPLACE TEMP MACRO "{name}"() AS {body}')
+                self.connection.execute(f'CREATE OR REPLACE TEMP MACRO "{name}"() AS {body}')
 
 
-class _SQLite:
+class SQLite:
     def __init__(self, databases: list[str], frames: dict[str, Any]) -> None:
         from urllib.parse import quote
 
@@ -137,27 +146,27 @@ class _SQLite:
         first, *others = [f"file:{quote(name)}?mode=ro&immutable=1" for name in databases]
         # Tables go in a database in memory, so then every file is attached beside it.
         main = "file::memory:" if frames else first
-        self._connection = sqlite3.connect(main, uri=True, isolation_level=None)
+        self.connection = sqlite3.connect(main, uri=True, isolation_level=None)
         named = list(zip(databases, [first, *others], strict=True))
         for name, address in named if frames or others else []:
-            self._connection.execute(f"ATTACH ? AS {_alias(name)}", [address])
+            self.connection.execute(f"ATTACH ? AS {_alias(name)}", [address])
         for name, frame in frames.items():
-            frame.to_sql(name, self._connection, index=False)
+            frame.to_sql(name, self.connection, index=False)
 
     def query(self, cell: Cell, variables: dict[str, Any]) -> _Rows | None:
         found, statement = None, ""
         for piece in f"{cell.code}\n".split(";"):
             statement += f"{piece};"
             if sqlite3.complete_statement(statement):
-                check_quotes(self._connection, statement, variables)
-                cursor, statement = self._connection.execute(statement, variables), ""
+                check_quotes(self.connection, statement, variables)
+                cursor, statement = self.connection.execute(statement, variables), ""
                 if cursor.description:
                     found = (
                         [each[0] for each in cursor.description],
                         cursor.fetchmany(_MAX_ROWS + 1),
                     )
         if statement:
-            self._connection.execute(statement)  # says what is wrong with it
+            self.connection.execute(statement)  # says what is wrong with it
         if self._rounded is not None:
             print(ROUNDED.format(self._rounded, "SQLite"), file=sys.stderr)
         return found
@@ -202,7 +211,7 @@ def _describe(error: Exception, code: str) -> Report:
         status = "syntax_error"
     elif isinstance(error, duckdb.OutOfMemoryException):
         status = "memory"
-    elif re.search("read-?only|Permission denied|not permitted", message, re.IGNORECASE):
+    elif isinstance(error, duckdb.PermissionException) or _REFUSAL.search(message):
         status = "denied"
     line = int(place[1]) if place and code.rstrip().rstrip(";").count(";") == 0 else None
     return failures.failure(status, type(error).__name__, message, code, line)

@@ -6,11 +6,12 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import Any
+from typing import Any, cast
 
 from workings.core.answers import Input
 
 POSTGRES_TOOL = "query_postgres"
+ROWS_TOOL = "_query_rows"
 DATABASE_FILES = {"sqlite": "db.sqlite", "duckdb": "db.duckdb"}
 GIVEN_NAMES = ("round_money", "as_decimal", "query")
 
@@ -25,6 +26,10 @@ def prelude(inputs: Sequence[Input], language: str) -> str:
     if language == "sql":
         views = [*_views_in_place(inputs), *_decimal_views(inputs)]
         return "".join(f"{view};\n" for view in views)
+    if language == "python" and gives_rows(inputs):
+        send = POSTGRES_TOOL if engine_of(inputs) == "postgresql" else ROWS_TOOL
+        has_data = any(each.kind == "table" or "engine" in each.details for each in inputs)
+        return prelude_source("rows") + f"\n\nquery = _rows_query({send})\n" * has_data
     query = _query(inputs)
     if language != "python" or not (query or any(each.kind != "file" for each in inputs)):
         return ""
@@ -34,6 +39,16 @@ def prelude(inputs: Sequence[Input], language: str) -> str:
             *([prelude_source("queries"), f"query = {query}\n"] * bool(query)),
         ]
     )
+
+
+def gives_rows(inputs: Sequence[Input]) -> bool:
+    """Whether these were opened for a sandbox with no pandas, where `query` gives plain rows."""
+    return any(each.details.get("python") == "rows" for each in inputs)
+
+
+def mark_as_rows(record: Input) -> None:
+    """A record keeps this, so that its programs find the same `query` wherever they run again."""
+    cast(dict[str, Any], record.details)["python"] = "rows"
 
 
 def needs_prelude(code: str, language: str) -> bool:

@@ -1,4 +1,4 @@
-"""Starts Monty's workers, and refuses what they can't do."""
+"""Starts Monty's workers, passes SQL to a locked engine, and refuses what neither can do."""
 
 import asyncio
 import contextlib
@@ -10,17 +10,19 @@ from typing import Any
 
 from workings.core.errors import SandboxUnavailableError, UsageError, import_extra
 from workings.core.runs import Isolation, Run
+from workings.sandbox.backends import sql
 from workings.sandbox.languages import PYTHON
 from workings.sandbox.protocols import BackendSession, Job, Settings
 
 ISOLATION = Isolation(
     backend="monty",
     level="interpreter",
-    guards=("Monty's interpreter", "worker processes", "files in memory", "resource limits"),
+    guards=("Monty's interpreter", "files in memory", *sql.ISOLATION.guards),
     gaps=(
-        "Only the interpreter confines a program: a flaw in it would give the user's own rights.",
-        "It runs a subset of Python and its library: no NumPy, pandas, SymPy or fractions.",
-        "It has no other languages, tables, traces or subprocesses.",
+        "Only Monty or the SQL engine confines a program, and not the operating system: "
+        "a flaw in either would give the user's own rights.",
+        "It runs SQL, and a subset of Python: no NumPy, pandas, SymPy, fractions or charts.",
+        "It has no other languages, traces or subprocesses.",
         "The clock stands still during a run, and only input() reads standard input.",
     ),
 )
@@ -60,15 +62,22 @@ class MontyBackend:
                 stdout=subprocess.DEVNULL,
                 bufsize=0,
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except (UsageError, OSError, RuntimeError) as error:
             raise SandboxUnavailableError(str(error)) from error
         self.allowed_imports = settings.allowed_imports
         self._running: set[asyncio.Task[Run]] = set()
         self._closed = False
-        return ISOLATION
+        self._sql = sql.SqlBackend(ISOLATION)
+        return await self._sql.start(settings)
+
+    async def warm(self, job: Job) -> None:
+        await self._sql.warm(job)
 
     async def run(self, job: Job) -> Run:
+        if job.language == sql.SQL:
+            return await self._sql.run(job)
         return await _Session(self, lasts=False).run(job)
 
     async def session(self) -> BackendSession:
@@ -79,6 +88,7 @@ class MontyBackend:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
+        await self._sql.close()
         await self._pool.__aexit__(None, None, None)
         assert self._watchdog.stdin is not None
         self._watchdog.stdin.close()
@@ -110,12 +120,16 @@ class _Session:
 
         self._backend, self._state = backend, State(lasts=lasts)
         self._task: asyncio.Task[Run] | None = None
+        self._sql: BackendSession | None = None
 
     async def run(self, job: Job) -> Run:
         from workings.sandbox.backends.monty.cell import Cell
 
-        _refuse_job(job)
         backend = self._backend
+        if job.language == sql.SQL:
+            self._sql = self._sql or await backend._sql.session()
+            return await self._sql.run(job)
+        _refuse_job(job)
         if not backend._closed:
             cell = Cell(job, self._state, backend.allowed_imports)
             self._task = asyncio.create_task(cell.run(backend.worker, ISOLATION))
@@ -131,6 +145,8 @@ class _Session:
     async def close(self) -> None:
         if self._task is not None:
             self._task.cancel()
+        if self._sql is not None:
+            await self._sql.close()
 
 
 def _refuse_settings(settings: Settings) -> None:
@@ -143,9 +159,13 @@ def _refuse_settings(settings: Settings) -> None:
 
 
 def _refuse_job(job: Job) -> None:
+    if job.tables and job.language == PYTHON:
+        raise UsageError(
+            "The monty backend can't give tables to Python, since it has no pandas. "
+            "Use SQL for them, or the native, gvisor or container backend."
+        )
     for lacks, is_asked in (
         (f"run {job.language.name}", job.language != PYTHON),
-        ("take tables, since it has no pandas", job.tables),
         ("trace a program", job.trace),
     ):
         if is_asked:
