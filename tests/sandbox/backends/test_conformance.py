@@ -29,7 +29,7 @@ class TestContainer(BuiltInSuite):
 class TestMonty(BuiltInSuite):
     name = "monty"
     lacks = (
-        *("sql", "javascript", "bash", "libraries"),
+        *("javascript", "bash", "libraries"),
         *("preload", "processes", "python", "tables", "trace"),
     )
 

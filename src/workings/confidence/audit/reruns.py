@@ -66,7 +66,8 @@ class Reruns:
         if language not in self._sessions:
             self._sessions[language] = await self._sources.session(self._sandbox, language, tools)
         variables = {program.input_name: before and before.value} if program.input_name else {}
-        if language == "python" and (before is None or not program.in_session):
+        has_frames = language == "python" and not self._sources.as_rows
+        if has_frames and (before is None or not program.in_session):
             code = _RESET.format(keep=[*variables, *(tool.name for tool in tools)]) + code
         run = await self._sessions[language].run_async(code, variables=variables, **options)
         return with_one_value(program, run)

@@ -15,6 +15,7 @@ from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series
 from workings.inputs import (
     POSTGRES_TOOL,
+    ROWS_TOOL,
     Sources,
     engine_of,
     file_engine,
@@ -126,7 +127,11 @@ def _has_server(sources: Sources) -> bool:
 def _given(executions: Sequence[Execution], sources: Sources) -> str:
     programs = [each.program for each in executions]
     if any(each.language == "python" and needs_prelude(each.code, "python") for each in programs):
-        return prelude(sources.inputs, "python").strip()
+        given = prelude(sources.inputs, "python").strip()
+        if ROWS_TOOL not in given:
+            return given
+        asking = f"{ROWS_TOOL} = lambda sql, _: _sql(sql, _shape=_columns_and_rows)"
+        return "\n".join((_connecting(sources, _sql_engine(sources)), asking, "", given))
     asks_server = _has_server(sources) and any(each.language == "sql" for each in programs)
     return prelude_source("queries").strip() if asks_server else ""
 

@@ -50,6 +50,7 @@ class Place:
             return self.replacing(sql)
         callee, codes = ast.unparse(self.call.func), self.subject.codes
         arguments = [repr(sql), *map(ast.unparse, _connection(self.call))]
+        arguments += ["table=True"] * (callee == "query" and self.subject.sources.as_rows)
         call = f"answer = {callee}({', '.join(arguments)}){'.df()' * _is_duckdb(self.call)}"
         if callee == "query" and not needs_setup:
             return (*["pass"] * (len(codes) - 1), call)
@@ -63,7 +64,7 @@ class Place:
         """The tables that this SQL can reach, as they were read."""
         sources = self.subject.sources
         stored = sources.database.relations if sources.database else ()
-        if self.call is None:
+        if self.call is None or sources.as_rows:
             return Catalog(() if self.dialect == "postgres" else sources.tables, stored)
         if _is_duckdb(self.call):  # a DataFrame that Python touches may have been changed
             touched = python_names(self.subject)

@@ -16,7 +16,7 @@ def _duckdb(frames: dict[str, Any], databases: dict[str, str], views: str) -> An
     schemas = ",".join(f'"{alias}".main' for alias in ("memory", *databases))
     connection.execute(f"SET search_path = '{schemas}'; {views}")
 
-    def run(sql: str, **variables: Any) -> Any:
+    def run(sql: str, _shape: Any = _sql_value, **variables: Any) -> Any:
         for name, value in variables.items():
             connection.execute(f'SET VARIABLE "{name}" = ?', [value])
         found = None
@@ -24,7 +24,7 @@ def _duckdb(frames: dict[str, Any], databases: dict[str, str], views: str) -> An
             wanted = {name: variables[name] for name in statement.named_parameters}
             names, rows = _fetch_rows(connection, statement, wanted or None)
             if statement.type.name == "SELECT" or names not in ([], ["Count"], ["Success"]):
-                found = _sql_value(names, rows)
+                found = _shape(names, rows)
         return found
 
     return run
@@ -40,14 +40,14 @@ def _sqlite(frames: dict[str, Any], databases: dict[str, str]) -> Any:
     for name, frame in frames.items():
         frame.to_sql(name, connection, index=any(frame.index.names))
 
-    def run(sql: str, **variables: Any) -> Any:
+    def run(sql: str, _shape: Any = _sql_value, **variables: Any) -> Any:
         found, statement = None, ""
         for piece in f"{sql}\n".split(";"):
             statement += f"{piece};"
             if sqlite3.complete_statement(statement):
                 cursor, statement = connection.execute(statement, variables), ""
                 if cursor.description:
-                    found = _sql_value([each[0] for each in cursor.description], cursor.fetchall())
+                    found = _shape([each[0] for each in cursor.description], cursor.fetchall())
         return found
 
     return run
@@ -61,3 +61,7 @@ def _sql_value(names: list[str], rows: list[Any]) -> Any:
         return rows[0][0]
     columns = {n: _exact_column([row[n] for row in rows]) for n in range(len(names))}
     return pandas.DataFrame(columns).set_axis(names, axis=1)
+
+
+def _columns_and_rows(names: list[str], rows: list[Any]) -> dict[str, Any]:
+    return {"columns": names, "rows": rows}
