@@ -1,7 +1,7 @@
 """Checks that `pip install` needs no compiler on Windows or macOS: `python scripts/resolve.py`.
 
 It needs uv, which resolves for another system from wheels alone. Versions are held to those in
-`requirements/test.txt`, so a missing wheel is reported at once, and not searched for in old releases.
+`requirements/test.txt`, so a missing wheel is reported at once.
 """
 
 import os
@@ -32,7 +32,7 @@ def problem_with(platform: str, python: str, extras: tuple[str, ...]) -> str:
         env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS},
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=900,  # the first time, it may have to download the wheels
         check=False,
     )
     return done.stderr.strip() if done.returncode else ""

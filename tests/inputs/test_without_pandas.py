@@ -13,6 +13,7 @@ import workings
 
 pytest.importorskip("pydantic_monty")
 
+ORDERS = "customer,amount\nann,4.10\nann,6.00\nbob,20.00\nbob,0.25\ncy,5.05\n"
 JOINED = "SELECT sum(amount) AS total FROM orders JOIN customers USING (customer)"
 IN_PYTHON = f'rows = query("{JOINED}")\nanswer = round_money(rows[0]["total"])'
 
@@ -25,7 +26,7 @@ def box():
 
 @pytest.fixture
 def tables(tmp_path):
-    (tmp_path / "orders.csv").write_text("customer,amount\nann,10.10\nbob,20.25\ncy,5.05\n")
+    (tmp_path / "orders.csv").write_text(ORDERS)
     (tmp_path / "customers.csv").write_text("customer,city\nann,Oslo\nbob,Rome\n")
     return {name: tmp_path / f"{name}.csv" for name in ("orders", "customers")}
 
@@ -47,8 +48,8 @@ def test_a_question_is_answered_audited_and_traced(box, tables, language):
     assert answer.value == Decimal("30.35")
     assert ("returns a list of dicts" if language else "Write DuckDB SQL") in told(model)
     assert [each.alternative.value for each in answer.findings] == [Decimal("35.40")]
-    assert [step.rows_out for step in answer.lineage][:2] == [3, 2]
-    assert list(answer.source_rows()["orders"]["customer"]) == ["ann", "bob"]
+    assert [step.rows_out for step in answer.lineage][:2] == [5, 4]
+    assert list(answer.source_rows()["orders"]["customer"]) == ["ann", "ann", "bob", "bob"]
     assert not answer.derivation[-1].run.tool_calls
 
 
@@ -60,9 +61,9 @@ def test_its_record_runs_again_on_any_backend_and_as_a_script(
     reply = fenced(IN_PYTHON) if language else fenced(JOINED, "sql")
     ask(box, reply, language=language, tables=tables)[0].save(record := tmp_path / "answer.json")
     for where in (box, sandbox):
-        assert workings.replay(record, sandbox=where).same
-    (later := tmp_path / "later.csv").write_text("customer,amount\nann,1.10\nbob,2.25\ncy,5.05\n")
-    assert workings.replay(record, sandbox=box, inputs={"orders": later}).value == Decimal("3.35")
+        assert workings.replay(record, sandbox=where).identical
+    (later := tmp_path / "later.csv").write_text(ORDERS.replace("4.10", "5.10"))
+    assert workings.replay(record, sandbox=box, tables={"orders": later}).value == Decimal("31.35")
     done = workings_command("export", record, "--out", script := tmp_path / "answer.py")
     assert done.returncode == 0, done.stderr
     assert subprocess.check_output([sys.executable, script], text=True) == "30.35\n"
@@ -108,9 +109,9 @@ def test_with_tools_the_language_is_python(box, tables):
 @pytest.mark.parametrize(
     ("language", "first", "second"),
     [
-        ("sql", "CREATE VIEW big AS FROM orders WHERE amount > 9; SELECT count(*) FROM big",
+        ("sql", "CREATE VIEW big AS FROM orders WHERE amount > 5.5; SELECT count(*) FROM big",
          "SELECT sum(amount) FROM big"),
-        ("python", 'big = query("FROM orders WHERE amount > 9")\nanswer = len(big)',
+        ("python", 'big = query("FROM orders WHERE amount > 5.5")\nanswer = len(big)',
          'answer = sum(row["amount"] for row in big)'),
     ],
 )  # fmt: skip
@@ -118,10 +119,10 @@ def test_a_chat_goes_on_from_earlier_answers(box, tables, tmp_path, language, fi
     model = ScriptedModel(fenced(first, language), fenced(second, language))
     solver = workings.Solver(model, sandbox=box, language=language, repair_findings=False)
     with solver.chat(tables=tables) as chat:
-        assert chat.ask("How many orders are over 9?").value == 2
+        assert chat.ask("How many orders are over 5.5?").value == 2
         chat.save(saved := tmp_path / "chat.json")
     with solver.chat(resume=saved) as chat:
-        assert chat.ask("What is their total?").value == Decimal("30.35")
+        assert chat.ask("What is their total?").value == Decimal("26.00")
 
 
 def test_a_documents_figures_are_rounded_exactly(box, tmp_path):

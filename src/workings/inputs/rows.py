@@ -32,7 +32,10 @@ class Queries:
     def begin(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """Start a cell. Returns its options, with a seed and a clock that its queries share."""
         self._left = options.get("timeout") or self._seconds
-        self._shared = {"seed": check_seed(options.get("seed")), "now": check_now(options.get("now"))}
+        self._shared = {
+            "seed": check_seed(options.get("seed")),
+            "now": check_now(options.get("now")),
+        }
         return {**options, **self._shared}
 
     async def close(self) -> None:

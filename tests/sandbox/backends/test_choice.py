@@ -15,7 +15,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 # The standard library is loaded first, since it has its own ways of doing without these.
 ELSEWHERE = """
 import asyncio, ctypes, importlib, os, pathlib, select, signal, socket, subprocess, sys, sysconfig
-import urllib.request, platformdirs, pydantic_monty, workings
+import urllib.request, platformdirs, psutil, pydantic_monty, workings
 from workings.core.loop import background_loop
 background_loop(), sysconfig.get_paths()
 for name in ("fcntl", "grp", "pwd", "resource", "termios"):

@@ -39,7 +39,9 @@ def sql(box, code, **options):
 
 
 def test_values_are_exact_and_the_level_is_honest(box):
-    run = sql(box, "SELECT sum(n)::DECIMAL(9, 2) FROM t", tables={"t": pandas.DataFrame({"n": [1]})})
+    run = sql(
+        box, "SELECT sum(n)::DECIMAL(9, 2) FROM t", tables={"t": pandas.DataFrame({"n": [1]})}
+    )
     assert run.value == Decimal("1.00")
     assert run.isolation.level == "interpreter"
     assert "not the operating system" in run.isolation.gaps[0]

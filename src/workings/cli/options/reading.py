@@ -3,6 +3,8 @@
 import functools
 import os
 import re
+import shutil
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +13,7 @@ import click
 from workings.cli.options.common import Command, Flags, offering, with_flags
 from workings.core.answers import Input
 from workings.core.errors import UsageError
+from workings.core.files import PrivateFolder
 
 STANDARD_INPUT = "/dev/stdin"
 
@@ -25,7 +28,18 @@ def split_name(argument: str) -> tuple[str | None, str]:
 
 def or_standard_input(path: str) -> str:
     """The path, or that of standard input for `-`."""
-    return STANDARD_INPUT if path == "-" else path
+    if path != "-":
+        return path
+    return str(_copy_of_standard_input().path / "stdin") if os.name == "nt" else STANDARD_INPUT
+
+
+@functools.cache
+def _copy_of_standard_input() -> PrivateFolder:
+    """Windows has no path for it."""
+    folder = PrivateFolder("input")
+    with (folder.path / "stdin").open("wb") as file:
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    return folder
 
 
 def given_inputs(files: Sequence[str], db: str | None, inputs: Sequence[Input]) -> dict[str, str]:

@@ -8,7 +8,10 @@ protocol, which makes the server itself refuse anything but a single query.
 import asyncio
 import contextlib
 import datetime
+import functools
 import re
+import sys
+import threading
 from collections.abc import AsyncIterator, Mapping
 from decimal import Decimal
 from typing import Any
@@ -86,6 +89,12 @@ class Server:
         """
         if not _IS_QUERY.match(sql):
             raise QueryError("PermissionError: The database is read-only. Write one SELECT.")
+        querying = self._query(sql, parameters, seconds)
+        if sys.platform != "win32":
+            return await querying
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(querying, _own_loop()))
+
+    async def _query(self, sql: str, parameters: Any, seconds: float) -> dict[str, Any]:
         too_slow = f"TimeoutError: The query ran for over {seconds:.3g} seconds."
         async with self._transaction(seconds) as connection:
             try:
@@ -170,6 +179,14 @@ class Line:
             raise ToolError("The database can't be reached.") from None
         finally:
             self._left -= asyncio.get_running_loop().time() - started
+
+
+@functools.cache
+def _own_loop() -> asyncio.AbstractEventLoop:
+    """psycopg can't use Windows' usual event loop, and subprocesses can use no other."""
+    loop = asyncio.SelectorEventLoop()
+    threading.Thread(target=loop.run_forever, name="workings-postgres", daemon=True).start()
+    return loop
 
 
 async def _fetch(connection: Any, sql: str, parameters: Any) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """The folders that the user allowed, which hold the only files that a client may name."""
 
 import contextlib
+import errno
 import os
 import stat
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -56,7 +58,10 @@ class Folders:
         if printable(name) != name or set(name) & set("\t\n"):
             raise UsageError(f"{name!r} is not a file's name.")
         path = os.path.expanduser(name) if name.startswith("~/") else name
-        places = [Path(os.path.realpath(root / path)) for root in self.roots]
+        # Even looking at \\HOST\SHARE would make Windows sign in to that host.
+        drives = {root.drive.lower() for root in self.roots}
+        is_near = Path(path).drive.lower() in ("", *drives)
+        places = [Path(os.path.realpath(root / path)) for root in self.roots if is_near]
         allowed = [
             (root, place.relative_to(root).parts)
             for place in sorted(places, key=lambda place: not os.path.exists(place))
@@ -79,6 +84,12 @@ class Folders:
 def _opened(root: Path, parts: Sequence[str]) -> Iterator[int]:
     """Open a path a step at a time, following no link, and waiting for no pipe."""
     with contextlib.ExitStack() as stack:
+        if sys.platform == "win32":  # which has no such steps, but says where an open file lies
+            file = stack.enter_context(root.joinpath(*parts).open("rb"))
+            if _location_of(file.fileno()) != root.joinpath(*parts):
+                raise PermissionError(errno.EACCES, "it is reached through a link")
+            yield file.fileno()
+            return
         descriptor = None
         for part in (str(root), *parts):
             flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -86,6 +97,17 @@ def _opened(root: Path, parts: Sequence[str]) -> Iterator[int]:
             stack.callback(os.close, descriptor)
         assert descriptor is not None
         yield descriptor
+
+
+if sys.platform == "win32":
+
+    def _location_of(descriptor: int) -> Path:
+        import ctypes
+        import msvcrt
+
+        text, handle = ctypes.create_unicode_buffer(2**15), msvcrt.get_osfhandle(descriptor)
+        ctypes.windll.kernel32.GetFinalPathNameByHandleW(ctypes.c_void_p(handle), text, 2**15, 0)
+        return Path(text.value.replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\"))
 
 
 def _copy_with_log(root: Path, parts: Sequence[str], target: Path, room: int) -> int:
@@ -119,7 +141,9 @@ def _copy(root: Path, parts: Sequence[str], target: Path, room: int) -> int:
 
 def _listing(root: Path, parts: Sequence[str]) -> str:
     try:
-        with _opened(root, parts) as folder, os.scandir(folder) as entries:
+        by_name = contextlib.nullcontext(root.joinpath(*parts))  # Windows can't open a folder
+        opening = by_name if sys.platform == "win32" else _opened(root, parts)
+        with opening as folder, os.scandir(folder) as entries:
             shown = (entry for entry in entries if not entry.name.startswith("."))
             names = sorted(e.name + "/" * e.is_dir(follow_symlinks=False) for e in shown)
     except OSError:

@@ -21,7 +21,7 @@ from workings.core.text import excerpt, printable
 from workings.integrations.mcp import results
 from workings.integrations.mcp.data import Data
 from workings.integrations.mcp.folders import Folders
-from workings.sandbox import Session
+from workings.sandbox import Session, has_pandas
 from workings.solver import Solver, setup_of
 
 _MOST_CALLS = 8  # at once. Others wait.
@@ -52,8 +52,8 @@ If `failure` is needs_clarification, `error` is a question: ask again, with its 
 If you can write the program yourself, run is quicker. {files}""",
     "run": """\
 Run a program in a fresh sandbox and get its exact value: for arithmetic, algebra, dates, \
-counting, statistics and data. In Python, set `answer` or end with an expression; NumPy, pandas, \
-SciPy and SymPy are there, and Fraction and Decimal stay exact. SQL is DuckDB's. The value comes \
+counting, statistics and data. In Python, set `answer` or end with an expression; {python} \
+SQL is DuckDB's. The value comes \
 back in `text`, and if it is short also in `exact`, with its type. {charts}Long output is cut in \
 the middle, so return only what you need. There is no network and no installing, and nothing is \
 kept: not variables, and not files that it writes. A program has {timeout:g} seconds and \
@@ -67,10 +67,14 @@ Run a cell in a session. Its last expression is its value, and limits and result
 run. A cell that fails is undone, and earlier variables stay, so send only the corrected cell.""",
     "end_session": f"End a session and free its memory. {_MOST_SESSIONS} may be open at once.",
 }
+_FULL_PYTHON = "NumPy, pandas, SciPy and SymPy are there, and Fraction and Decimal stay exact."
+_PLAIN_PYTHON = """\
+it is a subset, with Decimal but no NumPy, pandas, SymPy or Fraction, so use SQL for tables. \
+There is no other language."""
 _ABOUT_FILES = """\
 `files` may name files under {folders}; name a folder to learn what it holds. Each is in the \
 program's working folder under its own name, and a CSV, Excel, Parquet or JSON file is also a \
-ready DataFrame (in SQL, a table) named after it: sales-2025.csv is `sales_2025`. A zip of such \
+{table} named after it: sales-2025.csv is `sales_2025`. A zip of such \
 files is unpacked. With ask, the text of a PDF, Word, Markdown or text file is read too."""
 
 
@@ -81,15 +85,18 @@ def make_server(solver: Solver, folders: Folders) -> MCPServer:
     setup = setup_of(solver)
     limits = setup.sandbox.limits
     facts = {"timeout": limits.timeout, "memory": limits.memory_mb}
-    charts = "Matplotlib figures come back as images. " if find_spec("matplotlib") else ""
+    is_full = has_pandas(setup.sandbox)
+    python = _FULL_PYTHON if is_full else _PLAIN_PYTHON
+    table = "ready DataFrame (in SQL, a table)" if is_full else "table in SQL,"
+    charts = "Matplotlib figures come back as images. " * bool(is_full and find_spec("matplotlib"))
     for name, description in _DESCRIPTIONS.items():
         if folders.roots and (name == "ask" or not setup.settings.hide_values):
-            files = _ABOUT_FILES.format(folders=", ".join(map(str, folders.roots)))
+            files = _ABOUT_FILES.format(folders=", ".join(map(str, folders.roots)), table=table)
         else:
             files = "It may read no files, so leave `files` out."
         server.add_tool(
             _explaining(getattr(tools, name)),
-            description=description.format(files=files, charts=charts, **facts),
+            description=description.format(files=files, charts=charts, python=python, **facts),
             # Only ask reaches beyond the sandbox, to the model that the user named.
             annotations=ToolAnnotations(read_only_hint=True, open_world_hint=name == "ask"),
         )
@@ -114,6 +121,8 @@ class _Tools:
         self._solver, self._sandbox, self._folders = solver, setup_of(solver).sandbox, folders
         self._hides_values = setup_of(solver).settings.hide_values
         self._sessions: dict[str, tuple[Session, Data]] = {}
+        has_frames = has_pandas(self._sandbox)
+        self._take_tables = ("python", "sql", "javascript") if has_frames else ("sql",)
         self._turns = asyncio.Semaphore(_MOST_CALLS)
 
     async def ask(
@@ -176,9 +185,8 @@ class _Tools:
     async def _data(self, files: Sequence[str], language: str) -> Data:
         if files and self._hides_values:
             raise UsageError("The user hides the data's values, so only ask may be given files.")
-        return await asyncio.to_thread(
-            Data, self._folders, files, as_tables=language in ("python", "sql", "javascript")
-        )
+        as_tables = language in self._take_tables
+        return await asyncio.to_thread(Data, self._folders, files, as_tables=as_tables)
 
 
 @contextlib.asynccontextmanager

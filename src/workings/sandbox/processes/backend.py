@@ -134,7 +134,7 @@ async def _unload(process: Process) -> None:
 
 
 class _Session:
-    """Undoes a cell by starting afresh, and running the good cells again with their tool results."""
+    """Undoes a cell by starting afresh and running the good cells again, without their tools."""
 
     def __init__(self, backend: ProcessBackend, *, lasts: bool) -> None:
         self._backend, self._lasts = backend, lasts

@@ -235,7 +235,7 @@ class Process:
                     kind, body = await self._receive()
         except (*_LOST, TimeoutError, ValueError):
             raise SandboxUnavailableError(
-                "The sandbox's process ended while it read the data. Check the files, and memory_mb."
+                "The sandbox's process ended as it read the data. Check the files, and memory_mb."
             ) from None
         if kind != wire.READY:
             raise UsageError(body[:2000].decode(errors="replace"))
