@@ -129,7 +129,7 @@ def serve():
     with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
         try:
             listening = next(line for line in server.stderr if b'"listening"' in line)
-            threading.Thread(target=lambda: [_ for _ in server.stderr], daemon=True).start()
+            threading.Thread(target=server.stderr.read, daemon=True).start()
             url = json.loads(listening)["url"]
             with httpx2.Client(base_url=url, timeout=300, trust_env=False) as client:
                 use_the_page(client)

@@ -1,6 +1,6 @@
 """A stand-in for macOS's `sandbox-exec`: it grants the same folders, with Landlock and seccomp.
 
-It shows that the backend works when a launcher confines it. It can't show that the profile is right.
+It shows that the backend works when a launcher confines it, but not that the profile is right.
 """
 
 import errno
