@@ -32,6 +32,7 @@ from workings.inputs.opening import open_sources
 from workings.inputs.prelude.builder import (
     GIVEN_NAMES,
     POSTGRES_TOOL,
+    ROWS_TOOL,
     engine_of,
     frames_for_sql,
     needs_prelude,
@@ -47,6 +48,7 @@ from workings.inputs.tables import InputTable
 __all__ = [
     "GIVEN_NAMES",
     "POSTGRES_TOOL",
+    "ROWS_TOOL",
     "ApprovedAnswer",
     "Attachment",
     "DataSession",

@@ -1,5 +1,6 @@
 """Private: runs untrusted programs. Read `sandbox.py` first, then `protocols.py`."""
 
+from workings.sandbox.abilities import has_pandas
 from workings.sandbox.backends import BACKENDS
 from workings.sandbox.backends.native import NativeBackend
 from workings.sandbox.building import build_async
@@ -8,6 +9,7 @@ from workings.sandbox.inputs import (
     check_code,
     check_files,
     check_now,
+    check_seed,
     check_variables,
     is_safe_name,
 )
@@ -43,8 +45,10 @@ __all__ = [
     "check_code",
     "check_files",
     "check_now",
+    "check_seed",
     "check_variables",
     "find_language",
+    "has_pandas",
     "is_safe_name",
     "log_state",
     "narrowed",

@@ -12,7 +12,7 @@ Flags = Mapping[str, Mapping[str, Any]]
 
 # Named again here so that `--help` imports none of them. A test compares each with its source.
 BACKENDS = (
-    *("native", "gvisor", "container", "monty", "remote"),
+    *("native", "gvisor", "container", "monty", "sql", "seatbelt", "remote"),
     *("jupyter", "lambda", "e2b", "piston", "microvm"),
 )
 FORMATS = ("text", "json", "yaml", "xml", "csv", "markdown")

@@ -16,6 +16,8 @@ BACKENDS = {
     "gvisor": ("gvisor", "GvisorBackend"),
     "container": ("container", "ContainerBackend"),
     "monty": ("monty", "MontyBackend"),
+    "sql": ("sql", "SqlBackend"),
+    "seatbelt": ("seatbelt", "SeatbeltBackend"),
     "remote": ("remote", "RemoteBackend"),
     "jupyter": ("hosted.jupyter", "JupyterBackend"),
     "lambda": ("hosted.aws_lambda", "LambdaBackend"),
@@ -25,7 +27,7 @@ BACKENDS = {
 }
 # What "auto" tries, in order. On Linux it never falls back to an interpreter's isolation alone.
 _ON_LINUX = ("native", "gvisor", "container")
-_ELSEWHERE = ("container", "monty")
+_ELSEWHERE = ("container", "monty", "sql")  # not "seatbelt", which no Mac has run yet
 
 
 def check_choice(backend: str | Backend, require: str | None) -> None:
@@ -65,18 +67,23 @@ async def start_backend(
             reasons += f"\n  {name}: {error}"
             continue
         if reasons and require != isolation.level:  # the user has not asked for just this
-            logging.getLogger("workings").warning(
-                "Programs will run in the %s sandbox. %s It was chosen because:%s",
-                name,
-                " ".join(isolation.gaps),
-                reasons,
-            )
+            _warn_of_choice(isolation, reasons)
         return backend, isolation
     if sys.platform == "linux" and require in (None, "interpreter") and not settings.preload:
         reasons += "\nThe monty backend needs none of that, but is weaker. Name it to use it."
     raise SandboxUnavailableError(
         f"No sandbox can isolate programs here, so none was run.{reasons}"
     )
+
+
+def _warn_of_choice(isolation: Isolation, reasons: str) -> None:
+    name, log = isolation.backend, logging.getLogger("workings")
+    if sys.platform == "linux":
+        said = f"{' '.join(isolation.gaps)} It was chosen because:{reasons}"
+    else:  # the usual case there, which is met at every start
+        said = f"{' '.join(isolation.gaps[:2])} WORKINGS_BACKEND={name} accepts that quietly."
+        log.debug("Other sandboxes were passed over:%s", reasons)
+    log.warning("Programs will run in the %s sandbox. %s", name, said)
 
 
 async def _start(backend: Backend, settings: Settings, require: str | None) -> Isolation:
