@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Feeds damaged input to a parser, and reports whatever it doesn't refuse in words.
 
-    python scripts/fuzz.py replies|values|reports|tables|records [--seconds 180] [--seed 0]
+    python scripts/fuzz.py PARSER [--seconds 180] [--seed 0]
 
 Each case is made from its number alone, so `--seed N --seconds 0` repeats case N. Turn what this
 finds into a test.
@@ -9,56 +9,38 @@ finds into a test.
 
 import argparse
 import contextlib
-import copy
-import datetime
+import functools
+import io
 import json
 import random
 import sys
 import tempfile
 import time
 import traceback
-from decimal import Decimal
-from fractions import Fraction
+import zipfile
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
+import docx
+from damage import VALUES, damaged_data, damaged_text, damaged_zip
 
 import workings
+from workings.core.runs import Artifact
 from workings.core.stored import to_json
 from workings.core.values import decode, encode
+from workings.formats.artifacts import safe_artifacts
 from workings.formats.documents import FORMATS, as_workbook
 from workings.formats.summaries import summary
+from workings.inputs import open_sources, parse_definitions, read_questions, with_term
 from workings.records import outline
 from workings.records.export import export
 from workings.records.record import digest_of, load
 from workings.replies import equations, programs, reasoning, stated
 from workings.sandbox import LANGUAGES
 from workings.sandbox.forkserver import reports
+from workings.solver.saved_chats import FORMAT, load_chat
 
 ROOT = Path(__file__).resolve().parent.parent
 SLOW_SECONDS = 3
-PIECES = [
-    *"\n\r\t\0\"'`,;|()[]{}<>$%€-+*/=:.#\\ 0\ufeff\u2212\u0663\u00b2\u00a0",
-    *("```", "```python\n", "~~~", "<code>", "</code>", "<think>", "</think>", "\\boxed{", "\r\n"),
-    *("answer = ", "The answer is ", "Total", "N/A", "1e999", "1,234.5", "1.234,5", "(12)", "007"),
-    *("31/02/2026", "0001-01-01", "9999-12-31 23:59", "+25:00", "9" * 400, "(" * 300, " " * 3000),
-]
-ATOMS = [
-    *(None, True, 0, -1, 1, 2**63, 10**30, -0.0, 1e308, "", "x", "\ud800", "NaN", "1e9999999999"),
-    *("-Infinity", "object", "category", "str", "datetime64[Y]", "timedelta64[ns]", "float16"),
-    *([], {}, [[]], [0], [2, -1], "line:9", "item:-1", "item:x", "0001-01-01T00:00:00+23:59"),
-]
-FRAME = pd.DataFrame(
-    {"n": [1, 2], "x": [0.5, None], "d": pd.to_datetime(["2026-01-02", None]), "t": ["a", "b"]}
-)
-VALUES = [
-    *(10**40, float("inf"), Decimal("1.50"), Fraction(1, 3), 1j, b"ab", {1, "a"}, {(1, 2): [3]}),
-    *(datetime.datetime(2026, 1, 2, tzinfo=datetime.UTC), datetime.timedelta(1), datetime.time(3)),
-    *(np.eye(2), np.float32(0.1), np.array(["2026-01-02"], "datetime64[D]"), np.array(["a"])),
-    *(FRAME, FRAME.set_index(["t", "n"]), FRAME.x, {"total": 1, "rows": FRAME}, [{"a": 1}]),
-    workings.Symbolic("pi", r"\pi", 3.14),
-]
 REPLIES = [
     "Jars: 12 * 7 = 84. Less 10% is 84 - 8.4 = $75.60.\nThe answer is \\boxed{75.6}.",
     "<think>x</think>\n```python\ndef solution():\n    return 12 * 7\n```\n```output\n84\n```",
@@ -71,36 +53,22 @@ TABLES = [
     '[{"a": 1, "b": {"c": "2026-01-02"}}, {"a": 2.5, "d": [1]}]',
     '{"a": 1, "b": "x"}\n{"a": null, "b": "1,000"}\n',
 ]
-
-
-def damaged_text(rng, text):
-    for _ in range(rng.randint(1, 6)):
-        start = rng.randint(0, len(text))
-        end = start + rng.choice((0, 0, 1, 5, 40))
-        middle = rng.choice((rng.choice(PIECES), "", text[start:end] * rng.choice((2, 50))))
-        text = text[:start] + middle + text[end:]
-    return text
-
-
-def damaged_data(rng, data):
-    root = [copy.deepcopy(data)]
-    for _ in range(rng.randint(1, 3)):
-        every = list(places(root))
-        (holder, key), (other, other_key) = rng.choice(every), rng.choice(every)
-        choices = [rng.choice(ATOMS), other[other_key], encode(rng.choice(VALUES))]
-        if isinstance(holder[key], str):
-            choices.append(damaged_text(rng, holder[key]))
-        holder[key] = copy.deepcopy(rng.choice(choices))
-        if holder is not root and rng.random() < 0.1:
-            del holder[key]
-    return root[0]
-
-
-def places(holder):
-    for key in holder if isinstance(holder, dict) else range(len(holder)):
-        yield holder, key
-        if isinstance(holder[key], dict | list):
-            yield from places(holder[key])
+FILES = sorted(ROOT.glob("tests/tables/files/*"))
+DEFINITIONS = """version = 1
+[terms]
+"net revenue" = "paid, less 2.75%"
+churn = { meaning = "no order in 90 days", aliases = ["lost customers"], always = true }
+[[answers]]
+question = "Net revenue in May?"
+program = "answer = sales[sales.status == 'paid'].amount.sum()"
+"""
+QUESTIONS = {
+    ".txt": "# May\n1. What is the total?\n- And by region?\n",
+    ".csv": 'id;Question\n1;"What is the total; net?"\n\n2;And by region?\n',
+    ".json": '["What is the total?", {"question": "And by region?"}]',
+    ".jsonl": '{"question": "What is the total?"}\n"And by region?"\n',
+}
+RULES = "# Freight\n\nOver 30 kg costs 1.85 a kg.\n\n| Zone | Rate |\n| - | - |\n| North | 2 |\n"
 
 
 def show(value):
@@ -153,6 +121,75 @@ def fuzz_tables(rng, folder):
     path.write_bytes(damaged_text(rng, text).encode(encoding, "replace"))
     with contextlib.suppress(workings.UsageError):
         show(workings.read_table(path).frame)
+
+
+def fuzz_layouts(rng, folder):
+    file = rng.choice(FILES)
+    data, path = file.read_bytes(), folder / file.name
+    is_zipped = data.startswith(b"PK")
+    text = "" if is_zipped else damaged_text(rng, data.decode(errors="replace"))
+    path.write_bytes(damaged_zip(rng, data) if is_zipped else text.encode(errors="replace"))
+    safe_artifacts([Artifact(name=file.name, media_type="", data=path.read_bytes())])
+    with contextlib.suppress(workings.UsageError):
+        for table in workings.read_tables(path).values():
+            table.summary, show(table.frame)
+        for each in workings.read_table(path).assumptions[:2]:
+            workings.read_table(path, **each.options)
+
+
+def fuzz_archives(rng, folder):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in rng.sample(FILES, rng.randint(1, 3)):
+            archive.writestr(damaged_text(rng, "may/")[:40] + file.name, file.read_bytes())
+    (folder / "files.zip").write_bytes(damaged_zip(rng, data.getvalue()))
+    with contextlib.suppress(workings.UsageError):
+        workings.read_tables(folder / "files.zip")
+
+
+@functools.cache
+def word_file():
+    document = docx.Document()
+    document.add_heading("Freight")
+    document.add_paragraph("Over 30 kg costs 1.85 a kg.", style="List Number")
+    table = document.add_table(3, 3)
+    table.cell(0, 0).merge(table.cell(1, 1)).text = "North"
+    document.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def fuzz_documents(rng, folder):
+    path = folder / rng.choice(("rules.docx", "rules.md", "rules.md", "rules.txt"))
+    text = damaged_text(rng, RULES * rng.choice((1, 300))).encode(errors="replace")
+    path.write_bytes(damaged_zip(rng, word_file()) if path.suffix == ".docx" else text)
+    with contextlib.suppress(workings.UsageError):
+        question = damaged_text(rng, "What does freight to the North cost?")
+        sources = open_sources(documents=[path])
+        shown = sources.for_question(question, context_tokens=4096, hide_values=False)
+        shown.describe("python", hide_values=False)
+
+
+def fuzz_definitions(rng, folder):
+    with contextlib.suppress(workings.UsageError):
+        text = damaged_text(rng, DEFINITIONS)
+        parse_definitions(text)
+        parse_definitions(with_term(text, damaged_text(rng, "fee"), damaged_text(rng, "2%")))
+
+
+def fuzz_questions(rng, folder):
+    ending, text = rng.choice(list(QUESTIONS.items()))
+    path = folder / f"questions{ending}"
+    path.write_bytes(damaged_text(rng, text).encode(rng.choice(("utf-8", "utf-16")), "replace"))
+    with contextlib.suppress(workings.UsageError):
+        read_questions(path)
+
+
+def fuzz_chats(rng, folder):
+    record = json.loads((ROOT / "tests/records/version-1/record.json").read_text())
+    chat = {"format": FORMAT, "version": 1, "inputs": record["answer"]["inputs"]}
+    (folder / "chat.json").write_text(json.dumps(damaged_data(rng, chat | {"records": [record]})))
+    with contextlib.suppress(workings.UsageError):
+        load_chat(folder / "chat.json")
 
 
 def fuzz_records(rng, folder):
