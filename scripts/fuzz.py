@@ -27,8 +27,9 @@ import workings
 from workings.core.runs import Artifact
 from workings.core.stored import to_json
 from workings.core.values import decode, encode
+from workings.formats import as_workbook
 from workings.formats.artifacts import safe_artifacts
-from workings.formats.documents import FORMATS, as_workbook
+from workings.formats.documents import FORMATS
 from workings.formats.summaries import summary
 from workings.inputs import open_sources, parse_definitions, read_questions, with_term
 from workings.records import outline

@@ -53,3 +53,12 @@ def _as_json(data: Any) -> Any:
         case date():
             return data.isoformat()
     return data
+
+
+def refuse_newer(version: Any, newest: int) -> None:
+    """Raise, in words that follow the file's name, if a later release wrote it."""
+    if type(version) is int and version > newest:
+        raise UsageError(
+            f"the file has version {version}, from a newer Workings, and this one reads up to "
+            f"version {newest}. Upgrade Workings."
+        )

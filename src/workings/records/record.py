@@ -11,7 +11,7 @@ from typing import Any, Literal
 from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.files import write_atomically
-from workings.core.stored import from_json, json_schema, to_json
+from workings.core.stored import from_json, json_schema, refuse_newer, to_json
 from workings.records.redaction import redacted
 from workings.records.versions import versions_for
 
@@ -129,12 +129,7 @@ def _parsed(content: bytes) -> Record:
     data = _json_in(content)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise UsageError("it is not a Workings record. Make one with --save or answer.save().")
-    version = data.get("version")
-    if type(version) is int and version > VERSION:
-        raise UsageError(
-            f"it has version {version}, from a newer Workings, and this one reads up to "
-            f"version {VERSION}. Upgrade Workings."
-        )
+    refuse_newer(data.get("version"), VERSION)
     if data.get("digest") != digest_of(data):
         raise UsageError(
             "it has been edited or damaged since it was saved, for its digest does not match. "

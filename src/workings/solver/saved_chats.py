@@ -10,7 +10,7 @@ from typing import Any, Literal, cast
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.files import read_text, write_atomically
-from workings.core.stored import from_json, to_json
+from workings.core.stored import from_json, refuse_newer, to_json
 from workings.records import Record, record_data
 from workings.records.replay import gathered, open_inputs
 from workings.sandbox import Sandbox
@@ -103,12 +103,7 @@ def data_for(saved: SavedChat, given: DataOptions, folder: Path, sandbox: Sandbo
 def _parsed(data: Any) -> SavedChat:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise UsageError("it is not a saved chat. Make one with chat.save() or --resume.")
-    version = data.get("version")
-    if type(version) is int and version > VERSION:
-        raise UsageError(
-            f"it has version {version}, from a newer Workings, and this one reads up to "
-            f"version {VERSION}. Upgrade Workings."
-        )
+    refuse_newer(data.get("version"), VERSION)
     try:
         saved: SavedChat = from_json(SavedChat, data)
     except UsageError as error:

@@ -10,6 +10,7 @@ from typing import Any
 from workings.core.answers import Answer
 from workings.core.errors import UsageError
 from workings.core.files import read_text
+from workings.core.stored import refuse_newer
 from workings.core.text import did_you_mean, printable
 from workings.replies import bound_names, needed_names
 
@@ -162,11 +163,7 @@ def _syntax_advice(text: str, error: Exception) -> str:
 
 def _definitions(data: dict[str, Any]) -> Definitions:
     version = data.get("version", VERSION)
-    if type(version) is int and version > VERSION:
-        raise UsageError(
-            f"they have version {version}, from a newer Workings, and this one reads up to "
-            f"version {VERSION}. Upgrade Workings."
-        )
+    refuse_newer(version, VERSION)
     if type(version) is not int or version < 1:
         raise UsageError(f"their version is {version!r:.40}. Write: version = {VERSION}")
     for key in data.keys() - {"version", "terms", "answers"}:
