@@ -201,8 +201,8 @@ def about_sales(t: pd.DataFrame) -> dict[str, object]:
         ),
         "What is the average order value?": sold.groupby(t["Order ID"]).sum().mean(),
         "What were the sales of the best month?": sold.groupby(day.dt.to_period("M")).sum().max(),
-        "If shipping cost 10% more for Same Day, what would the total shipping cost be?": (
-            (t["Shipping Cost"] * np.where(t["Ship Mode"] == "Same Day", 1.1, 1)).round(2).sum()
+        "If shipping cost double for Same Day, what would the total shipping cost be?": (
+            (t["Shipping Cost"] * np.where(t["Ship Mode"] == "Same Day", 2, 1)).sum()
         ),
         "How many rows lost money?": (t.Profit < 0).sum(),
     }

@@ -133,7 +133,7 @@ def _table(held: InputTable, withheld: Withheld, values: bool, room: int) -> str
         table = dataclasses.replace(table, name=_shown_name(held, withheld), bare_notes=notes)
         about = dataclasses.replace(about, columns=columns)
     return describe_table(
-        table, values=values, about=about, max_chars=min(room, max(2500, 80 * len(about.columns)))
+        table, values=values, about=about, max_chars=min(room, max(2500, 120 * len(about.columns)))
     )
 
 

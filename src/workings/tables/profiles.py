@@ -23,6 +23,7 @@ _MAX_CATEGORY_LENGTH = 100
 _MAX_PLACES = 12
 _SHOWN_LENGTH = 40
 _SAMPLE = 2_000
+_MOST_IN_A_ROW = 12  # columns. In a longer row a model can't tell which cell is which.
 _KINDS: dict[str, Kind] = {
     "integer": "integer",
     "floating": "decimal",
@@ -134,17 +135,20 @@ def describe(
     )
     room = max_chars - len(opening) - len("\n</data>")
     units, told = (table.units, table.sheet_notes) if isinstance(table, Table) else ({}, ())
+    is_wide = len(about.columns) > _MOST_IN_A_ROW
+    instances = _instances(frame, about) if is_wide and rows else {}
     for most in (MAX_CATEGORIES, 12, 4, 0):  # give up detail before giving up a column
         lines = [
             _line(c, most if values else 0, about.sampled, units.get(c.name, "") * values)
+            + (instances.get(c.name, "") if most and values else "")
             for c in about.columns
         ]
-        if _length(lines) <= room * 0.7:
+        if _length(lines) <= room * (0.85 if is_wide else 0.7):
             break
     lines = _fitted(lines, room, "columns")
     own = [note for note in table.model_notes if note not in told] if values else table.bare_notes
     notes = [f"Note: {inert(note)}" for note in own]
-    examples = _examples(frame, rows) if values and rows else []
+    examples = _examples(frame, rows) if values and rows and not is_wide else []
     room -= _length(lines)
     if _length(examples) > room * 0.6:
         examples = []
@@ -224,6 +228,17 @@ def _line(column: ColumnProfile, most: int, sampled: bool, unit: str) -> str:
     elif most and column.distinct and not sampled:
         parts.append(f"{column.distinct:,} different")
     return f"- {_literal(column.name, 200)}: {', '.join(parts)}"
+
+
+def _instances(frame: pd.DataFrame, about: Profile) -> dict[str, str]:
+    """One cell of each column whose line would show none, to end that line with."""
+    unseen = {c.name for c in about.columns if c.kind in ("text", "other") and not c.categories}
+    return {
+        str(name): f", such as {_literal(cell_text(cell), _SHOWN_LENGTH)}"
+        for name, series in frame.head(_SAMPLE).items()
+        if str(name) in unseen
+        for cell in series.dropna().head(1)
+    }
 
 
 def _examples(frame: pd.DataFrame, rows: int) -> list[str]:
