@@ -222,3 +222,23 @@ class TestChat:
             solver.chat() as chat,
         ):
             assert [chat.ask(f"{n} + 1").value for n in range(6)] == [1, 2, 3, 4, 5, 6]
+
+
+class TestPal:
+    def test_a_model_that_gets_the_same_error_twice_is_asked_afresh(self, ask):
+        typo = "total = 6 * 7\nanswer = totl"
+        answer, model = ask("pal", typo, f"# Mended.\n{typo}", "answer = 6 * 7")
+        first, repair, afresh = model.requests
+        assert answer.value == 42
+        assert "totl" in repair.messages[-1].content and not repair.temperature
+        assert afresh.messages == first.messages and afresh.temperature > 0
+
+    def test_a_model_that_gets_another_error_is_shown_it(self, ask):
+        answer, model = ask("pal", "answer = totl", "answer = 6 / 0", "answer = 6 * 7")
+        assert answer.value == 42 and "ZeroDivisionError" in last_message(model, 2)
+
+    def test_a_program_whose_value_is_the_marker_declines(self, ask):
+        code = "answer = t.height.mean() if 'height' in t else 'unanswerable: It has no heights.'"
+        answer, _ = ask("pal", code, tables={"t": pd.DataFrame({"age": [30]})})
+        assert (answer.status, answer.failure) == ("abstained", "unanswerable")
+        assert answer.error == "It has no heights."

@@ -64,3 +64,11 @@ def test_the_command_takes_options_and_prints_json(saved):
     shown = json.loads(workings_command("table", path, "--json", *options).stdout)
     assert shown["first_rows"] == [["2026-02-01", "7"]]
     assert shown["options"]["given"]["date_order"] == "dmy"
+
+
+def test_a_wide_table_shows_one_cell_of_a_text_column_in_place_of_rows():
+    numbers = {f"measure {n}": range(60) for n in range(30)}
+    frame = pd.DataFrame({"code": [None, *(f"canary-{n}" for n in range(59))], **numbers})
+    text = describe(read_table(frame))
+    assert '59 different, such as "canary-0"' in text and "First 3 rows" not in text
+    assert "canary" not in describe(read_table(frame), values=False)

@@ -28,6 +28,7 @@ class Dialogue:
         self._opening: tuple[Message, ...] = ()
         self._history = list(work.task.history)
         self._turns: list[Message] = []
+        self._started_over = False
 
     async def reply(
         self,
@@ -40,9 +41,10 @@ class Dialogue:
         if not self._turns:
             await off_loop(self._open)
         said = [turn.content for turn in self._turns if turn.role == "assistant"]
+        is_stuck = self._started_over or (len(said) > 1 and said[-1] == said[-2])
         request = Request(
             messages=(),
-            temperature=_RETRY_TEMPERATURE if len(said) > 1 and said[-1] == said[-2] else None,
+            temperature=_RETRY_TEMPERATURE if is_stuck else None,
             is_complete=is_complete,
             stop=stop,
             functions=functions,
@@ -62,6 +64,11 @@ class Dialogue:
     def say(self, text: str, *, call_id: str | None = None) -> None:
         """Respond to the last reply, or to one of its function calls."""
         self._turns.append(Message("tool" if call_id else "user", text, call_id=call_id))
+
+    def start_over(self) -> None:
+        """Forget all but the question, and sample from now on, so that no reply is copied."""
+        del self._turns[1:]
+        self._started_over = True
 
     def _open(self) -> None:
         """Choosing a prompt reads the whole question, and describing the data reads its columns."""

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from workings.core.loop import off_loop
+from workings.core.runs import Run
 from workings.replies import find_program, has_whole_program
 from workings.runtime import (
+    DECLINED,
     NO_CODE,
     Dialogue,
     Looks,
@@ -18,6 +20,7 @@ from workings.strategies.prompts.selection import dialogue_for
 from workings.strategies.repairing import with_repairs
 
 MAX_LOOKS = 3
+_MARKERS = tuple(f"{marker}:" for marker in DECLINED)
 _ONLY_LOOKED = Outcome(
     failure="no_value", error=f"The model only looked at the data, past its {MAX_LOOKS} looks."
 )
@@ -63,7 +66,7 @@ async def write_program(
             if not await looks.is_one(code):
                 used = await looks.restore_for(code)
                 execution = await work.execute(code, in_session=bool(used), previous=previous)
-                return await review(work, (*stages, *used, execution))
+                return _decline_in(execution.run) or await review(work, (*stages, *used, execution))
             if looks.count >= MAX_LOOKS:
                 return _ONLY_LOOKED
             dialogue.say(f"{await looks.run(code, previous)}\n{_after_a_look(work, looks)}")
@@ -72,7 +75,13 @@ async def write_program(
         runner.cells = start
         return "That try was undone. " if runner.earlier else ""
 
-    return await with_repairs(work, dialogue, make_try, undo)
+    return await with_repairs(work, dialogue, make_try, undo, may_start_over=True)
+
+
+def _decline_in(run: Run) -> Outcome | None:
+    """A small model may find that a column is missing, and set `answer` to the marker."""
+    text = run.value if run.status == "ok" and isinstance(run.value, str) else ""
+    return marked_decline(text[:1000]) if text.startswith(_MARKERS) else None
 
 
 def _after_a_look(work: Work, looks: Looks) -> str:

@@ -8,10 +8,16 @@ from workings.runtime import DECLINED, Dialogue, Outcome, StoppedError, Work, co
 
 # Makes one try. It is given the doubted outcome that the model has been asked to mend, if any.
 Try = Callable[[Outcome | None], Awaitable[Outcome]]
+_CRASHES = ("syntax_error", "runtime_error")
 
 
 async def with_repairs(
-    work: Work, dialogue: Dialogue, make_try: Try, undo: Callable[[], Awaitable[str]]
+    work: Work,
+    dialogue: Dialogue,
+    make_try: Try,
+    undo: Callable[[], Awaitable[str]],
+    *,
+    may_start_over: bool = False,
 ) -> Outcome:
     """Repair failures up to the budget, and a doubted value once.
 
@@ -19,8 +25,11 @@ async def with_repairs(
 
     Args:
         undo: Rolls the last try back, and returns what the model should know about that.
+        may_start_over: Whether a model that gets the same error twice is asked afresh. A small
+            one copies a program for as long as it can see it.
     """
     doubted: Outcome | None = None
+    last_error = None
     for repairs_left in range(work.settings.repairs, -1, -1):
         try:
             outcome = await (_mend(work, make_try, doubted) if doubted else make_try(None))
@@ -35,7 +44,13 @@ async def with_repairs(
             if doubted or not _deserves_repair(work, outcome):
                 return outcome
             doubted = outcome
-        if repairs_left:
+        error = (outcome.error or "").partition("\n")[0] if outcome.failure in _CRASHES else None
+        is_stuck, last_error = bool(error) and error == last_error, error
+        if repairs_left and is_stuck and may_start_over:
+            work.note("repair", "The same error came again. Asking the model afresh.")
+            await undo()
+            dialogue.start_over()
+        elif repairs_left:
             work.note("repair", f"Asking the model again. {outcome.error or 'It looks wrong.'}")
             dialogue.say(f"{await undo()}{await off_loop(complaint, work, outcome)}")
     return doubted or outcome
