@@ -15,6 +15,7 @@ import random
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
@@ -209,20 +210,26 @@ def result_of(answer: workings.Answer, gold: Any) -> dict[str, Any]:
     }
 
 
-def measure(model: str, questions: list[Question], paths: dict[str, Path], out: Path) -> None:
-    """Ask one at a time, so that a model reads each table's description only once."""
+def measure(
+    model: str, questions: list[Question], paths: dict[str, Path], out: Path, concurrency: int
+) -> None:
     out.touch()
     done = {row["question"]: row for row in map(json.loads, out.read_text("utf-8").splitlines())}
-    with workings.Solver(model=model, seed=0) as solver, out.open("a", encoding="utf-8") as log:
-        for words, names, gold in questions:
-            if words not in done:
-                answer = solver.ask(words, tables={name: paths[name] for name in names})
-                done[words] = result_of(answer, gold)
-                print(json.dumps(done[words]), file=log, flush=True)
-            row = done[words]
-            print(f"{'right' if row['right'] else 'WRONG'}  {words}", flush=True)
+
+    def result(question: Question) -> dict[str, Any]:
+        words, names, gold = question
+        if words not in done:
+            answer = solver.ask(words, tables={name: paths[name] for name in names})
+            done[words] = result_of(answer, gold)
+            with out.open("a", encoding="utf-8") as log:
+                log.write(f"{json.dumps(done[words])}\n")
+        return done[words]
+
+    with workings.Solver(model=model, seed=0) as solver, ThreadPoolExecutor(concurrency) as pool:
+        for row in pool.map(result, questions):
+            print(f"{'right' if row['right'] else 'WRONG'}  {row['question']}", flush=True)
             if not row["right"]:
-                print(*row["replies"], f"gave {row['gave']}, not {gold}\n", sep="\n", flush=True)
+                print(*row["replies"], f"gave {row['gave']}, not {row['gold']}\n", sep="\n")
     report([done[words] for words, _, _ in questions])
 
 
@@ -255,14 +262,16 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default="local")
-    parser.add_argument("--set", choices=sets, default="test")
+    parser.add_argument("--set", choices=sets, action="append")
     parser.add_argument("--out", type=Path, help="keep the results in this file, and resume it")
+    parser.add_argument("--concurrency", type=int, default=1, help="questions at once")
     arguments = parser.parse_args()
     tables = make_tables()
     with tempfile.TemporaryDirectory() as folder:
         paths = write_tables(tables, Path(folder))
         out = arguments.out or Path(folder, "results.jsonl")
-        measure(arguments.model, sets[arguments.set](tables), paths, out)
+        questions = [each for name in arguments.set or ["test"] for each in sets[name](tables)]
+        measure(arguments.model, questions, paths, out, arguments.concurrency)
 
 
 if __name__ == "__main__":

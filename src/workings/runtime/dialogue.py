@@ -108,8 +108,8 @@ def _context(work: Work) -> str:
         for tool in task.tools
     )
     parts = (
-        task.context,
         task.sources.describe(work.language, hide_values=work.settings.hide_values),
+        task.context,  # after the data, where a small model still has it in mind
         tools and f"These functions already exist. Call them; never define them:\n{tools}",
         _AT_ONCE if tools and _can_call_at_once(work) else "",
     )
