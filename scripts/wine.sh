@@ -7,7 +7,7 @@ project=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$1" && folder=$(cd "$1" && pwd) && shift
 # Without these overrides, Wine would offer to download Mono and Gecko.
 export WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml="
-unset PYTHONPATH
+unset PYTHONPATH PYTHONDONTWRITEBYTECODE
 
 [ -d "$folder/winpy" ] || micromamba create -qy -p "$folder/winpy" --platform win-64 -c conda-forge python=3.12
 [ -d "$WINEPREFIX" ] || wineboot --init
