@@ -17,6 +17,7 @@ PLATFORMS = {
     "macOS on ARM": "aarch64-apple-darwin",
 }
 PYTHONS = ("3.11", "3.13")
+UNSUPPORTED = {("Windows on ARM", "3.11")}  # PyYAML has wheels for it from Python 3.12
 OLDEST_MACOS = "14.0"
 EXTRAS = ((), ("charts", "mcp", "postgres", "server"))
 
@@ -41,7 +42,7 @@ def problem_with(platform: str, python: str, extras: tuple[str, ...]) -> str:
 def main() -> int:
     failures = 0
     for name, platform in PLATFORMS.items():
-        for python in PYTHONS:
+        for python in (each for each in PYTHONS if (name, each) not in UNSUPPORTED):
             for extras in EXTRAS:
                 problem = problem_with(platform, python, extras)
                 print(f"{name}, Python {python}, [{','.join(extras)}]: {problem or 'resolves'}")

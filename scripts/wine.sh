@@ -30,5 +30,7 @@ uv pip install --quiet --target "$venv/Lib/site-packages" --reinstall-package wo
 cp "$venv/Lib/site-packages/bin/monty.exe" "$venv/Scripts/"  # where pip would have put it
 
 export WINEPATH="Z:$folder/winpy;Z:$folder/winpy/Library/bin"
+# NumPy needs functions that Wine's own C library lacks. A crash must not wait for a debugger.
+WINEDLLOVERRIDES="$WINEDLLOVERRIDES;ucrtbase=n,b;winedbg.exe="
 # Python under Wine takes only pipes for its standard streams.
 true | wine "$venv/Scripts/python.exe" -u "Z:$project/scripts/walkthrough.py" "$@" 2>&1 | cat
