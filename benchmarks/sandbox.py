@@ -252,6 +252,9 @@ def report(workload, results):
             f"{name:12} {p50 * 1000:8.2f} {p99 * 1000:8.2f} {rate:11,.0f} {result['memory']:8.0f}"
             f" {p50 / median(ours['seconds']):16.2f} {median(ours['rates']) / rate:16.2f}"
         )
+    if {"always-fork", "fork"} <= results.keys():
+        ratio = median(results["always-fork"]["rates"]) / median(results["fork"]["rates"])
+        print(f"with a process for each program, our rate ÷ a bare fork's: {ratio:.2f}")
 
 
 def compare_checkpoints(rounds):

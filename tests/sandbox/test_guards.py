@@ -164,6 +164,23 @@ def test_limits_cannot_be_raised_and_no_other_descriptor_is_open(guarded):
     assert guarded.run(code).value == [0, 1, 2, 3]
 
 
+def test_a_server_with_libraries_leaves_its_runs_nothing_more(guarded):
+    """It reads /proc as it starts, to learn which pages its runs should copy ahead."""
+    code = """import ctypes, sympy
+seen, sympy.mark = hasattr(sympy, "mark"), 1
+seen, [n for n in range(999) if ctypes.CDLL(None).fcntl(n, 1) >= 0]"""
+    assert [guarded.run(code).value for _ in range(3)] == [(False, [0, 1, 2, 3])] * 3
+
+
+def test_each_run_has_its_limits_and_its_own_user(guarded):
+    code = """import os, resource as r
+os.getuid(), r.getrlimit(r.RLIMIT_FSIZE), r.getrlimit(r.RLIMIT_NPROC)[1]"""
+    runs = [guarded.run(code, files=files).value for files in ({}, {}, {"a": b""})]
+    assert all(size == (4 * 2**20,) * 2 and 33 <= tasks < 2**20 for _, size, tasks in runs)
+    if "a user for each run" in guarded.isolation.guards:
+        assert len({user for user, _, _ in runs} - {0}) == 3
+
+
 def test_runaway_forks_are_bounded(make):
     with make(processes=2, timeout=60) as sandbox:
         assert sandbox.run("import subprocess\nsubprocess.getoutput('echo hi')").value == "hi"

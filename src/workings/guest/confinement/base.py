@@ -1,8 +1,10 @@
 """What confining a run takes, with namespaces or without."""
 
 import errno
+import functools
 import os
 import resource
+import struct
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -15,6 +17,7 @@ THREADS = 32  # the kernel counts them together with processes
 _SESSION_PROCESSES = 3  # its first process, and the last two backups (see checkpoints.py)
 _OPEN_FILES = 256
 NO_CAPABILITIES = linux.keep_only(0)
+close_the_rest = functools.partial(os.closerange, wire.CHANNEL + 1, _OPEN_FILES)
 
 # A file's name in the working folder, with its path on the host or the size that is on its way.
 Files = dict[str, str | int]
@@ -102,15 +105,24 @@ class Confinement(ABC):
         """Clear up, in the server, once a run's processes are gone."""
 
     def _finish(self, *, session: bool, other_tasks: int = 0) -> None:
+        linux.call_all(self._last_calls(session=session, other_tasks=other_tasks))
+        close_the_rest()
+
+    def _last_calls(self, *, session: bool, other_tasks: int = 0) -> list[linux.Call]:
         tasks = 1 + THREADS + self._processes + _SESSION_PROCESSES * session + other_tasks
-        tasks = min(tasks, self._most_tasks)
-        resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (self._file_bytes, self._file_bytes))
+        limits = {
+            resource.RLIMIT_NPROC: min(tasks, self._most_tasks),
+            resource.RLIMIT_FSIZE: self._file_bytes,
+        }
+        calls = [
+            linux.prepare("prlimit64", 0, kind, struct.pack("QQ", most, most))
+            for kind, most in limits.items()
+        ]
         if session:
-            linux.call("prctl", linux.SET_CHILD_SUBREAPER, 1)
-        os.closerange(wire.CHANNEL + 1, _OPEN_FILES)
+            calls.append(linux.prepare("prctl", linux.SET_CHILD_SUBREAPER, 1))
         if self._filters:
-            self._filters[session].load()
+            calls.append(self._filters[session].loading)
+        return calls
 
     def _library_rules(self, paths: list[str]) -> landlock.Ruleset:
         rules = landlock.Ruleset(self._landlock)

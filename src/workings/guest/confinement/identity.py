@@ -16,6 +16,7 @@ _NOBODY, _ORDINARY = 65534, 1000
 _OVERRIDE_PERMISSIONS, _READ_ANYTHING, _SET_GROUP, _SET_USER, _SET_BITS = 1, 2, 6, 7, 8
 _KEEP_CAPABILITIES_AND_IGNORE_ROOT = 0b1111  # each with its lock
 _RAISE = 2
+_SET_USER_CALL = linux.NUMBERS["setresuid"]
 
 
 def can_switch_users() -> bool:
@@ -78,20 +79,25 @@ class RunUsers:
         held = linux.capabilities()
         readers = [bit for bit in (_READ_ANYTHING, _OVERRIDE_PERMISSIONS) if held >> bit & 1]
         self._readers = readers[:1]
-        self._kept = linux.keep_only(sum(1 << bit for bit in self._readers))
+        self._dropping = linux.prepare(
+            "capset", *linux.keep_only(sum(1 << n for n in self._readers))
+        )
         os.setgroups([])
         os.setresgid(_NOBODY, _NOBODY, _NOBODY)
         linux.call("prctl", linux.SET_SECURE_BITS, _KEEP_CAPABILITIES_AND_IGNORE_ROOT)
 
+    def becoming(self, number: int) -> list[linux.Call]:
+        """The calls that make a process the run user of this number, if it executes nothing."""
+        user = _FIRST_RUN_USER + number % RUN_USERS
+        return [(_SET_USER_CALL, user, user, user, 0, 0), self._dropping]
+
     def become(self, number: int, *, may_execute: bool) -> None:
         """Become the run user of this number."""
-        user = _FIRST_RUN_USER + number % RUN_USERS
         if may_execute:
             with contextlib.suppress(OSError):  # shells open /dev/stdout and /dev/stderr afresh
                 os.fchmod(1, 0o622)
                 os.fchmod(2, 0o622)
-        linux.call("setresuid", user, user, user)
-        linux.call("capset", *self._kept)
+        linux.call_all(self.becoming(number))
         if may_execute:
             for bit in self._readers:
                 linux.call("prctl", linux.SET_AMBIENT, _RAISE, bit)

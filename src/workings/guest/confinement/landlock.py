@@ -35,6 +35,7 @@ class Ruleset:
         scopes = _SIGNALS_AND_ABSTRACT_SOCKETS if version >= SCOPES_SIGNALS else 0
         handled = struct.pack("QQQ", self._handled, network, scopes)
         self._descriptor = linux.call("landlock_create_ruleset", handled, len(handled))
+        self.enforcing = linux.prepare("landlock_restrict_self", self._descriptor)
 
     def allow(self, path: str, rights: int) -> None:
         """Grant rights to a file, or to all that is under a folder."""
@@ -49,4 +50,4 @@ class Ruleset:
 
     def enforce(self) -> None:
         """Bind this process, and all that it starts, for good."""
-        linux.call("landlock_restrict_self", self._descriptor)
+        linux.call_all([self.enforcing])

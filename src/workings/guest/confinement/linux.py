@@ -24,6 +24,11 @@ _syscall = ctypes.PyDLL(None, use_errno=True).syscall
 _syscall.argtypes = [ctypes.c_void_p] * 7
 _syscall.restype = ctypes.c_long
 
+# The same function with no declared types, which passes its arguments with far less work.
+_bare_syscall = ctypes.PyDLL(None, use_errno=True).syscall
+_NAMES = {number: name for name, number in NUMBERS.items()}
+
+Call = tuple[int | bytes, ...]  # a call's number, and five arguments
 _Word = int | bytes | ctypes.Array[ctypes.c_char]
 
 
@@ -33,9 +38,34 @@ def call(
     """Make a system call. Bytes are passed by address."""
     result: int = _syscall(NUMBERS[name], a, b, c, d, e, f)
     if result == -1:
-        number = ctypes.get_errno()
-        raise OSError(number, f"{name}: {os.strerror(number)}")
+        raise _failure(name)
     return result
+
+
+def prepare(name: str, *arguments: int | bytes) -> Call:
+    """A system call to be made later, by `call_all`.
+
+    A fork pays for each page that Python's own bookkeeping writes to. So the calls that every run
+    makes are worked out once, in the server, and a run only goes down the list.
+    """
+    if len(arguments) > 5 or any(type(a) is int and abs(a) >= 2**31 for a in arguments):
+        raise ValueError(f"{name} can't be prepared with these arguments")
+    return (NUMBERS[name], *arguments, 0, 0, 0, 0, 0)[:6]
+
+
+def call_all(calls: list[Call]) -> int:
+    """Make them in order, and stop at the first that fails. Returns the last one's result."""
+    result = 0
+    for each in calls:
+        result = _bare_syscall(*each)
+        if result == -1:
+            raise _failure(_NAMES[int(each[0])])
+    return result
+
+
+def _failure(name: str) -> OSError:
+    number = ctypes.get_errno()
+    return OSError(number, f"{name}: {os.strerror(number)}")
 
 
 def capabilities() -> int:

@@ -73,10 +73,20 @@ def scratch_options(size: int) -> bytes:
 
 def enter_scratch(options: bytes, links: dict[str, str]) -> None:
     """Mount an empty folder in memory, and work there."""
-    linux.call("mount", b"tmpfs", _SCRATCH, b"tmpfs", _NO_SETUID | _NO_DEVICES, options)
-    os.chdir(_SCRATCH)
-    for name, target in links.items():
-        os.symlink(target, name)
+    linux.call_all(entering_scratch(options, links))
+
+
+def entering_scratch(options: bytes, links: dict[str, str]) -> list[linux.Call]:
+    """The calls that `enter_scratch` makes."""
+    here = linux.AT_WORKING_DIRECTORY
+    return [
+        linux.prepare("mount", b"tmpfs", _SCRATCH, b"tmpfs", _NO_SETUID | _NO_DEVICES, options),
+        linux.prepare("chdir", _SCRATCH),
+        *(
+            linux.prepare("symlinkat", os.fsencode(target), here, os.fsencode(name))
+            for name, target in links.items()
+        ),
+    ]
 
 
 def detach_copy(path: str) -> int:

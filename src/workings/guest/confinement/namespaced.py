@@ -5,10 +5,14 @@ import os
 import signal
 
 from . import identity, landlock, linux, mounts, view
-from .base import NO_CAPABILITIES, Confinement, Files, InputError, receive_file
+from .base import NO_CAPABILITIES, Confinement, Files, InputError, close_the_rest, receive_file
+from .linux import call_all
 
 _SERVER_NAMESPACES = linux.ALL_NAMESPACES & ~linux.NEW_CGROUP
-_RUN_FLAGS = linux.NEW_PIDS | linux.NEW_MOUNTS | int(signal.SIGCHLD)
+_FORKING = [linux.prepare("clone", linux.NEW_PIDS | linux.NEW_MOUNTS | int(signal.SIGCHLD))]
+_OWN_GROUP = linux.prepare("setpgid", 0, 0)  # a signal to one's own group crosses PID namespaces
+_OWN_USERS = [linux.prepare("unshare", linux.NEW_USERS), linux.prepare("capset", *NO_CAPABILITIES)]
+_REHEARSALS = 20
 _SERVER_SCRATCH_BYTES = 32 * 2**20  # for the caches that libraries write as they load
 _PAGE = 65536
 
@@ -36,7 +40,6 @@ class Namespaced(Confinement):
         self._links = mounts.enter_new_root(self._readable, has_proc=self._processes > 0)
         mounts.enter_scratch(mounts.scratch_options(_SERVER_SCRATCH_BYTES), self._links)
         os.environ["HOME"] = os.environ["TMPDIR"] = mounts.SCRATCH
-        self._scratch_options = mounts.scratch_options(self._disk_bytes)
         kinds = ("user", "mount", "PID", "network", "IPC")
         self.guards += [*(f"{kind} namespace" for kind in kinds), "read-only root"]
         self._rules = None
@@ -45,24 +48,38 @@ class Namespaced(Confinement):
             self._rules.allow(mounts.SCRATCH_PARENT, landlock.WRITE)
             self.guards.append("Landlock")
 
+    def seal_server(self, mapped_bytes: int) -> None:
+        super().seal_server(mapped_bytes)
+        options = mounts.scratch_options(self._disk_bytes)
+        self._entering = [_OWN_GROUP, *mounts.entering_scratch(options, self._links)]
+        landlocking = [self._rules.enforcing] if self._rules else []
+        self._locking = [landlocking + self._last_calls(session=each) for each in (False, True)]
+        for _ in range(_REHEARSALS):  # until Python has specialised it, which spares each run pages
+            self._plain_calls(0, {}, False)
+
     def fork(self, run: int) -> int:
         # The C library's record of its thread's id stays true: both processes are number 1.
-        return linux.call("clone", _RUN_FLAGS)
+        return call_all(_FORKING)
 
     def enter_run(self, run: int, files: Files, *, session: bool) -> None:
-        os.setpgid(0, 0)  # a signal to one's own group crosses PID namespaces
-        if files or self._processes:
+        if calls := self._plain_calls(run, files, session):
+            call_all(calls)
+        else:
+            call_all([_OWN_GROUP])
             self._furnish(files)
-        else:
-            mounts.enter_scratch(self._scratch_options, self._links)
-        if self._users:
-            self._users.become(run, may_execute=self._processes > 0)
-        else:
-            linux.call("unshare", linux.NEW_USERS)
-            linux.call("capset", *NO_CAPABILITIES)
-        if self._rules:
-            self._rules.enforce()
-        self._finish(session=session)
+            if self._users:
+                self._users.become(run, may_execute=self._processes > 0)
+            else:
+                call_all(_OWN_USERS)
+            call_all(self._locking[session])
+        close_the_rest()
+
+    def _plain_calls(self, run: int, files: Files, session: bool) -> list[linux.Call] | None:
+        """All that confines a run, if it has no files and starts no processes."""
+        if files or self._processes:
+            return None
+        becoming = self._users.becoming(run) if self._users else _OWN_USERS
+        return self._entering + becoming + self._locking[session]
 
     def _furnish(self, files: Files) -> None:
         paths = {name: path for name, path in files.items() if isinstance(path, str)}

@@ -40,7 +40,7 @@ class Rule:
 
 
 class Filter:
-    """Compiled rules."""
+    """Compiled rules. The call `loading` points into this object, so it must be kept."""
 
     def __init__(self, rules: list[Rule], *, otherwise: int) -> None:
         program: list[_Instruction] = [
@@ -58,10 +58,11 @@ class Filter:
         code = b"".join(struct.pack("HBBI", *instruction) for instruction in program)
         self._code = ctypes.create_string_buffer(code)
         self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
+        self.loading = linux.prepare("prctl", linux.SET_SECCOMP, _FILTER_MODE, self._header)
 
     def load(self) -> None:
         """Bind this process, and all that it starts, for good."""
-        linux.call("prctl", linux.SET_SECCOMP, _FILTER_MODE, self._header)
+        linux.call_all([self.loading])
 
 
 def _compile(rule: Rule) -> list[_Instruction]:

@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import io
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from ..languages import plotly_figures
@@ -33,6 +34,31 @@ def versions() -> dict[str, Any]:
     """What decides whether the host's pickled tables can be read here."""
     found = [getattr(sys.modules.get(name), "__version__", None) for name in ("pandas", "numpy")]
     return {"tables": [*found, importlib.util.find_spec("pyarrow") is not None]}
+
+
+def typical_work(modules: list[str]) -> Callable[[], None] | None:
+    """The least that a program does with these modules, if they are large ones.
+
+    It is kept small, since a page that is copied for nothing costs as much as one that is needed.
+    """
+    names = [name for name in _TYPICAL if name in modules and name in sys.modules]
+
+    def work() -> None:
+        for name in names:
+            _TYPICAL[name](sys.modules[name])
+
+    return work if names else None
+
+
+def _solve_afresh(sympy: Any) -> None:
+    """With symbols and numbers that are not in SymPy's cache."""
+    u, v = sympy.symbols("u v")
+    sympy.solve([sympy.Eq(3 * u + v, 41), sympy.Eq(u, v - 17)], [u, v])
+
+
+def _total_by_key(pandas: Any) -> None:
+    frame = pandas.DataFrame({"key": ["a", "b", "a"], "n": [1.5, 2, 3]})
+    frame[frame["n"] > 1].groupby("key")["n"].sum()
 
 
 def _exercise_sympy(sympy: Any) -> None:
@@ -67,6 +93,7 @@ def _exercise_plotly(express: Any) -> None:
     plotly_figures.take()
 
 
+_TYPICAL = {"sympy": _solve_afresh, "pandas": _total_by_key}
 _EXERCISES = {
     "plotly.express": _exercise_plotly,
     "sympy": _exercise_sympy,

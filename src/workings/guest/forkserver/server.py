@@ -20,12 +20,13 @@ from ..confinement import linux
 from ..confinement.base import Confinement
 from ..confinement.landlocked import Landlocked
 from ..confinement.namespaced import Namespaced
-from . import checkpoints, preloading
+from . import checkpoints, prefaulting, preloading
 from .worker import Worker
 
 _DESCRIPTORS = struct.Struct("3i")  # a run's standard output, standard error and socket
 _ANCILLARY_BYTES = _socket.CMSG_SPACE(_DESCRIPTORS.size)
 _CHORE_SECONDS = 0.1
+_REAPED_TOGETHER = 8  # after each fork, whatever the server does must copy its pages again
 
 
 def main(config: dict[str, Any]) -> NoReturn:
@@ -82,6 +83,7 @@ def _keep_watch(server: int, lifeline: int, control: int, confinement: Confineme
 
 def _prepare(config: dict[str, Any], confinement: Confinement) -> Worker:
     memory = os.open("/proc/self/statm", os.O_RDONLY)
+    proc = os.open("/proc", os.O_PATH)
     sys.executable = os.path.realpath(sys.executable)
     os.environ["PYTHONPATH"] = os.pathsep.join(config["packages"])
     # DuckDB sizes itself by these. Without them it reads /proc and /sys, and fails if it may not.
@@ -91,12 +93,20 @@ def _prepare(config: dict[str, Any], confinement: Confinement) -> Worker:
     language = preloading.require(config["interpreter"])
     worker = Worker(config, confinement, language.Interpreter)
     preloading.load(config["preload"], required=config["required"])
+    _freeze()
     worker.rehearse()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    gc.collect()
-    gc.freeze()  # a collection in a run would copy every page that holds an object
+    _freeze()
+    if typical_work := preloading.typical_work(config["preload"]):
+        worker.likely_pages = prefaulting.pages_written_by(typical_work, proc)
+    os.close(proc)
     confinement.seal_server(int(os.pread(memory, 99, 0).split()[0]) * os.sysconf("SC_PAGESIZE"))
     return worker
+
+
+def _freeze() -> None:
+    gc.collect()
+    gc.freeze()  # a collection in a run would copy every page that holds an object
 
 
 class _Server:
@@ -106,7 +116,7 @@ class _Server:
         # Clear of the numbers that a run's own descriptors are moved to.
         self._control = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, os.dup(control))
         os.dup2(0, control)
-        self._confinement, self._worker = confinement, worker
+        self._confinement, self._serve_run = confinement, worker.main
         self._running: dict[int, int] = {}
         self._dying: dict[int, int] = {}
         self._overfull: set[int] = set()
@@ -120,8 +130,11 @@ class _Server:
             if audits:
                 self._audit_disks()
             has_chores = self._dying or (audits and self._running)
-            if incoming.poll(_CHORE_SECONDS * 1000 if has_chores else None) and not self._obey():
+            busy = incoming.poll(_CHORE_SECONDS * 1000 if has_chores else None)
+            if busy and not self._obey():
                 return
+            if busy and not audits and len(self._dying) < _REAPED_TOGETHER:
+                continue
             for run in list(self._dying):
                 self._reap(run, os.WNOHANG)
 
@@ -148,7 +161,7 @@ class _Server:
     def _start(self, run: int, descriptors: tuple[int, ...], has_setup: bool) -> None:
         process = self._confinement.fork(run)
         if not process:
-            self._worker.main(run, descriptors, has_setup)
+            self._serve_run(run, descriptors, has_setup)
         self._running[run] = process
         for descriptor in descriptors:
             os.close(descriptor)

@@ -1,5 +1,6 @@
 """The life of one run's process: be confined, take the inputs, run cells, report."""
 
+import _socket
 import builtins
 import errno
 import json
@@ -7,17 +8,19 @@ import marshal
 import os
 import sys
 from collections.abc import Callable
+from os import _exit, dup2
 from typing import Any, NoReturn, TextIO
 
 from .. import repeatable, tool_calls, wire
 from ..codec.decoding import decode
 from ..codec.encoding import encode
 from ..codec.placeholders import Symbolic
-from ..confinement.base import Confinement, InputError
+from ..confinement.base import Confinement
 from ..languages import DECLINED, BaseInterpreter, Cell, Report, failures
-from . import artifacts, checkpoints
+from ..wire import CHANNEL, InputError
+from . import artifacts, checkpoints, prefaulting
 
-_NO_SETUP: dict[str, Any] = {"files": {}, "tables": {}, "mark": None}
+_REHEARSALS = 20
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -34,50 +37,86 @@ class Worker:
             vars(sys)[name] = vars(sys)[f"__{name}__"] = _stream_for_a_pipe(descriptor)
         self._interpreter = kind(config)
         self._has_tools = False
+        self.likely_pages: prefaulting.Ranges = []
 
     def rehearse(self) -> None:
-        """Go through a run's motions in the server, until Python has specialised them."""
-        for code in self._interpreter.rehearsals * 20:
+        """Go through a run's motions in the server, until Python has specialised them.
+
+        Code that is not yet specialised writes to many more pages, which a fork must copy.
+        """
+        if not self._interpreter.rehearsals:
+            return
+        kept, (host, ours) = os.dup(wire.CHANNEL), _socket.socketpair()
+        dup2(ours.fileno(), wire.CHANNEL, False)
+        # What a library left in the server's folder is no program's output.
+        outputs = artifacts.Outputs(self._confinement.folder, is_empty=False)
+        for code in self._interpreter.rehearsals * _REHEARSALS:
             self._interpreter.forget()
-            _serialise(self._evaluate(Cell(code)))
+            wire.send(wire.CELL, marshal.dumps(tuple(Cell(code))), host.fileno())
+            self._open({}, [], False)
+            self._outputs = outputs
+            self._serve_once()
+            host.recv(65536)
         self._interpreter.forget()
+        dup2(kept, wire.CHANNEL, False)
+        os.close(kept)
+        host.close()
+        ours.close()
 
     def main(self, run: int, descriptors: tuple[int, ...], has_setup: bool) -> NoReturn:
         """Serve a run, and never return into the server's code."""
         try:
-            os.dup2(descriptors[0], 1)
-            os.dup2(descriptors[1], 2)
-            os.dup2(descriptors[2], wire.CHANNEL, False)
-            mark = self._set_up(run, has_setup)
+            dup2(descriptors[0], 1)
+            dup2(descriptors[1], 2)
+            dup2(descriptors[2], CHANNEL, False)
+            try:
+                if has_setup:
+                    mark = self._set_up(run)
+                else:
+                    mark = None
+                    self._confinement.enter_run(run, {}, session=False)
+                    self._open({}, [], False)
+            except Exception as error:
+                kind = wire.BAD_INPUT if isinstance(error, InputError) else wire.BROKEN
+                wire.send(kind, (str(error) or repr(error)).encode(errors="replace"))
+                raise
             if mark is None:
-                wire.send(wire.READY)
-                while self._run_cell().shares_process:
-                    self._interpreter.forget()
-                os._exit(0)
-            backups = checkpoints.Backups(mark)
-            if not self._may_fork:
-                os.fork = _refuse_to_fork
-            while True:
-                backups.renew()
-                wire.send(wire.READY)
-                self._run_cell()
-                wire.receive()  # the host commits the cell, or else interrupts this process
+                self._serve_once()
+                _exit(0)
+            self._serve_session(mark)
         finally:
-            os._exit(1)
+            _exit(1)
 
-    def _set_up(self, run: int, has_setup: bool) -> bytes | None:
-        try:
-            setup = marshal.loads(wire.receive()) if has_setup else _NO_SETUP
-            mark: bytes | None = setup["mark"]
-            self._confinement.enter_run(run, setup["files"], session=mark is not None)
-            tables = {name: _receive_table(name, how) for name, how in setup["tables"].items()}
-            self._interpreter.open(tables, list(setup["files"]), session=mark is not None)
-            self._outputs = artifacts.Outputs(self._confinement.folder, is_empty=not has_setup)
-        except Exception as error:
-            kind = wire.BAD_INPUT if isinstance(error, InputError) else wire.BROKEN
-            wire.send(kind, (str(error) or repr(error)).encode(errors="replace"))
-            raise
+    def _set_up(self, run: int) -> bytes | None:
+        """Take a run's inputs. Returns its mark, if it is a session."""
+        setup = marshal.loads(wire.receive())
+        mark: bytes | None = setup["mark"]
+        self._confinement.enter_run(run, setup["files"], session=mark is not None)
+        tables = {name: _receive_table(name, how) for name, how in setup["tables"].items()}
+        self._open(tables, list(setup["files"]), mark is not None)
         return mark
+
+    def _open(self, tables: dict[str, Any], files: list[str], session: bool) -> None:
+        self._interpreter.open(tables, files, session=session)
+        is_empty = not (tables or files or session)
+        self._outputs = artifacts.Outputs(self._confinement.folder, is_empty=is_empty)
+
+    def _serve_once(self) -> None:
+        wire.send(wire.READY)
+        if self.likely_pages:
+            prefaulting.copy_while_waiting(self.likely_pages)
+        while self._run_cell().shares_process:
+            self._interpreter.forget()
+
+    def _serve_session(self, mark: bytes) -> NoReturn:
+        backups = checkpoints.Backups(mark)
+        if not self._may_fork:
+            os.fork = _refuse_to_fork
+        while True:
+            backups.renew()
+            wire.send(wire.READY)
+            self._run_cell()
+            wire.receive()  # the host commits the cell, or else interrupts this process
 
     def _run_cell(self) -> Cell:
         cell = Cell(*marshal.loads(wire.receive()))
@@ -164,6 +203,9 @@ def _receive_table(name: str, how: str) -> Any:
         return pickle.loads(data) if how == "pickle" else decode(json.loads(data))
     except MemoryError as error:
         raise InputError(f"The table {name} doesn't fit in memory. Raise memory_mb.") from error
+    except ModuleNotFoundError as error:
+        advice = "Install it in the environment that programs use."
+        raise InputError(f"Tables need {error.name}. {advice}") from error
     except Exception as error:
         raise InputError(f"The sandbox can't load the table {name}: {error}.") from error
 

@@ -47,6 +47,7 @@ class Channel:
         self._waiter: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._deadline = 0.0
+        self._is_timed = False
 
     def send(self, kind: int, body: bytes = b"") -> None:
         """Queue a frame."""
@@ -67,6 +68,8 @@ class Channel:
 
     async def receive(self) -> tuple[int, bytes]:
         """The next frame's kind and body."""
+        if not (self._waiter or self._inbox or self.is_closed):  # a spare has greeted already
+            self._on_readable(self._socket.fileno())
         while True:
             if len(self._inbox) >= wire.FRAME.size:
                 kind, size = wire.FRAME.unpack_from(self._inbox)
@@ -83,15 +86,15 @@ class Channel:
 
     def allow(self, seconds: float) -> None:
         """Stop waiting this long from now."""
-        self._deadline = self._loop.time() + seconds
-        if not self.is_closed:
-            self._set_timer(min(seconds, _QUICK_SECONDS))
+        self._cancel_timer()
+        self._deadline, self._is_timed = self._loop.time() + seconds, not self.is_closed
+        if self._waiter is not None and not self._waiter.done():
+            self._start_timer()
 
     def pause(self) -> float:
         """Stop the clock, and return the seconds that were left."""
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
+        self._cancel_timer()
+        self._is_timed = False
         return self._deadline - self._loop.time()
 
     def take_output(self) -> tuple[bytes, bytes, bool]:
@@ -157,6 +160,7 @@ class Channel:
             self._reason = "ended"
             return
         self._watch(self._socket.fileno(), self._on_readable)
+        self._start_timer()
         self._waiter = self._loop.create_future()
         await self._waiter
 
@@ -174,16 +178,22 @@ class Channel:
             self._watched.remove(descriptor)
             self._loop.remove_reader(descriptor)
 
-    def _set_timer(self, seconds: float) -> None:
-        self.pause()
-        self._timer = self._loop.call_later(seconds, self._on_timer)
+    def _start_timer(self) -> None:
+        """Only a wait needs one, and a frame that has come already needs no wait."""
+        if self._is_timed and self._timer is None:
+            soon = min(self._deadline, self._loop.time() + _QUICK_SECONDS)
+            self._timer = self._loop.call_at(soon, self._on_timer)
+
+    def _cancel_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
 
     def _on_timer(self) -> None:
         for pipe in self._printed:
             self._watch(pipe, self._read_pipe)
-        left = self._deadline - self._loop.time()
-        if left > 0:
-            self._set_timer(left)
+        if self._deadline > self._loop.time():
+            self._timer = self._loop.call_at(self._deadline, self._on_timer)
         else:
             self.stop("timeout")
 
@@ -219,7 +229,7 @@ class Channel:
         self._room -= len(data)
         if not data or self._room < 0:
             self._unwatch(pipe)
-        if self._room < 0 and self._timer is not None:
+        if self._room < 0 and self._is_timed:
             self.stop("output_limit")
         return bool(data)
 
