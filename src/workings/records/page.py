@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import jinja2
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
-_LANGUAGES = ("python", "sql", "javascript", "bash")
+_LANGUAGES = ("python", "sql", "javascript", "bash", "c", "cpp", "go", "rust")
 _MOST_HIGHLIGHTED_CHARACTERS = 50_000
 
 

@@ -26,7 +26,7 @@ from workings.inputs import (
     with_prelude_inlined,
 )
 from workings.records.export.inputs import inputs_source
-from workings.records.export.programs import VALUE, python_source, sql_source
+from workings.records.export.programs import VALUE, compiled_source, python_source, sql_source
 from workings.records.export.source import CantExportError, identifier, literal, source_of
 from workings.records.replay.differences import READS_CLOCK
 from workings.records.replay.locate_inputs import is_server
@@ -41,7 +41,9 @@ _HELPERS = {
     "_remembered": "once",
     "_save_figures": "drawn",
     "_duckdb|_sqlite": "sql",
+    "_compiled": "compiled",
 }
+_COMPILED = ("c", "cpp", "go", "rust")
 _MODULES = {
     f"_{name}": name for name in ["datetime", "decimal", "fractions", "numpy", "pandas", "random"]
 }
@@ -72,9 +74,10 @@ def check_exportable(answer: Answer) -> None:
     if answer.status != "answered":
         raise CantExportError("its value was withheld, so it has no answer")
     for each in (*answer.earlier, *answer.derivation):
-        if each.program.language not in ("python", "sql"):
+        if each.program.language not in ("python", "sql", *_COMPILED):
             raise CantExportError(
-                f"it has a program in {each.program.language[:20]}, and only Python and SQL can be"
+                f"it has a program in {each.program.language[:20]}, "
+                "and only Python, SQL and compiled languages can be"
             )
 
 
@@ -159,6 +162,10 @@ def _programs(
                 lines.append(_connecting(sources, engine))
             is_connected = True
             lines.append(sql_source(execution, engine, part=own_part))
+        elif program.language in _COMPILED:
+            if names and not sources.working_files:  # its tables are written to the working folder
+                lines.append("_work_on_copies({})")
+            lines.append(compiled_source(execution, names, part=own_part))
         else:
             is_wanted = not following or bool(following[0].program.input_name)
             lines += _chance_and_clock(execution, code)

@@ -45,6 +45,22 @@ def sql_source(execution: Execution, engine: str | None, *, part: str | None) ->
     return "\n".join((*(f"_sql({pin!r})" for pin in pins), f"{VALUE} = {call}", *_item(run, part)))
 
 
+def compiled_source(execution: Execution, tables: list[str], *, part: str | None) -> str:
+    """A call of the function that builds and runs a program, whose value is what it prints."""
+    program = execution.program
+    frames = ", ".join(f"{name!r}: {name}" for name in tables)
+    name = program.input_name and identifier(program.input_name)
+    given = f"{{{frames}}}{f', {name}={name}' if name else ''}"
+    source = repr(program.code) if "\n" not in program.code else _lines(program.code)
+    call = f"_compiled({program.language!r}, {source}, {given})"
+    return _with_value(call, ast.Module([], []), execution.run, part)
+
+
+def _lines(code: str) -> str:
+    """A text as one literal a line, since most such programs hold a backslash."""
+    return "(\n" + "".join(f"    {line!r}\n" for line in code.splitlines(keepends=True)) + ")"
+
+
 def _pins(code: str, run: Run) -> list[str]:
     zone = run.now and zone_name(run.now)
     pins = [f"SET TimeZone = '{zone}'"] if zone else []

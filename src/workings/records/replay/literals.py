@@ -60,13 +60,17 @@ def rewritten(old: str, value: Any) -> str:
 
 
 def rewritten_plainly(old: str, value: Any, language: str) -> str:
-    """The same for a number or a text in JavaScript, Bash or SQL."""
+    """The same for a number or a text in another language."""
+    is_typed = language in ("c", "cpp", "go", "rust")
     if old[0] not in "'\"":
-        return _digits(value)
+        digits = _digits(value)
+        if is_typed and "." not in old and not digits.lstrip("-").isdigit():
+            raise ValueError("a whole number")  # C would drop the fraction
+        return _number(_expression(old), value) if is_typed else digits
     text = _text(value)
     if language == "sql":
         return "'" + text.replace("'", "''") + "'"
-    return shlex.quote(text) if language == "bash" else json.dumps(text)
+    return shlex.quote(text) if language == "bash" else json.dumps(text, ensure_ascii=not is_typed)
 
 
 def _is_arithmetic(node: ast.expr, depth: int) -> bool:

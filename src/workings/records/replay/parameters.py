@@ -20,6 +20,15 @@ _ASSIGNMENTS = {
     "bash": rf"(?m)^(\w+)=({_NUMBER_OR_TEXT})[ \t]*(?=;|$| #)",
     "sql": rf"(?i)\bSET +VARIABLE +(\w+) *= *({_NUMBER_OR_TEXT}) *(?=;)",
 }
+# `long n = 3;`, `n := 3` or `let n: i64 = 3;`, on a line of its own.
+_DECLARED = (
+    r"(?m)^[ \t]*(?!else\b)(?:(?:var|const) +(?=\w+ +(?:u?int|float|string)\d* *=)"
+    r"|(?:\w+ +){1,5}?(?=\w+(?:: *\w+)? *=)|(?=\w+ *:=))"
+    r"(\w+)(?:: *\w+| +\w+)? *:?= *"
+)
+_ASSIGNMENTS |= dict.fromkeys(
+    ("c", "cpp", "go", "rust"), rf"""{_DECLARED}(-?\d+(?:\.\d+)?|"[^"\\\n]*") *(?=;|$|//)"""
+)
 _RESULTS = ("answer", "ans")
 
 

@@ -5,7 +5,9 @@ import { listing, markLine } from "./listing.js";
 import { count, duration, excerpt } from "../lib/words.js";
 
 const MOST_OUTPUT_CHARACTERS = 20_000;
-const LANGUAGES = new Map(Object.entries({ python: "Python", sql: "SQL", javascript: "JavaScript", bash: "Bash" }));
+const LANGUAGES = new Map(Object.entries({
+  python: "Python", sql: "SQL", javascript: "JavaScript", bash: "Bash", c: "C", cpp: "C++", go: "Go", rust: "Rust",
+}));
 
 export const languageName = (language) => LANGUAGES.get(language) ?? language;
 
