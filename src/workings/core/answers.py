@@ -58,6 +58,7 @@ class Input:
 
     Attributes:
         name: What the program calls it.
+        kind: Which of those it is.
         source: The file's own name, without its folder; empty if it came from memory.
         sha256: The hash of its content.
         notes: How it was read, in words.
@@ -74,28 +75,34 @@ class Input:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Answer(Generic[T_co]):
-    """What a question came to, and how.
+    """The result of a question: its value, with the evidence for it.
 
     Attributes:
-        status: `answered`; `failed` if no program gave a value; `abstained` if one did, but
-            below the confidence that was asked for, or if the model declined or asked back.
+        question: The question as it was asked.
+        status: `answered` if there is a value, and `failed` if no program gave one. `abstained` if
+            the value was below `min_confidence`, or if the model declined or asked a question back.
+        candidate: The best value found, even if it was withheld. Read `value` instead.
         text: The value as text, or None if there is no answer.
         computed: Whether a program produced the value. False if the model only stated it.
         error: Why there is no answer, in words.
-        failure: The same as a stable name: `no_code`, `cut_off`, `refusal`, `no_value`,
-            `invalid`, `budget`, `low_confidence`, `unanswerable`, `needs_clarification`, or the
-            status of the last run.
+        failure: The same as a stable name: `no_code`, `cut_off`, `refusal`, `no_value`, `invalid`,
+            `budget`, `low_confidence`, `unanswerable`, `needs_clarification`, or the status of the
+            last run.
         findings: Reasons to doubt the value.
+        confidence: `doubtful`, `unchecked`, `agreed` or `checked`. See `docs/guides/confidence.md`.
         evidence: What the confidence rests on, in words.
         explanation: The value in a sentence, if one was asked for.
+        model: The name of the model that was asked.
+        strategy: The name of the strategy that was used.
+        settings: The settings in force, as JSON data with no secret in it.
+        inputs: The data that the question was about, and how it was read.
         steps: Everything that happened, in order.
         derivation: The executions that produced the value, in the order that repeats them.
-        earlier: In a conversation, the cells of earlier answers, which ran before those.
-        part: Which part of the last execution's result is the value, if not all of it:
-            `line:N` of what it printed, or `item:N` of its value, counted from 0.
-        settings: The settings in force, as JSON data with no secret in it.
+        earlier: In a chat, the programs of earlier answers, which ran before those.
+        part: Which part of the last execution's result is the value, if not all of it: `line:N` of
+            what it printed, or `item:N` of its value, counted from 0.
+        seconds: How long the answer took.
         provenance: What `lineage` and `source_rows` are read from. None if there was no audit.
-        candidate: The best value found, even if it was withheld. Read `value` instead.
     """
 
     question: str

@@ -37,10 +37,15 @@ class Message:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Usage:
-    """What was spent. Input tokens include those that a provider's prompt cache read or wrote,
-    and output tokens those of reasoning.
+    """What the model's replies took.
 
     Attributes:
+        requests: How many calls of the model were made.
+        input_tokens: The tokens of the prompts.
+        output_tokens: The tokens that the model wrote.
+        cached_tokens: Of the input tokens, those that were read from the provider's prompt cache.
+        reasoning_tokens: Of the output tokens, those that were reasoning.
+        cache_write_tokens: Of the input tokens, those that were written to that cache.
         cost: In US dollars. None if the price of any part is not known.
     """
 
@@ -69,14 +74,16 @@ class Request:
     """One call of a model. Only `messages` must be honoured; the rest is best effort.
 
     Attributes:
+        messages: The chat so far.
         max_tokens: The most visible text that is wanted. None leaves it to the model.
         token_budget: The most that may be written, reasoning included, if there is a budget.
+        temperature, seed: How freely to write, and what the random numbers start from.
         stop: The reply ends before the first of these that is outside its reasoning.
         is_complete: Says whether the text so far is enough. Only a model that can tell its
             reasoning from its reply while it writes may stop on it.
         functions: Offered for native calling, where the provider has that.
-        shared_messages: How many leading messages are the same for every question, and so are
-            worth caching.
+        shared_messages: How many leading messages are the same for every question, and so are worth
+            caching.
         question: The question as the user put it, by which saved replies are looked up.
         sample: Which of several independent tries at the question this belongs to.
     """
@@ -96,7 +103,15 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Completion:
-    """A model's reply, with its reasoning set apart from its text."""
+    """A model's reply, with its reasoning set apart from its text.
+
+    Attributes:
+        text: The reply itself.
+        finish: Why it ended. `length` means that it was cut off.
+        reasoning: What the model thought before it replied, if it shows that.
+        function_calls: Its calls of the request's `functions`.
+        usage: The tokens that it took.
+    """
 
     text: str
     finish: Finish = "stop"

@@ -5,13 +5,13 @@ from types import ModuleType
 
 
 class WorkingsError(Exception):
-    """The base of every error that Workings raises. Its message names the cause and the mend."""
+    """The base of every error that Workings raises. Its message names the cause and the fix."""
 
     exit_status = 1
 
 
 class NoValueError(WorkingsError):
-    """The value of an answer that has none was read."""
+    """You read the value of an answer that has none. The message says why it has none."""
 
 
 class UsageError(WorkingsError, ValueError):

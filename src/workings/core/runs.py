@@ -55,7 +55,13 @@ class Isolation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Artifact:
-    """A file or figure that a program made. Its name is relative, and safe to join to a folder."""
+    """A file or figure that a program made. Its name is relative, and safe to join to a folder.
+
+    Attributes:
+        name: The file's name.
+        media_type: Its type, such as `image/png`.
+        data: Its bytes.
+    """
 
     name: str
     media_type: str
@@ -82,16 +88,25 @@ class Run:
     """The result of one program. Everything that the program wrote here is untrusted.
 
     Attributes:
+        status: `ok`, `syntax_error`, `runtime_error`, `timeout`, `memory`, `output_limit` or
+            `denied`.
         value: The program's value, or None if it has none (see `has_value`).
         value_source: Where the value was found.
+        stdout, stderr: What it printed there.
         error: A short account of the failure, for a person or a model; None if the status is ok.
         error_type: The exception's name, if one ended the program.
         error_line: The program's line at which it failed, if known.
+        exit_code: The status with which it ended.
+        artifacts: The files and charts that it made.
+        tool_calls: Its calls of your tools.
+        trace: What each line produced, if that was asked for.
         added_imports: Import statements that the program forgot and the sandbox supplied.
         seed: What the random number generators started from.
         now: The time that the program saw at its start.
         time_zone: The name of its local time zone. None if that was the fixed offset of `now`.
         seconds: How long it took.
+        limits: The limits that it ran under.
+        isolation: What stood between it and the host.
     """
 
     status: RunStatus

@@ -36,7 +36,59 @@ def _setting(default: Any, **bounds: float) -> Any:
 
 @dataclasses.dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
-    """How questions are answered. `docs/reference/settings.md` describes each."""
+    """How questions are answered.
+
+    Attributes:
+        model: The model that writes the programs. See `docs/guides/models.md`.
+        base_url: The address of the model's server, if it is not the provider's usual one.
+        model_options: Reasoning effort, headers and more for a hosted model. The flag is
+            `--model-option K=V`, and the variable holds JSON. See
+            `docs/guides/models.md#model-options`.
+        cache: Keep the model's replies on disk, and use them again. See
+            `docs/guides/production.md#the-reply-cache`.
+        strategy: How the model works on a question. By default it is chosen to suit the question.
+            See `docs/reference/strategies.md`.
+        language: The language of the programs: `python`, `sql`, `javascript`, `bash`, `c`, `cpp`,
+            `go` or `rust`. The default is `python`, or `sql` with a database.
+        zero_shot: Show the model no worked examples.
+        temperature: How freely the model writes its first solution. The default is 0. Further
+            samples are drawn more freely.
+        seed: Fixes the random numbers of programs, and of the model where it allows that.
+        backend: What runs and isolates the programs. See `docs/reference/backends.md`.
+        timeout: The seconds that one program may take.
+        memory_mb: The megabytes of memory that one program may take.
+        python: An interpreter or virtual environment whose packages programs use, in place of the
+            one that runs Workings. See `docs/guides/production.md#your-own-python-environment`.
+        repairs: How many more tries the model gets after a crash, a time-out, or a missing or
+            rejected value.
+        max_steps: How many replies the model may give for one solution.
+        max_tokens: The tokens that one reply may have. The default is 512 for the embedded model,
+            and 4,096 for a hosted one. A reply that is cut off is asked for once more, with 2 or 4
+            times the room.
+        token_budget: The tokens that the model may write for one answer, reasoning included, as its
+            server counts them. With a budget, samples are drawn one at a time.
+        time_budget: The seconds allowed for finding one value, after the model has loaded. If they
+            run out during the audit, or during the repair of a doubted value, the value stands, and
+            the answer says what was left undone.
+        checks: Look for signs of a wrong formula. In Python, a list of functions adds checks of
+            your own. See `docs/reference/checks.md`.
+        audit: Where there is data, try the program's choices about it the other way. Turning off
+            `checks` turns this off too. See `docs/guides/audit.md`.
+        repair_findings: Send any program that has a finding back to the model, once. One with a
+            strong finding is sent back even without this. If the repair gives no value, the first
+            value stands.
+        samples: The most solutions that take part in a vote. See
+            `docs/guides/confidence.md#voting`.
+        verify: Confirm the value with a second solution by another route. With `"review"`, which is
+            `--review` on the command line, only ask the model if the value makes sense. See
+            `docs/guides/confidence.md#verifying`.
+        verify_model: Another model, which writes that second solution.
+        reward_model: A file from `workings train reward`, which weighs the votes of `samples`.
+        min_confidence: Give no answer whose confidence is below this level: `doubtful`,
+            `unchecked`, `agreed` or `checked`.
+        hide_values: Send no cell of your data to the model. See
+            `docs/guides/data.md#hiding-the-values`.
+    """
 
     model: str = "local"
     base_url: str | None = None

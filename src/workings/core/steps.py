@@ -11,7 +11,16 @@ from workings.core.values import Value
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reply:
-    """A prompt, and what the model said to it."""
+    """A prompt, and what the model said to it.
+
+    Attributes:
+        type: The name of this kind of step in JSON.
+        model: The model's name.
+        prompt: The messages that it was sent.
+        completion: What it said, with the `text` and the `usage` of tokens.
+        seconds: How long it took.
+        sample: Which of the question's solutions it belongs to, counted from 0.
+    """
 
     type: Literal["reply"] = field(default="reply", repr=False)
     model: str
@@ -26,6 +35,9 @@ class Program:
     """Code that is about to run, with all that is needed to run it the same way again.
 
     Attributes:
+        type: The name of this kind of step in JSON.
+        code: The program's text.
+        language: The name of its language.
         in_session: Whether it is a cell, which sees the variables of the cells before it.
         input_name: The name under which it gets the value of the program before it.
     """
@@ -39,7 +51,14 @@ class Program:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Execution:
-    """A program, and what came of running it."""
+    """A program, and what came of running it.
+
+    Attributes:
+        type: The name of this kind of step in JSON.
+        program: What was run.
+        run: Its status, value and output.
+        sample: Which of the question's solutions it belongs to, counted from 0.
+    """
 
     type: Literal["execution"] = field(default="execution", repr=False)
     program: Program
@@ -69,12 +88,14 @@ class Finding:
     """A reason to doubt a program that ran cleanly.
 
     Attributes:
+        type: The name of this kind of step in JSON.
         kind: A stable name, such as `unused_value`.
         message: The doubt, worded for a person.
         line: The program's line that it concerns, if one does.
-        alternative: The other outcome, if the audit ran one.
+        alternative: The other outcome, if the audit ran one, with its `value`, `text`, and the
+            `program` or reading `options` that give it.
         advice: What to do about it. Unlike the message, it never holds anything from the data.
-        strong: Whether the program is probably wrong, so that the model is asked to mend it.
+        strong: Whether the program is probably wrong, so that the model is asked to repair it.
     """
 
     type: Literal["finding"] = field(default="finding", repr=False)
@@ -88,7 +109,13 @@ class Finding:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Note:
-    """Something that Workings itself did or noticed, such as asking the model again."""
+    """Something that Workings itself did or noticed, such as asking the model again.
+
+    Attributes:
+        type: The name of this kind of step in JSON.
+        kind: A stable name for what happened.
+        message: The same in words.
+    """
 
     type: Literal["note"] = field(default="note", repr=False)
     kind: str

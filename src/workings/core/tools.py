@@ -27,7 +27,15 @@ class Tool:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolCall:
-    """One call of a host tool, with its result or its error."""
+    """One call of a host tool, with its result or its error.
+
+    Attributes:
+        type: The name of this kind of step in JSON.
+        name: The tool's name.
+        args, kwargs: The arguments that the program passed.
+        result: What the tool returned.
+        error: Why the call failed, or None if it did not.
+    """
 
     type: Literal["tool_call"] = field(default="tool_call", repr=False)
     name: str

@@ -40,7 +40,7 @@ class RunOptions(CellOptions, total=False):
     """A program's language and inputs, and all of `CellOptions`.
 
     Attributes:
-        language: "python" (the default), "sql", "javascript", "bash" or a `Language`.
+        language: A name such as "python" (the default), "sql" or "bash", or a `Language`.
         stdin: Its standard input.
         files: Names in its working folder, each with a path or with bytes. They are read-only.
         tables: Names, each with a DataFrame or the path of a data file.

@@ -22,7 +22,12 @@ MAX_CONTEXT_CHARACTERS = 1_000_000
 
 
 class CallSettings(TypedDict, total=False):
-    """The settings that may differ from one question to the next."""
+    """The settings that may differ from one question to the next. `Settings` describes most.
+
+    Attributes:
+        prompt: The path of a prompt template of your own. See `docs/reference/prompts.md`.
+        examples: Worked examples of your own, in place of the built-in ones.
+    """
 
     cache: bool | None
     strategy: str | Strategy | None
@@ -49,7 +54,13 @@ class CallSettings(TypedDict, total=False):
 
 
 class SolverOptions(CallSettings, total=False):
-    """How questions are answered. `docs/reference/settings.md` describes each."""
+    """How questions are answered. `Settings` describes most.
+
+    Attributes:
+        api_key: The provider's key, in place of the one in its usual variable.
+        sandbox: A `Sandbox` of your own. Its limits then stand in place of the settings `backend`,
+            `timeout`, `memory_mb` and `python`.
+    """
 
     base_url: str | None
     api_key: str | None
@@ -62,7 +73,19 @@ class SolverOptions(CallSettings, total=False):
 
 
 class DataOptions(TypedDict, total=False):
-    """What programs are given. `docs/reference/api.md` describes each."""
+    """What programs are given.
+
+    Attributes:
+        tables: The program's tables, by name. Each is a path, a DataFrame or a `Table`. See
+            `docs/guides/data.md`.
+        files: Other files that the program may read, by name.
+        documents: The paths of PDF, Word, Markdown or text files, whose text the model is shown.
+        db: A SQLite or DuckDB file, or the address of a PostgreSQL database. See
+            `docs/guides/databases.md`.
+        tools: Functions of yours that the program may call. See `docs/guides/tools.md`.
+        definitions: The path of a file of your own terms and approved answers. See
+            `docs/guides/questions.md#definitions`.
+    """
 
     tables: Mapping[str, Any] | None
     files: Mapping[str, Any] | None
@@ -73,6 +96,23 @@ class DataOptions(TypedDict, total=False):
 
 
 class _Wanted(TypedDict, total=False):
+    """What is wanted of one answer, apart from its schema.
+
+    Attributes:
+        context: Text that the model should know, such as a library's documentation.
+        definitions: The path of a file of your own terms and approved answers. See
+            `docs/guides/questions.md#definitions`.
+        choices: The options of a multiple-choice question.
+        stages: The stages of a chain. See `docs/reference/strategies.md#chain`.
+        validate: A function of yours that accepts or rejects the value.
+        tests: Test cases that the program must pass, such as `area(3, 4) == 12`.
+        template: A sentence for the value, such as `It is {answer:,.2f}`.
+        explain: Have the model put the value in a sentence.
+        trace: Keep the values that each line of the program produced.
+        on_step: Called with each step as it happens. It runs on an event loop, so keep it quick.
+        on_text: Called in the same way with each piece of text that the model writes.
+    """
+
     context: str | None
     definitions: str | os.PathLike[str] | Definitions | None
     choices: Sequence[str] | None
@@ -87,7 +127,12 @@ class _Wanted(TypedDict, total=False):
 
 
 class QuestionOptions(_Wanted, total=False):
-    """What is wanted of one answer. `docs/reference/api.md` describes each."""
+    """What is wanted of one answer.
+
+    Attributes:
+        schema: A type or a JSON Schema that the value must fit. See
+            `docs/reference/values.md#validation`.
+    """
 
     schema: Any
 
@@ -118,7 +163,12 @@ class AllOptionsButSchema(SolverOptions, CallOptionsButSchema, total=False):
 
 
 class AllOptions(AllOptionsButSchema, total=False):
-    """Everything that `workings.ask` takes."""
+    """Everything that `workings.ask` takes.
+
+    Attributes:
+        schema: A type or a JSON Schema that the value must fit. See
+            `docs/reference/values.md#validation`.
+    """
 
     schema: Any
 

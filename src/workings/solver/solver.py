@@ -33,10 +33,12 @@ _BACKEND_METHODS = ("start", "run", "session", "close")
 class Solver(Closing):
     """Answers questions. One solver may serve many threads and tasks at once.
 
+    A setting that is not given comes from its `WORKINGS_*` variable, or else from the settings
+    file. Close the solver when you are done, or use it in a `with` block.
+
     Args:
         model: A name such as `local` or `openai:NAME`, or your own `Model`.
-        **options: See `docs/reference/settings.md`. What is not given comes from the `WORKINGS_*`
-            variables, then from the settings file.
+        **options: The settings, and whatever else `SolverOptions` has.
 
     Raises:
         UsageError: An option is unknown or out of range.

@@ -1,4 +1,4 @@
-"""`workings doctor`: what works on this machine, and how to mend the rest."""
+"""`workings doctor`: what works on this machine, and how to fix the rest."""
 
 import importlib.metadata
 import math
@@ -45,7 +45,7 @@ class _Check:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--stop-engine", is_flag=True, help="Only stop the embedded model's resident engine.")
 def command(backend: str | None, as_json: bool, stop_engine: bool) -> int:
-    """See what works on this machine, and how to mend the rest.
+    """See what works on this machine, and how to fix the rest.
 
     Each of the sandbox's guards is proved by a program that tries to get past it, to a file,
     listener or process made for the purpose. The exit status is 3 if one gets past, or if there is

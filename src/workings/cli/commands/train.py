@@ -86,7 +86,7 @@ def _trainer_options(learning_rate: float, batch_size: int, of: str) -> Command:
             "--trl",
             multiple=True,
             metavar="NAME=VALUE",
-            help="Set another field of TRL's configuration. May be repeated.",
+            help="Set another field of TRL's configuration. Repeatable.",
         ),
     )
 

@@ -22,7 +22,7 @@ exclude_option = click.option(
     multiple=True,
     metavar="TEST_SET",
     help="Leave out whatever overlaps this file or built-in set; NAME=PATH reads a local copy. "
-    "May be repeated.",
+    "Repeatable.",
 )
 
 
@@ -34,7 +34,7 @@ exclude_option = click.option(
     "sources",
     multiple=True,
     type=click.Path(),
-    help="Ask no model: read this evaluation, record or folder of records. May be repeated.",
+    help="Ask no model: read this evaluation, record or folder of records. Repeatable.",
 )
 @exclude_option
 @data_option

@@ -75,8 +75,16 @@ BACKEND: Flags = {
 }
 SANDBOX: Flags = {
     **BACKEND,
-    "--timeout": {"type": float, "metavar": "SECONDS", "help": "For one program. [default: 10]"},
-    "--memory-mb": {"type": int, "metavar": "MB", "help": "For one program. [default: 2048]"},
+    "--timeout": {
+        "type": float,
+        "metavar": "SECONDS",
+        "help": "The time limit for one program. [default: 10]",
+    },
+    "--memory-mb": {
+        "type": int,
+        "metavar": "MB",
+        "help": "The memory limit for one program. [default: 2048]",
+    },
     "--python": {
         "type": click.Path(),
         "help": "An interpreter or virtual environment whose packages programs use.",
@@ -110,15 +118,17 @@ data_option = click.option(
     "--data", type=click.Path(), help="A local copy of the data set: file or folder."
 )
 limit_option = click.option(
-    "--limit", type=click.IntRange(1), help="Draw this many problems, by --seed."
+    "--limit", type=click.IntRange(1), metavar="N", help="Use N problems, drawn by --seed."
 )
 tolerance_option = click.option(
     "--tolerance",
     type=click.FloatRange(0, 1),
+    metavar="X",
     help="The relative difference that still counts as right. [default: the grader's rules]",
 )
 rate_option = click.option(
     "--requests-per-minute",
     type=click.FloatRange(0, min_open=True),
+    metavar="N",
     help="Call the model no faster than this.",
 )

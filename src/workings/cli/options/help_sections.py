@@ -33,16 +33,21 @@ class Sectioned(click.Command):
                 parameter.hidden = True
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = {
-            parameter.opts[0]: row
-            for parameter in self.get_params(ctx)
-            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx))
-        }
-        shared = {
-            title: [rows.pop(flag) for flag in flags.split() if flag in rows]
-            for title, flags in _SECTIONS.items()
-        }
-        for title, listed in {"Options": list(rows.values()), **shared}.items():
+        for title, listed in sections_of(ctx).items():
             if listed:
                 with formatter.section(title):
                     formatter.write_dl(listed, col_max=24)
+
+
+def sections_of(context: click.Context) -> dict[str, list[tuple[str, str]]]:
+    """Under each heading, the command's flags with their help."""
+    rows = {
+        parameter.opts[0]: row
+        for parameter in context.command.get_params(context)
+        if isinstance(parameter, click.Option) and (row := parameter.get_help_record(context))
+    }
+    shared = {
+        title: [rows.pop(flag) for flag in flags.split() if flag in rows]
+        for title, flags in _SECTIONS.items()
+    }
+    return {"Options": list(rows.values()), **shared}

@@ -41,13 +41,15 @@ _FLAGS: Flags = {
     "--model-option": {
         "metavar": "K=V",
         "multiple": True,
-        "help": "reasoning_effort, timeout, api, headers.NAME or extra_body.NAME. May be repeated.",
+        "help": "An option of a hosted model: reasoning_effort, timeout, api, headers.NAME or "
+        "extra_body.NAME. Repeatable.",
     },
     "--cache/--no-cache": {"help": "Keep the model's replies on disk, and use them again."},
     "--language": {
         "metavar": "NAME",
         "shell_complete": offering(*LANGUAGES),
-        "help": f"{either(LANGUAGES)}. [default: python, or sql with a database]",
+        "help": f"The programs' language: {either(LANGUAGES)}. "
+        "[default: python, or sql with a database]",
     },
     "--prompt": {"type": click.Path(), "help": "Your own prompt template."},
     "--examples": {"type": click.Path(), "help": "Your own worked examples, as JSON Lines."},
@@ -55,18 +57,18 @@ _FLAGS: Flags = {
     "--temperature": {"type": float, "help": "How freely the model writes. [default: 0]"},
     "--seed": {**_COUNT, "help": "Fix the random numbers of the model and its programs."},
     **SANDBOX,
-    "--repairs": {**_COUNT, "help": "Tries after a program fails. [default: 2]"},
-    "--max-steps": {**_COUNT, "help": "Replies of the model for one try. [default: 10]"},
-    "--max-tokens": {**_COUNT, "help": "Tokens for one reply, at first."},
+    "--repairs": {**_COUNT, "help": "Further tries after a program fails. [default: 2]"},
+    "--max-steps": {**_COUNT, "help": "The most replies for one solution. [default: 10]"},
+    "--max-tokens": {**_COUNT, "help": "Tokens for one reply. A cut-off reply is asked for again."},
     "--token-budget": {**_COUNT, "help": "Tokens that the model may write for one answer."},
-    "--time-budget": {"type": float, "metavar": "SECONDS", "help": "For one answer."},
+    "--time-budget": {"type": float, "metavar": "SECONDS", "help": "The time for one answer."},
     "--checks/--no-checks": {"help": "Look for signs of a wrong formula. [default: on]"},
     "--audit/--no-audit": {
-        "help": "Try an answer's choices about data the other way. [default: on]"
+        "help": "Try the program's choices about your data the other way. [default: on]"
     },
-    "--repair-findings": {"is_flag": True, "help": "Let the model mend a doubted program, once."},
+    "--repair-findings": {"is_flag": True, "help": "Have the model repair any finding, once."},
     "--samples": {**_COUNT, "help": "Take a vote among up to this many solutions."},
-    "--reward-model": {"type": click.Path(), "help": "Weigh that vote by what was learnt in this."},
+    "--reward-model": {"type": click.Path(), "help": "A file from train reward, to weigh votes."},
     "--verify": {"is_flag": True, "help": "Confirm the value by another route."},
     "--review": {
         "is_flag": True,

@@ -29,7 +29,20 @@ Problems: TypeAlias = Place | Iterable[Mapping[str, Any]]
 
 
 class EvaluateOptions(SolverOptions, total=False):
-    """The flags of `workings eval`, which `docs/guides/evaluation.md` describes."""
+    """The flags of `workings eval`.
+
+    Attributes:
+        data: A local copy of a built-in data set, or the folder that your problems' data is in.
+        out: The folder for the log and the report. By default, a new one in the cache.
+        limit: Use a sample of this many problems, drawn by `seed`.
+        topic: Use only the problems of this topic.
+        attempts: How many independent attempts are made at each problem.
+        tolerance: The relative difference that still counts as right.
+        scorer: Your own function of an answer and its problem, in place of the grader.
+        concurrency: How many problems are worked on at once.
+        requests_per_minute: Call the model no faster than this.
+        cluster: The address of a Dask scheduler, whose workers then solve the problems.
+    """
 
     data: Place | None
     out: Place | None
@@ -78,7 +91,9 @@ class Evaluation:
 
         Args:
             scorer: Your own function of an answer and its problem, in place of the grader.
+            out: The folder for the new run.
             execute: Whether to run the programs again first.
+            tolerance: The relative difference that still counts as right.
         """
         folder = new_run_folder(self._summary.dataset) if out is None else Path(out)
         log = run_sync(
