@@ -142,7 +142,7 @@ def fuzz_archives(rng, folder):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in rng.sample(FILES, rng.randint(1, 3)):
-            archive.writestr(damaged_text(rng, "may/")[:40] + file.name, file.read_bytes())
+            archive.writestr(f"a{damaged_text(rng, 'may/')[:40]}{file.name}", file.read_bytes())
     (folder / "files.zip").write_bytes(damaged_zip(rng, data.getvalue()))
     with contextlib.suppress(workings.UsageError):
         workings.read_tables(folder / "files.zip")

@@ -22,9 +22,11 @@ checks = (
     ["ruff", "format", "--check", "."],
     ["mypy"],
     ["lint-imports"],
-    ["pytest", "-q", *coverage, *selection],
+    ["pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", *coverage, *selection],
 )
 variables = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ.get('PATH', '')}"}
+# Each core has a worker, and threads that spin while they wait would slow the others.
+variables |= {"WORKINGS_THREADS": "1", "OMP_NUM_THREADS": "1"}
 failed = []
 for name, *arguments in checks:
     print(f"\n$ {name} {' '.join(arguments)}", flush=True)

@@ -28,7 +28,7 @@ from workings.solver.chat import Chat
 
 PINNED = Path(__file__).with_name("pinned.txt")
 MODULES = (
-    *("workings", "workings.extend", "workings.tools", "workings.training"),
+    *("workings", "workings.extend", "workings.testing", "workings.tools", "workings.training"),
     *(f"workings.integrations.{name}" for name in ("dask", "langchain", "smolagents")),
 )
 # Users get these from public calls, and never name them.
@@ -36,6 +36,7 @@ RETURNED = (Chat, Execution, Input, Note, Program, Reply, Session, ToolCall)
 SPECIAL_METHODS = ("__call__", "__bool__", "__enter__", "__aenter__")
 # Of these classes only the members that the docs describe are public.
 PARTLY_PUBLIC = {
+    "BackendSuite": ("backend", "lacks"),
     "NativeBackend": (),
     "RemoteBackend": (),
     "Table": (
@@ -49,6 +50,11 @@ PARTLY_PUBLIC = {
 
 def pinned():
     return set(PINNED.read_text().splitlines())
+
+
+def lost(lines):
+    """What is pinned and gone. An argument that had to be given may have become optional."""
+    return {line for line in pinned() - lines if f"{line} is optional" not in lines}
 
 
 def current():
@@ -126,7 +132,7 @@ def command_line(command, path):
 
 def routes():
     with workings_server() as url:
-        description = httpx2.get(f"{url}/openapi.json", trust_env=False).json()
+        description = httpx2.get(f"{url}/openapi.json", trust_env=False, timeout=60).json()
     shapes = description["components"]["schemas"]
     for path, methods in description["paths"].items():
         for method, route in methods.items():

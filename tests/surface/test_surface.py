@@ -12,7 +12,7 @@ HEAVY = ("asyncio", "duckdb", "numpy", "openai", "pandas", "pydantic", "rich", "
 def test_the_public_surface_is_the_pinned_one():
     listing = runpy.run_path(str(Path(__file__).with_name("listing.py")))
     pinned, current = listing["pinned"](), listing["current"]()
-    assert not pinned - current, "Released programs rely on these. Put them back."
+    assert not listing["lost"](current), "Released programs rely on these. Put them back."
     assert not current - pinned, "If these are to be public for good, run listing.py."
 
 
