@@ -111,7 +111,7 @@ def postgres():
 def limits():
     import workings as library
 
-    with library.Sandbox(memory_mb=128, timeout=60) as box:
+    with library.Sandbox(backend="monty", memory_mb=128, timeout=60) as box:
         for code, status, timeout in (
             (f"FROM '{Path('orders.csv').resolve()}'", "denied", None),
             ("COPY (SELECT 1) TO '../made.csv'", "denied", None),

@@ -1,10 +1,12 @@
 """Questions about data as they go on Windows and macOS: SQL in a locked engine, Python in Monty."""
 
 import contextlib
+import os
 import sqlite3
 import subprocess
 import sys
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from helpers import ScriptedModel, fenced, workings_command
@@ -131,3 +133,21 @@ def test_a_documents_figures_are_rounded_exactly(box, tmp_path):
     assert ask(box, fenced(code), documents=[path])[0].value == [
         Decimal(each) for each in ("2.68", "0.13", "3.00", "-1.01")
     ]
+
+
+def test_an_explanation_does_without_a_trace(box):
+    solver = workings.Solver(ScriptedModel(fenced("answer = 6 * 7"), "It is 42."), sandbox=box)
+    assert solver.ask("What is 6 times 7?", explain=True).value == 42
+
+
+@pytest.mark.slow
+def test_the_page_and_mcp_work_on_it():
+    pytest.importorskip("fastapi")
+    pytest.importorskip("mcp")
+    done = subprocess.run(
+        [sys.executable, Path(__file__).parents[2] / "scripts/walkthrough.py", "serve", "mcp"],
+        env=os.environ | {"WORKINGS_BACKEND": "monty"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "serve: ok\nmcp: ok\n", done.stdout + done.stderr

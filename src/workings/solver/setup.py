@@ -30,7 +30,7 @@ from workings.runtime import (
     requirements_from,
     traced,
 )
-from workings.sandbox import LANGUAGES, Language, Sandbox
+from workings.sandbox import LANGUAGES, Language, Sandbox, has_pandas
 from workings.solver.answering import answer
 from workings.solver.options import (
     AskOptions,
@@ -147,13 +147,15 @@ class Setup:
         wanted = options.get("schema"), options.get("validate"), options.get("tests") or ()
         requirements = await off_loop(requirements_from, *wanted)
         checks = self.checks_for(question.strip(), runner)
+        # An explanation can do without the trace, which Monty can't give.
+        traces = options.get("explain") and await in_data_thread(has_pandas, self.sandbox)
         task = Task(
             question=question.strip(),
             context=options.get("context") or "",
             choices=tuple(map(str, options.get("choices") or ())),
             stages=tuple(options.get("stages") or ()),
             requirements=dataclasses.replace(requirements, checks=checks),
-            trace=bool(options.get("trace") or options.get("explain")),
+            trace=bool(options.get("trace") or traces),
             prompt=self.prompt,
             examples=self._examples,
             sources=runner.sources,

@@ -36,9 +36,12 @@ def main(config: dict[str, Any]) -> None:
     os.dup2(nothing, 2)  # until now, the host reads there why this process could not start
     sys.stdout, sys.stderr = _stream(STDOUT), _stream(STDERR)
     _thread.start_new_thread(_listen, (incoming,))
-    _send(wire.HELLO, str(os.getpid()).encode())
-    while True:
-        server.obey(*_frames.get())
+    try:
+        _send(wire.HELLO, str(os.getpid()).encode())
+        while True:
+            server.obey(*_frames.get())
+    finally:
+        os._exit(1)  # Python's own way out would wait for ever on the listening thread's file
 
 
 class _Server:
