@@ -36,7 +36,7 @@ class _Go(Toolchain):
                 self.archives.clear()
             if missing := sorted(named - self.archives.keys()):
                 listed = _list(self.root, self.cache, "-export", "-deps", "-f", _ARCHIVES, *missing)
-                self.archives.update(line.split("=", 1) for line in listed if line)
+                self.archives.update(line.partition("=")[::2] for line in listed if line)
             lines = [
                 f"packagefile {name}={os.path.realpath(path)}\n"
                 for name, path in self.archives.items()
