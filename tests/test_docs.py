@@ -14,6 +14,8 @@ BLOCK = re.compile(r"^(<!-- not run -->\n)?(`{3,})(\w*)\n(.*?)^\2$", re.MULTILIN
 
 
 def runnable(page):
+    if page.parent.name == "tutorials":  # test_tutorials.py runs these, in their own folders
+        return ""
     blocks = BLOCK.findall(page.read_text())
     return "\n".join(code for skip, _, tag, code in blocks if tag == "python" and not skip)
 
