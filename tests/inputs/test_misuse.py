@@ -48,6 +48,12 @@ def test_a_program_that_looks_for_the_data_is_told_where_it_is(ask):
     assert "`t` is already loaded" in sent and "The columns of `t` are `qty`" in sent
 
 
+def test_a_misspelt_column_of_a_wide_table_gets_the_nearest(ask):
+    wide = pd.DataFrame({"Net Pay": [3, 4], **{f"q{n}": [n, n] for n in range(60)}})
+    answer, sent = ask("t['net_pay'].sum()", "t['Net Pay'].sum()", tables={"t": wide})
+    assert answer.value == 7 and "The nearest columns of `t` are `Net Pay`." in sent
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [

@@ -1,5 +1,6 @@
 """What to add to the errors that programs about tables most often make."""
 
+import difflib
 import re
 from collections.abc import Sequence
 
@@ -19,7 +20,7 @@ def hint_for(run: Run, tables: Sequence[InputTable], engine: str | None) -> str:
         ways = [f"The table `{each.input.name}` is already loaded." for each in loaded[:10]]
         return " ".join([*ways, *["Call `query` to run SQL."] * bool(engine)])
     if run.error_type == "KeyError" or re.search("'DataFrame' object has no attribute", message):
-        return " ".join(map(_columns_of, loaded[:5]))
+        return " ".join(filter(None, (_columns_of(each, message) for each in loaded[:5])))
     return ""
 
 
@@ -34,8 +35,13 @@ def hint_without_pandas(run: Run, names: Sequence[str]) -> str:
     return ""
 
 
-def _columns_of(table: InputTable) -> str:
-    names = [f"`{column.name}`" for column in table.profile.columns]
+def _columns_of(table: InputTable, message: str) -> str:
+    """All of them or, of a wide table, those most like the name that the error quotes."""
+    names, which = [column.name for column in table.profile.columns], "columns"
     if len(names) > _MOST_COLUMNS:
-        return ""
-    return f"The columns of `{table.input.name}` are {', '.join(names)}."
+        wanted = "".join(re.findall("'([^']{1,200})'", message)[-1:]).casefold()
+        by_case = {name.casefold(): name for name in names}
+        names = [by_case[each] for each in difflib.get_close_matches(wanted, by_case, n=5)]
+        which = "nearest columns"
+    listed = ", ".join(f"`{name}`" for name in names)
+    return listed and f"The {which} of `{table.input.name}` are {listed}."

@@ -46,9 +46,8 @@ def _dabench(path: Path, folder: DataFolder) -> Layout:
         file = folder.first_of(*(f"{d}/{row['file_name']}" for d in ("da-dev-tables", "tables")))
         yield Problem(
             id=str(row["id"]),
-            question=row["question"],
-            context=f"Constraints: {row['constraints']}\nWanted: {row['format']}\n"
-            f"The answer is {wanted}.",
+            question=f"{row['question']}\nConstraints: {row['constraints']}\n"
+            f"Wanted: {row['format']}\nThe answer is {wanted}.",
             gold={str(pair[0]): str(pair[1]) for pair in answers},
             parts=names or tuple(str(pair[0]) for pair in answers),
             data=tuple(folder.attach("tables", file)),
