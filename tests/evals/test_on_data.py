@@ -190,7 +190,8 @@ def test_dabench_is_drawn_from_one_level(folder):
     labels = ({"id": n, "common_answers": [["mean_amount", f"{20 * n}.00"]]} for n in range(3))
     write(folder / "da-dev-labels.jsonl", *labels)
     program = "answer = {'total': sales['amount'].sum(), 'mean_amount': sales['amount'].mean()}"
-    write(folder / "replies.jsonl", {"question": row["question"], "reply": fenced(program)})
+    recorded = {"question": row["question"], "extra": {"context": row["constraints"]}}
+    write(folder / "replies.jsonl", recorded | {"reply": fenced(program)})
     flags = ["dabench", "--data", ".", "--model", "recorded:replies.jsonl", "--out", "run"]
     done = workings_command("eval", *flags, "--topic", "easy", cwd=folder)
     assert "dabench (easy)" in done.stdout
