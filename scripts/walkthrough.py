@@ -1,10 +1,9 @@
 """Uses the installed Workings as an analyst would: `python scripts/walkthrough.py [STEP...]`.
 
 Run it on Windows or macOS, with the extras `mcp` and `server`, to see that all works there. The
-model is a script, served on loopback. WALKTHROUGH_POSTGRES may name a database to query too.
+model's replies are recorded. WALKTHROUGH_POSTGRES may name a database to query too.
 """
 
-import asyncio
 import contextlib
 import json
 import os
@@ -14,10 +13,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-
-import httpx2
 
 WORKINGS = [sys.executable, "-m", "workings.cli"]
 ORDERS = "customer,amount\r\nZoë,4.10\r\nZoë,6.00\r\nBob,20.00\r\nBob,0.25\r\nCy,5.05\r\n"
@@ -30,28 +26,6 @@ REPLIES = {
     "Which city is last?": ("sql", "SELECT max(city) FROM customers"),
     "How much stock is there?": ("sql", "SELECT sum(n) FROM stock"),
 }
-
-
-class Model(BaseHTTPRequestHandler):
-    """Speaks OpenAI's chat protocol, and gives the reply for the latest question."""
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        language, code = REPLIES[max(REPLIES, key=str(request["messages"]).rfind)]
-        said = {"role": "assistant", "content": f"```{language}\n{code}\n```"}
-        choice = {"index": 0, "finish_reason": "stop"}
-        if request.get("stream"):
-            chunk = json.dumps({"choices": [choice | {"delta": said}]})
-            kind, body = "text/event-stream", f"data: {chunk}\n\ndata: [DONE]\n\n"
-        else:
-            kind, body = "application/json", json.dumps({"choices": [choice | {"message": said}]})
-        self.send_response(200)
-        self.send_header("Content-Type", kind)
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *_):
-        pass
 
 
 def workings(*arguments, stdin=""):
@@ -125,6 +99,8 @@ def limits():
 
 
 def serve():
+    import httpx2
+
     command = [*WORKINGS, "serve", "--host", "127.0.0.1", "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
         try:
@@ -159,6 +135,8 @@ def use_the_page(client):
 
 
 def mcp():
+    import asyncio
+
     from mcp import Client, StdioServerParameters
 
     async def use():
@@ -183,8 +161,6 @@ STEPS = (ask, python, replay, chat, database, postgres, limits, serve, mcp)
 
 
 def main():
-    model = ThreadingHTTPServer(("127.0.0.1", 0), Model)
-    threading.Thread(target=model.serve_forever, daemon=True).start()
     sys.stdout.reconfigure(errors="replace")
     failures = 0
     with (
@@ -194,14 +170,13 @@ def main():
         Path("orders.csv").write_bytes(ORDERS.encode())
         Path("customers.csv").write_bytes(CUSTOMERS.encode("cp1252"))
         Path("config.toml").touch()
+        rows = [{"question": q, "reply": "```{}\n{}\n```".format(*r)} for q, r in REPLIES.items()]
+        Path("replies.jsonl").write_text("\n".join(map(json.dumps, rows)))
         os.environ.update(
-            WORKINGS_MODEL="openai:scripted",
-            WORKINGS_BASE_URL=f"http://127.0.0.1:{model.server_port}/v1",
+            WORKINGS_MODEL=f"recorded:{os.path.abspath('replies.jsonl')}",
             WORKINGS_CONFIG=os.path.abspath("config.toml"),
             WORKINGS_WORKSPACE=os.path.abspath("workspace"),
             WORKINGS_TIMEOUT="60",
-            OPENAI_API_KEY="none",
-            NO_PROXY="127.0.0.1",
         )
         for step in (each for each in STEPS if each.__name__ in sys.argv[1:] or not sys.argv[1:]):
             try:

@@ -10,6 +10,7 @@ export WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,msht
 unset PYTHONPATH PYTHONDONTWRITEBYTECODE
 
 [ -d "$folder/winpy" ] || micromamba create -qy -p "$folder/winpy" --platform win-64 -c conda-forge python=3.12
+rm -f "$folder/winpy/DLLs/_wmi.pyd"  # it crashes Wine 8, and Python can do without it
 [ -d "$WINEPREFIX" ] || wineboot --init
 
 # Wine 8 lacks this library, from which programs in Rust take their random numbers.

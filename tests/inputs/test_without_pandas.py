@@ -71,6 +71,13 @@ def test_its_record_runs_again_on_any_backend_and_as_a_script(
     assert subprocess.check_output([sys.executable, script], text=True) == "30.35\n"
 
 
+def test_a_record_that_needs_pandas_is_refused_by_name(box, sandbox, tables, tmp_path):
+    answer, _ = ask(sandbox, fenced("answer = len(orders)"), tables=tables)
+    answer.save(record := tmp_path / "answer.json")
+    with pytest.raises(workings.UsageError, match="monty backend can't give tables to Python"):
+        workings.replay(record, sandbox=box)
+
+
 def test_a_database_is_read_in_either_language(box, tmp_path):
     with contextlib.closing(sqlite3.connect(path := tmp_path / "shop.db")) as connection:
         connection.execute("CREATE TABLE orders AS SELECT 2 AS n UNION SELECT 5")

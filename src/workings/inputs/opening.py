@@ -89,7 +89,9 @@ def open_sources(
         *(_document_input(name, document) for name, document in read.items()),
         *([database.input] if database else []),
     ]
-    as_rows = bool(inputs) and (gives_rows(like) or not has_pandas(sandbox or shared_sandbox()))
+    as_rows = gives_rows(like)  # recorded programs expect what they had
+    if inputs and not like:
+        as_rows = not has_pandas(sandbox or shared_sandbox())
     for each in inputs if as_rows else ():
         mark_as_rows(each)
     return Sources(
