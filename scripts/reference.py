@@ -33,7 +33,7 @@ OTHER_VARIABLES = {
     "stays loaded after `ask` or `chat`. The default is 10, and 0 unloads it at once.",
     "WORKINGS_TOKEN": "The token that clients of [the service](../guides/service.md) must send.",
     "WORKINGS_WORKSPACE": "The folder in which `workings serve` keeps "
-    "[analyses](../guides/workspace.md), unless it is given `--workspace`.",
+    "[analyses](workspace.md), unless it is given `--workspace`.",
     "WORKINGS_DEBUG": "If it is set, an error is shown with its traceback.",
     "NO_COLOR": "If it is set, the terminal gets no colours.",
 }
@@ -172,7 +172,7 @@ def settings_page(package: griffe.Module) -> Iterator[str]:
     yield (
         "A setting has one name everywhere: `max_steps=` in Python, `--max-steps` on the command "
         "line, `WORKINGS_MAX_STEPS` in the environment, and `max_steps` in the settings file. "
-        "[Configuration](../guides/configuration.md) says where that file is, and which of these "
+        "[Configuration](configuration.md) says where that file is, and which of these "
         "wins."
     )
     meanings = described(package["core.settings.Settings"], "attributes")

@@ -129,7 +129,7 @@ class Answer(Generic[T_co]):
 
     @property
     def value(self) -> T_co:
-        """The program's exact value.
+        """The program's exact value, of the type that `schema` names if one was given.
 
         Raises:
             NoValueError: There is no answer. The message says why.

@@ -9,7 +9,13 @@ Finish: TypeAlias = Literal["stop", "length", "function_calls", "refusal"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Function:
-    """A function offered through a provider's native calling. `parameters` is a JSON Schema."""
+    """A function that is offered to a model through its provider's own function calling.
+
+    Attributes:
+        name: What the model calls it.
+        description: What it does.
+        parameters: Its arguments, as a JSON Schema.
+    """
 
     name: str
     description: str
@@ -18,7 +24,13 @@ class Function:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FunctionCall:
-    """A model's native call. `arguments` is JSON as the model wrote it, so it may be broken."""
+    """A model's call of such a function.
+
+    Attributes:
+        id: The name by which a `tool` message answers it.
+        name: The function's name.
+        arguments: JSON as the model wrote it, so it may be broken.
+    """
 
     id: str
     name: str
@@ -27,7 +39,14 @@ class FunctionCall:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One turn of a chat. A `tool` turn answers the function call that `call_id` names."""
+    """One turn of a chat.
+
+    Attributes:
+        role: Who speaks.
+        content: What is said.
+        function_calls: The calls that an `assistant` turn makes.
+        call_id: The call that a `tool` turn answers.
+    """
 
     role: Literal["system", "user", "assistant", "tool"]
     content: str
@@ -77,7 +96,8 @@ class Request:
         messages: The chat so far.
         max_tokens: The most visible text that is wanted. None leaves it to the model.
         token_budget: The most that may be written, reasoning included, if there is a budget.
-        temperature, seed: How freely to write, and what the random numbers start from.
+        temperature: How freely to write.
+        seed: What the model's random numbers start from.
         stop: The reply ends before the first of these that is outside its reasoning.
         is_complete: Says whether the text so far is enough. Only a model that can tell its
             reasoning from its reply while it writes may stop on it.

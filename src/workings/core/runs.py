@@ -92,7 +92,8 @@ class Run:
             `denied`.
         value: The program's value, or None if it has none (see `has_value`).
         value_source: Where the value was found.
-        stdout, stderr: What it printed there.
+        stdout: What it printed.
+        stderr: What it wrote to standard error.
         error: A short account of the failure, for a person or a model; None if the status is ok.
         error_type: The exception's name, if one ended the program.
         error_line: The program's line at which it failed, if known.

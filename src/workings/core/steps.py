@@ -90,7 +90,7 @@ class Finding:
     Attributes:
         type: The name of this kind of step in JSON.
         kind: A stable name, such as `unused_value`.
-        message: The doubt, worded for a person.
+        message: What is doubtful, in words for a person.
         line: The program's line that it concerns, if one does.
         alternative: The other outcome, if the audit ran one, with its `value`, `text`, and the
             `program` or reading `options` that give it.

@@ -32,7 +32,8 @@ class ToolCall:
     Attributes:
         type: The name of this kind of step in JSON.
         name: The tool's name.
-        args, kwargs: The arguments that the program passed.
+        args: The arguments that the program passed by position.
+        kwargs: Those that it passed by name.
         result: What the tool returned.
         error: Why the call failed, or None if it did not.
     """

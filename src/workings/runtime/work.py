@@ -44,6 +44,7 @@ class Work:
     """One try at a question.
 
     Attributes:
+        task: What was asked: its `question`, `context` and `choices`.
         sample: Which of the question's independent tries this is, from 0.
         other_model: The model for a second opinion, if the user named one.
         auditor: Adds the audit's findings to an outcome about data. The solver supplies it.
@@ -74,7 +75,7 @@ class Work:
             self.journal.on_step(step)
 
     def note(self, kind: str, message: str) -> None:
-        """Emit a remark of our own."""
+        """Add a remark to the answer's steps."""
         self.emit(Note(kind=kind, message=message))
 
     def narrowed(self, *, language: str | None = None, **task: Any) -> "Work":

@@ -35,9 +35,9 @@ class Sandbox(Closing):
 
     Args:
         timeout: Seconds that a program may take, apart from its time in host tools.
-        memory_mb: Memory that it may take, beyond the preloaded libraries.
-        output_mb: What it may print.
-        disk_mb: What it may write to files.
+        memory_mb: Megabytes of memory that it may take, beyond the preloaded libraries.
+        output_mb: Megabytes that it may print.
+        disk_mb: Megabytes that it may write to files.
         processes: Child processes that it may have. With 0, it can start none.
         backend: "auto", a backend's name, or a `Backend`.
         require: The least isolation to accept: "interpreter", "seatbelt", "landlock",

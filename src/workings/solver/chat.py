@@ -47,7 +47,7 @@ class Chat(Closing):
 
     @property
     def inputs(self) -> tuple[Input, ...]:
-        """The conversation's tables, files and databases, and how they were read."""
+        """The chat's tables, files and databases, and how they were read."""
         return self._conversation.runner.sources.inputs
 
     @overload
@@ -85,7 +85,7 @@ class Chat(Closing):
             self._busy.release()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the questions and programs so far, for `Solver.chat(resume=path)`. Not the data."""
+        """Write the questions and programs, but not the data, for `Solver.chat(resume=path)`."""
         from workings.solver.saved_chats import save_chat
 
         answers = list(self._conversation.answers)

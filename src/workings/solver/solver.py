@@ -112,7 +112,7 @@ class Solver(Closing):
     def stream(
         self, question: str, **options: Unpack[CallOptions]
     ) -> AsyncGenerator[Step | Answer]:
-        """The same as `ask`, for `async for`: each step as it happens, and last the `Answer`.
+        """Answer as `ask` does, but yield each step as it happens, and then the `Answer`.
 
         Leaving the loop early stops the model and the program.
         """
@@ -123,7 +123,7 @@ class Solver(Closing):
     def chat(
         self, *, resume: str | os.PathLike[str] | None = None, **data: Unpack[DataOptions]
     ) -> Chat:
-        """Start a conversation, in which a question sees the variables of those before it.
+        """Start a chat, in which a question sees the variables of those before it.
 
         Args:
             resume: A file from `Chat.save`, whose programs run again, with no model. Data that is

@@ -36,10 +36,10 @@ def read_table(
     Args:
         source: A path, or a DataFrame, whose types are kept.
         name: What programs call the table. By default, from the file's name.
-        encoding: Such as "cp1252".
+        encoding: The text's encoding, such as "cp1252".
         separator: One character, or "comma", "semicolon", "tab", "pipe" or "space".
         decimal: The decimal mark: "." or ",".
-        date_order: "dmy", "mdy" or "ymd".
+        date_order: How to read a date such as 01/02/03: "dmy", "mdy" or "ymd".
         header: The line of the columns' names, the first and last of several, or 0 for none.
         last_row: The last line of data.
         sheet: A sheet's name or number; in JSON, the key of the list of records.
@@ -50,7 +50,7 @@ def read_table(
         types: For some columns by name, "text", "integer", "decimal" or "date".
         keep_totals: Keep rows of totals as data.
         max_file_mb: The largest file to read into memory.
-        like: An earlier table's `options`, to settle what this file can't.
+        like: An earlier table's `options`, which settle whatever this file leaves open.
 
     Raises:
         UsageError: The file can't be read, is too large, or is ambiguous without an option.
@@ -68,8 +68,6 @@ def read_table(
 
 def read_tables(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> dict[str, Table]:
     """Read every table of a file, by name: each sheet, and each block on a sheet.
-
-    The options are `read_table`'s.
 
     Raises:
         UsageError: The file can't be read, is too large, or is ambiguous without an option.

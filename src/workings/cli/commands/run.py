@@ -48,7 +48,7 @@ _MAX_INPUT_BYTES = 64 * 2**20
     "stdin_file",
     metavar="FILE",
     shell_complete=paths,
-    help="Its standard input; - for ours.",
+    help="The program's standard input, or - to pass on this command's.",
 )
 @click.option("--seed", type=int, metavar="N", help="What its random numbers start from.")
 @with_flags(NOW, SANDBOX)

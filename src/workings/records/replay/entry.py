@@ -53,7 +53,8 @@ class ReplayOptions(TypedDict, total=False):
 def replay(record: RecordLike, **options: Unpack[ReplayOptions]) -> Replay:
     """Run the programs of a saved record, or of an answer, again without the model.
 
-    A result that differs, and a stop on data that has changed its form, are data and not raised.
+    If the result differs, or the replay stops on changed data, the `Replay` says so. Neither of
+    those raises an error.
 
     Raises:
         UsageError: The record can't be read, an input is missing, or an option is wrong.
