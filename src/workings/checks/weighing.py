@@ -75,10 +75,10 @@ def run_checks(
     if case.flow is None:
         evidence = "The free checks looked only at the value, and saw nothing impossible in it."
     elif case.kind in _LOOKED_FOR:
-        evidence = f"The free checks looked for {_LOOKED_FOR[case.kind]}, and have no finding."
+        evidence = f"The free checks looked for {_LOOKED_FOR[case.kind]}, and found none."
     else:
         evidence = (
-            "The free checks looked for a typed-in or impossible result, and have no finding."
+            "The free checks looked for a typed-in or impossible result, and found none."
         )
         evidence += "" if case.kind is Kind.DATA else " They can't judge the method."
     return Report(tuple(_findings(find_signs(case))), evidence)

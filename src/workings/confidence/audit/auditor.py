@@ -224,5 +224,10 @@ class Auditor:
 
 
 def _listed(heading: str, items: list[str]) -> str:
-    distinct = dict.fromkeys(filter(None, items))
-    return f"{heading}: {'; '.join(distinct)}." if distinct else ""
+    """What was looked for in several places is told once: "repeated rows in orders, items"."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for item in dict.fromkeys(filter(None, items)):
+        what, word, where = item.partition(" in ")
+        places.setdefault((what, word), []).append(where)
+    told = "; ".join(f"{what}{word}{', '.join(each)}" for (what, word), each in places.items())
+    return f"{heading}: {told}." if told else ""

@@ -35,7 +35,7 @@ def _assumptions(table: InputTable, code: str, value: Any) -> Iterator[Offer]:
         is_warned_of = each.message.rstrip(".") in " ".join(table.table.warnings)
         yield Trial(
             kind="reading",
-            tried=f"the other reading of {name}'s {each.kind.replace('_', ' ')}",
+            tried=f"the other reading of the {each.kind.replace('_', ' ')} in {name}",
             seen=f"In {name}: {each.message}",
             otherwise=each.otherwise,
             table=name,
