@@ -5,6 +5,7 @@ import functools
 import os
 import sys
 import threading
+from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 
@@ -80,7 +81,7 @@ class SeatbeltBackend(ProcessBackend):
         profile = (resources.files(__package__) / "profile.sb").read_text(encoding="utf-8")
         for name in reads:
             profile += f'(allow file-read* file-map-executable (subpath (param "{name}")))\n'
-        flags = [f"-D{name}={os.path.realpath(path)}" for name, path in named.items()]
+        flags = [f"-D{name}={os.path.realpath(str(path))}" for name, path in named.items()]
         return [self.launcher, "-p", profile, *flags, python]
 
 
@@ -90,13 +91,13 @@ def _homebrew(python: str) -> list[str]:
     return [f"{prefix}/Cellar"] if found else []
 
 
-def _fault_of(kind: type[SeatbeltBackend]) -> str | None:
+def _fault_of(kind: Callable[[], SeatbeltBackend]) -> str | None:
     with _proving:
         return _trial(kind)
 
 
 @functools.cache
-def _trial(kind: type[SeatbeltBackend]) -> str | None:
+def _trial(kind: Callable[[], SeatbeltBackend]) -> str | None:
     """What went wrong when every canary was tried. One trial holds for this process."""
     backend = kind()
     backend._is_on_trial = True
