@@ -168,7 +168,7 @@ def main():
         contextlib.chdir(folder),
     ):
         Path("orders.csv").write_bytes(ORDERS.encode())
-        Path("customers.csv").write_bytes(CUSTOMERS.encode("cp1252"))
+        Path("customers.csv").write_bytes(CUSTOMERS.encode("utf-8-sig"))
         Path("config.toml").touch()
         rows = [{"question": q, "reply": "```{}\n{}\n```".format(*r)} for q, r in REPLIES.items()]
         Path("replies.jsonl").write_text("\n".join(map(json.dumps, rows)))
