@@ -1,6 +1,7 @@
 """`local`: a model that runs on this machine."""
 
 import asyncio
+import importlib.util
 import logging
 from pathlib import Path
 
@@ -19,6 +20,10 @@ from workings.models.profile import Profile
 # What the model is doing until its first word, for a status line. An empty message ends that.
 progress = logging.getLogger("workings.progress")
 _NOTICEABLE = 0.2  # seconds
+_NO_ENGINE = (
+    "llama.cpp is not installed: it has no build for Windows on ARM. Use --model ollama:NAME or a "
+    "hosted model, or install Python for x86-64."
+)
 
 # Models that were measured to plan better in words than in code: see docs/measurements.md.
 _WORD_PROBLEM_STRATEGIES = {"local:HuggingFaceTB/SmolLM2-1.7B-Instruct": "calculator"}
@@ -97,6 +102,8 @@ class LocalModel(BuiltInModel):
     async def _engine(self) -> AnyEngine:
         async with self._fetching:
             if self._file is None or not self._file.is_file():
+                if importlib.util.find_spec("xllamacpp") is None:
+                    raise ModelUnavailableError(_NO_ENGINE)
                 try:
                     self._file = await self._source.fetch()
                 except UnavailableError as error:

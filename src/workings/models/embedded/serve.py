@@ -18,7 +18,9 @@ def main() -> None:
     if hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     settings = json.loads(sys.stdin.readline())
-    watcher = threading.Thread(target=_exit_with_parent)
+    # On Windows, a thread that waits on descriptor 0 can hang another's loading of a library.
+    watcher = threading.Thread(target=_exit_with_parent, args=(os.dup(0),))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     watcher.start()
     address = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever llama.cpp prints goes to the log
@@ -41,8 +43,8 @@ def _start(settings: dict[str, Any]) -> Any:
     return xllamacpp.Server(params)
 
 
-def _exit_with_parent() -> None:
-    sys.stdin.read()
+def _exit_with_parent(lifeline: int) -> None:
+    os.read(lifeline, 1)
     os._exit(0)
 
 
