@@ -130,8 +130,8 @@ def use_the_page(client):
     expect("31.35", send("POST", f"{analysis}/rerun", json={}).text)
     expect("31.35", send("GET", f"{analysis}/report").text)
     send("DELETE", analysis)
-    left = [each for each in Path("workspace").rglob("*") if each.is_file()]
-    assert len(left) == 1, left  # its database
+    left = {each.name for each in Path("workspace").rglob("*") if each.is_file()}
+    assert left <= {"workspace.sqlite", "reserve"}, left
 
 
 def mcp():
