@@ -1,4 +1,4 @@
-"""Reading a problem's unit tests, as `docs/guides/training.md` describes them."""
+"""Reading a problem's unit tests, as `docs/reference/reward.md` describes them."""
 
 import contextlib
 import json
