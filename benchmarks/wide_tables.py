@@ -227,7 +227,6 @@ def about_loans(t: pd.DataFrame) -> dict[str, object]:
         "What is the average interest rate, weighted by loan amount?": (
             np.average(t.interest_rate, weights=amount)
         ),
-        "Which officer issued the most loans?": t.officer.value_counts().idxmax(),
         "What is the standard deviation of debt to income for joint applications?": (
             t.debt_to_income[t.application_type == "Joint"].std()
         ),
