@@ -1,7 +1,10 @@
 """A program's threads may each wait for a tool at the same time."""
 
 import asyncio
+import importlib.util
+import sys
 import threading
+from importlib.machinery import ModuleSpec
 
 import pytest
 from helpers import ScriptedModel, fenced
@@ -110,3 +113,26 @@ def test_a_record_of_such_calls_replays_without_the_tools(sandbox):
     model = ScriptedModel(fenced(POOL.format(8) + "answer = list(pool.map(double, range(20)))"))
     answer = workings.ask("Double.", model=model, sandbox=sandbox, tools=[double], strategy="pal")
     assert workings.replay(answer, sandbox=sandbox).value == list(range(0, 40, 2))
+
+
+@pytest.mark.timeout(120)
+def test_a_fault_in_serving_a_call_does_not_hang_the_program(sandbox, monkeypatch):
+    async def broken(*arguments):
+        raise AttributeError
+
+    def one() -> int:
+        return 1
+
+    monkeypatch.setattr("workings.sandbox.toolcalls.ToolDesk.serve", broken)
+    run = sandbox.run("answer = one()", tools=[one])
+    assert run.status == "runtime_error" and "AttributeError" in run.error
+
+
+def test_a_call_is_served_while_another_thread_imports_pandas(sandbox, monkeypatch):
+    def count(items: list[int]) -> int:
+        return len(items)
+
+    half_imported = importlib.util.module_from_spec(ModuleSpec("pandas", None))
+    half_imported.__spec__._initializing = True
+    monkeypatch.setitem(sys.modules, "pandas", half_imported)
+    assert sandbox.run("answer = count([3, 4])", tools=[count]).value == 2

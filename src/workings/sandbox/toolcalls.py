@@ -97,10 +97,11 @@ class CallsAtOnce:
         async def serve() -> None:
             try:
                 reply = await self._desk.serve(name, args, kwargs)
-            except (asyncio.CancelledError, KeyboardInterrupt) as problem:
+            except (Exception, asyncio.CancelledError, KeyboardInterrupt) as problem:
                 if task.cancelling():
                     raise
-                reply = None, type(problem).__name__  # the tool's own: the program must not hang
+                # The program's clock is stopped, so with no reply it would wait for ever.
+                reply = None, type(problem).__name__
             self._send(json.dumps([number, *reply]).encode())
             self._tasks.remove(task)
             if not self._tasks:

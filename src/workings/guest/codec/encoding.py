@@ -40,11 +40,17 @@ def encode(value: Any, depth: int = 0) -> Any:
         raise ValueError(f"the value contains itself, or is nested over {MAX_DEPTH} deep")
     # Libraries come first, since some of their types derive from Python's own.
     for library, encoder in _LIBRARIES:
-        if library in sys.modules:
+        if _is_imported(library):
             encoded = encoder(sys.modules[library], value, depth + 1)
             if encoded is not NotImplemented:
                 return encoded
     return _encode_standard(value, depth + 1)
+
+
+def _is_imported(library: str) -> bool:
+    """Not while another thread is still importing it: it lacks names, and has made no value."""
+    module = sys.modules.get(library)
+    return module is not None and not getattr(module.__spec__, "_initializing", False)
 
 
 def _tag(name: str, value: Any, /, **more: Any) -> dict[str, Any]:
