@@ -4,8 +4,8 @@ import sqlite3
 
 import pytest
 from helpers import fenced
-from samples import RULE, pdf, zipped
 from integrations.test_mcp import call, connected, refusal
+from samples import RULE, pdf, zipped
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio]
 

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from workings.training import execution_reward
 
-GENERATOR = runpy.run_path(
-    str(Path(__file__).parents[2] / "examples/training/problems.py")
-)
+GENERATOR = runpy.run_path(str(Path(__file__).parents[2] / "examples/training/problems.py"))
 
 
 def test_no_two_splits_share_a_wording():

@@ -77,9 +77,7 @@ def run_checks(
     elif case.kind in _LOOKED_FOR:
         evidence = f"The free checks looked for {_LOOKED_FOR[case.kind]}, and found none."
     else:
-        evidence = (
-            "The free checks looked for a typed-in or impossible result, and found none."
-        )
+        evidence = "The free checks looked for a typed-in or impossible result, and found none."
         evidence += "" if case.kind is Kind.DATA else " They can't judge the method."
     return Report(tuple(_findings(find_signs(case))), evidence)
 

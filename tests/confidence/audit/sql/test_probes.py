@@ -219,3 +219,13 @@ def test_a_rightly_empty_result_is_explained_and_not_doubted(question, sql, ask,
 def test_a_choice_that_is_plainly_meant_is_not_doubted(question, sql, ask, in_sqlite):
     answer = ask(question, sql, **in_sqlite)
     assert (answer.status, answer.findings, untried(answer)) == ("answered", (), [])
+
+
+def test_a_join_that_drops_most_rows_is_doubted_unless_it_was_asked_for(ask, tmp_path):
+    (tmp_path / "orders.csv").write_text("buyer,paid\nZoe,4\nZoe,5\nBo,20\nZoe,1\nBo,7\n")
+    (tmp_path / "members.csv").write_text("buyer,city\nZoë,Oslo\nBo,Bern\n", "utf-8")
+    tables = {name: tmp_path / f"{name}.csv" for name in ("orders", "members")}
+    sql = "SELECT SUM(paid) FROM orders JOIN members USING (buyer)"
+    (finding,) = ask("What was paid in all?", sql, tables=tables).findings
+    assert (finding.kind, finding.alternative.value) == ("join_loses_rows", 37)
+    assert not ask("What did members pay?", sql, tables=tables).findings

@@ -16,6 +16,7 @@ from workings.confidence.audit.sql.trees import (
 )
 from workings.confidence.audit.vocabulary import (
     counted,
+    words_of,
 )
 from workings.confidence.audit.words import have, says
 
@@ -55,7 +56,11 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
     only_filters = other not in shown | block.sources_in(*block.conditions)
     if lost in (0, count) or (lost == blanks and not block.aggregates):
         return
-    if only_filters and role != "parent" and lost > count * (0.5 if role == "child" else 0.2):
+    is_added = own in block.sources_in(*block.sums)
+    # A join that drops so many is there to pick rows, unless nobody asked for such a choice.
+    picks = only_filters and role != "parent" and lost > count * (0.5 if role == "child" else 0.2)
+    is_named = any(word[:5] in block.query.wording.text for word in words_of(other.name))
+    if picks and (is_named or not is_added):
         return
     join = links[0].later.source.join
     assert join
@@ -65,7 +70,6 @@ def _unmatched(block: Block, links: list[Link], own: Source, other: Source) -> I
     )
     if key.kind == match.kind == "text" and role != "parent":
         yield from _misspelt_keys(block, rows, links[0], other, seen)
-    is_added = own in block.sources_in(*block.sums)
     # In a list of what other tables name, a few such rows would only add a line with no name.
     is_listed = (
         block.is_result
