@@ -12,6 +12,11 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    what = "run every case on every engine and backend, where by default they take turns"
+    parser.addoption("--exhaustive", action="store_true", help=what)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Public data sets and recorded replies, which are kept beside the repository, not in it."""

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from workings.core.errors import ModelUnavailableError
 from workings.core.loop import off_loop
+from workings.formats import brief
 from workings.runtime import DECLINED, Dialogue, Outcome, StoppedError, Work, complaint
 
 # Makes one try. It is given the doubted outcome that the model has been asked to mend, if any.
@@ -51,7 +52,7 @@ async def with_repairs(
             await undo()
             dialogue.start_over()
         elif repairs_left:
-            work.note("repair", f"Asking the model again. {outcome.error or 'It looks wrong.'}")
+            work.note("repair", f"Asking the model again. {outcome.error or _doubts(outcome)}")
             dialogue.say(f"{await undo()}{await off_loop(complaint, work, outcome)}")
     return doubted or outcome
 
@@ -68,6 +69,12 @@ async def _mend(work: Work, make_try: Try, doubted: Outcome) -> Outcome:
     except ModelUnavailableError as error:
         work.note("unrepaired", f"The model is down, so the value stands unrepaired. {error}")
     return doubted
+
+
+def _doubts(outcome: Outcome) -> str:
+    return " ".join(
+        (f"{brief(outcome.value)} looks wrong.", *(f.message for f in outcome.findings))
+    )
 
 
 def _deserves_repair(work: Work, outcome: Outcome) -> bool:

@@ -116,3 +116,21 @@ def test_a_file_that_the_program_opens_is_said_to_be_unaudited(sandbox):
 def test_a_file_read_as_it_was_meant_gets_no_finding(text, program, sandbox, tmp_path):
     (tmp_path / "t.csv").write_text(text)
     assert not asked(f"answer = {program}", sandbox, tables={"t": tmp_path / "t.csv"}).findings
+
+
+def test_a_category_of_a_table_that_the_program_never_reads(sandbox):
+    tables = {
+        "sales": pd.DataFrame({"buyer": ["Ash", "Elm", "Ash", "Oak"], "paid": [1, 20, 300, 4000]}),
+        "buyers": pd.DataFrame(
+            {"buyer": ["Ash", "Elm", "Oak"], "sector": ["trade", "public", "public"]}
+        ),
+    }
+    model = Replies(['answer = sales[sales.buyer != "Elm"].paid.sum()'])
+    question = "What was paid, leaving out public buyers?"
+    answer = workings.ask(question, model=model, sandbox=sandbox, tables=tables, repairs=0)
+    (finding,) = answer.findings
+    assert (finding.kind, finding.alternative.value, finding.strong) == (
+        "ignored_category",
+        301,
+        True,
+    )

@@ -25,6 +25,7 @@ class LiveView:
         self._line = ""
         self._language: str | None = None  # of the block that the line is in
         self._streaming = False
+        self._has_failed = False  # the last program
 
     def on_text(self, text: str) -> None:
         """Show a piece of a reply."""
@@ -53,13 +54,16 @@ class LiveView:
                 say(f"Solution {step.sample + 1}: {result}", style="dim")
             case ToolCall():
                 say(f"  {call_text(step)} → {step.error or brief(step.result)}", style="cyan")
-            case Note(kind="repair"):
+            case Note(kind="repair") if self._has_failed:  # its error has just been shown
                 say("Asking the model again.", style="dim")
+            case Note(kind="repair"):
+                say(step.message, style="yellow")
             case Note():
                 say(step.message, style="dim")
 
     def _show_execution(self, execution: Execution) -> None:
         program, run = execution.program, execution.run
+        self._has_failed = run.status != "ok"
         if run.trace and self._trace:
             show_trace(program, run)
         elif not self._was_written(program):

@@ -15,7 +15,10 @@ from workings.confidence.audit.vocabulary import counted
 def probe(watched: Watched) -> Iterator[Offer]:
     script, told = watched.script, False
     for fact, node in watched.facts("count"):
-        if edit := _counting_distinct(watched, fact, node):
+        # The size of each customer's group is a count of something else: of their orders.
+        if any(fact["column"] in step["keys"] for step in watched.steps("group")):
+            told = True
+        elif edit := _counting_distinct(watched, fact, node):
             told = True
             yield _trial(
                 fact["column"],

@@ -1,7 +1,9 @@
 """A category or a period that the question names, in a column that the program never looks at."""
 
+import dataclasses
 import functools
 import operator
+import re
 from collections.abc import Iterator
 
 from workings.confidence.audit.comparison import is_empty
@@ -16,31 +18,66 @@ _MOST_VALUES = 5000
 
 def categories(watched: Watched) -> Iterator[Offer]:
     script, wording = watched.script, watched.wording
-    if says(wording, rf"{EXCLUDES}|includ\w+|like|such as|e\.g|example"):
+    if says(wording, r"(?<!not )includ\w+|like|such as|e\.g|example|whether|regardless"):
         return
+    given = [table for table in script.subject.sources.tables if table.frame is not None]
+    headings = [column.name for table in given for column in columns_of(table)]
+    names = set(terms_of(" ".join([*headings, *(table.input.name for table in given)])))
     written = " ".join(map(spelling_key, script.texts))
-    headings = [column.name for table in watched.tables for column in columns_of(table)]
-    names = set(terms_of(" ".join([*headings, *(table.input.name for table in watched.tables)])))
-    for table in watched.tables:
+    for table in (*watched.tables, *(each for each in given if _is_looked_up(watched, each))):
         for column in columns_of(table, "text"):
             if column.name in script.words or not 1 < (column.distinct or 0) <= _MOST_VALUES:
                 continue
-            cells = table.frame[column.name]
-            values = column.categories or cells.dropna().unique()
+            values = column.categories or table.frame[column.name].dropna().unique()
             found = [v for v in values if isinstance(v, str) and names_category(wording, v, names)]
             keys = set(map(spelling_key, found))
             if len(keys) == 1 and keys.pop() not in written:
-                yield _trial(
-                    watched,
-                    table,
-                    "ignored_category",
-                    f"The question names {named(found[:1])}, which is the {column.name} of "
-                    f"{int(cells.isin(found).sum()):,} of {len(cells):,} rows, and the program "
-                    f"never looks at {column.name}.",
-                    f"{column_text(table, column.name)}.isin({found!r})",
-                    # Written as a name, it can hardly be the everyday word.
-                    strong=found[0][0].isupper() and f" {found[0]}" in script.subject.question,
-                )
+                yield _of_category(watched, table, column.name, found)
+
+
+def _is_looked_up(watched: Watched, table: InputTable) -> bool:
+    """Whether the script leaves out a table that describes the rows of one that it reads."""
+    is_read = any(each is table for each in watched.tables)
+    return not is_read and _shared_key(watched, table) is not None
+
+
+def _shared_key(watched: Watched, table: InputTable) -> tuple[InputTable, str] | None:
+    for ours in watched.tables:
+        for column in columns_of(table, "text", "integer"):
+            keys = table.frame[column.name]
+            if column.name in ours.frame.columns and keys.is_unique:
+                theirs = ours.frame[column.name]
+                if not theirs.is_unique and theirs.isin(keys).mean() > 0.5:
+                    return ours, column.name
+    return None
+
+
+def _of_category(watched: Watched, table: InputTable, column: str, found: list[str]) -> Trial:
+    cells, name = table.frame[column], table.input.name
+    seen = (
+        f"The question names {named(found[:1])}, which is the {column} of "
+        f"{int(cells.isin(found).sum()):,} of {len(cells):,} rows of {name}, and the program never "
+        f"looks at {column}."
+    )
+    test = f"{column_text(table, column)}.isin({found!r})"
+    if _is_looked_up(watched, table) and (shared := _shared_key(watched, table)):
+        table, key = shared
+        test = f"{column_text(table, key)}.isin({name}.loc[{test}, {key!r}])"
+    text = re.escape(" ".join(found[0].casefold().split()))
+    is_excluded = says(
+        watched.wording, rf"({EXCLUDES}|outside|apart from|non)([ -]\w+){{0,2}}[ -]{text}\w*"
+    )
+    # Written as a name, or singled out, it can hardly be the everyday word.
+    is_a_name = found[0][0].isupper() and f" {found[0]}" in watched.script.subject.question
+    trial = _trial(
+        watched,
+        table,
+        "ignored_category",
+        seen,
+        "~" * is_excluded + test,
+        strong=is_a_name or is_excluded,
+    )
+    return dataclasses.replace(trial, otherwise="Without those") if is_excluded else trial
 
 
 def periods(watched: Watched) -> Iterator[Offer]:
