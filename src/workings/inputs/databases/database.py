@@ -20,6 +20,9 @@ from workings.inputs.prelude.builder import DATABASE_FILES, alias_of
 from workings.sandbox import Sandbox, settled
 
 ENGINE_NAMES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgresql": "PostgreSQL"}
+_MOST_SCHEMAS = 32
+# By the hashes of a database's files. Reading one takes two queries for each table.
+_schemas: dict[tuple[str, ...], tuple[Relation, ...]] = {}
 _TAKES = "Give the path of a SQLite or DuckDB file, or a URL that starts postgresql://."
 
 
@@ -100,6 +103,18 @@ def _open_file(path: Path, sandbox: Sandbox) -> Database:
     if engine is None:
         raise UsageError(f"{path} is not a SQLite or DuckDB file. Pass a table with --file.")
     files = _files(path.resolve(), engine)
+    hashes = tuple(map(sha256_of, files.values()))
+    relations = _schemas.get(hashes) or _schema_of(path, engine, files, sandbox)
+    if len(_schemas) >= _MOST_SCHEMAS:
+        _schemas.clear()
+    _schemas[hashes] = relations
+    record = _input(engine, path.name, hashes[0], relations)
+    return Database(input=record, engine=engine, relations=relations, files=files)
+
+
+def _schema_of(
+    path: Path, engine: str, files: dict[str, Path], sandbox: Sandbox
+) -> tuple[Relation, ...]:
     with sandbox.session(language="sql", files=files) as session:
 
         def fetch(sql: str) -> list[list[Any]]:
@@ -109,13 +124,11 @@ def _open_file(path: Path, sandbox: Sandbox) -> Database:
             return list(run.value.astype(object).where(run.value.notna(), None).values.tolist())
 
         try:
-            relations = read_schema(engine, fetch)
+            return read_schema(engine, fetch)
         except (QueryError, ValueError, SandboxUnavailableError) as error:
             sandbox.run("SELECT 1", language="sql")  # raises if the fault is not the file's
             why = excerpt(str(error).rpartition("program: ")[2], 300).rstrip(".")
             raise UsageError(f"Can't open the database {path}: {why}. Check the file.") from error
-    record = _input(engine, path.name, sha256_of(files[DATABASE_FILES[engine]]), relations)
-    return Database(input=record, engine=engine, relations=relations, files=files)
 
 
 def _files(path: Path, engine: str) -> dict[str, Path]:

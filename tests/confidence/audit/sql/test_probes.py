@@ -20,10 +20,24 @@ def untried(answer):
     return [each for each in answer.evidence if each.startswith("Could not be tried")]
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
+def pytest_generate_tests(metafunc):
+    """Each case runs in SQLite and, by turns, in one other engine. `--exhaustive` takes them all."""
+    if "case" not in metafunc.fixturenames:
+        return
+    others, is_exhaustive = ["files", "duckdb", "postgres"], metafunc.config.getoption("exhaustive")
+    runs = [
+        pytest.param(
+            case, engine, id=f"{engine}-{case['kind']}", marks=[pytest.mark.slow] * (n > 0)
+        )
+        for place, case in enumerate(CASES)
+        for n, engine in enumerate(
+            case.get("only") or ["sqlite", *(others if is_exhaustive else [others[place % 3]])]
+        )
+    ]
+    metafunc.parametrize(("case", "engine"), runs)
+
+
 def test_a_wrong_query_is_flagged_and_its_right_twin_is_not(case, engine, shop, ask):
-    if engine not in case.get("only", [engine]):
-        pytest.skip("that SQL is for another engine")
     wrong = ask(case["question"], case["wrong"], **shop)
     right = ask(case["question"], case["right"], **shop)
     assert (kinds(wrong), untried(wrong)) == ([case["kind"]], [])
