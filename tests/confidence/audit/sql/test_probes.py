@@ -21,7 +21,7 @@ def untried(answer):
 
 
 def pytest_generate_tests(metafunc):
-    """Each case runs in SQLite and, by turns, in one other engine. `--exhaustive` takes them all."""
+    """Each case runs in SQLite and, by turns, in one other engine. `--exhaustive` takes all."""
     if "case" not in metafunc.fixturenames:
         return
     others, is_exhaustive = ["files", "duckdb", "postgres"], metafunc.config.getoption("exhaustive")
