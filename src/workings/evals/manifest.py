@@ -5,7 +5,6 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib import resources
 from typing import Any
 
 from workings import __version__
@@ -13,7 +12,7 @@ from workings.core.errors import UsageError
 from workings.core.stored import STEPS_VERSION
 from workings.evals.data import Origin, ProblemSet
 from workings.runtime import load_examples, load_prompt
-from workings.strategies import builtin_prompt
+from workings.strategies import builtin_prompt, prompt_files
 
 LOG_VERSION = 1
 
@@ -115,12 +114,10 @@ def prompt_marks(
         own = load_prompt(solving["prompt"])
         return marks | {"--prompt": f"v{own.version} {_digest(dataclasses.astuple(own)[2:])}"}
     for owner in sorted({each for name in strategies for each in _BORROWED.get(name, (name,))}):
-        folder = resources.files("workings.strategies") / "prompts" / owner
-        if not folder.is_dir():
+        if not (every := set(prompt_files(owner))):
             continue
         families = {*filter(None, problems.families), *(_FOR_DATA if problems.has_data else ())}
         if None in problems.families:
-            every = {file.name.removesuffix(".txt") for file in folder.iterdir()}
             families |= every - _FOR_DATA - _FOR_TESTS
         for family in sorted(families):
             prompt = builtin_prompt(owner, family)

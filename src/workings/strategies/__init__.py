@@ -15,7 +15,7 @@ from workings.strategies.interleave import agent, interleave
 from workings.strategies.interpreting.strategy import check_interpreter, interpreter
 from workings.strategies.pal import pal
 from workings.strategies.prompts.families import family_of
-from workings.strategies.prompts.selection import builtin_prompt, dialogue_for
+from workings.strategies.prompts.selection import builtin_prompt, dialogue_for, prompt_files
 from workings.strategies.stated import cot, direct, has_concluded, stated_outcome
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "interleave",
     "interpreter",
     "pal",
+    "prompt_files",
     "stated_outcome",
     "strategy_named",
 ]

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from importlib import resources
+from importlib.resources.abc import Traversable
 
 from workings.models import profile_of
 from workings.runtime import Dialogue, Prompt, Work, load_prompt, parse_prompt
@@ -11,11 +12,18 @@ from workings.strategies.prompts.families import family_of
 _FALLBACK_FAMILIES = ("general", "arithmetic")
 
 
+def prompt_files(strategy: str) -> dict[str, Traversable]:
+    """A strategy's prompts by family, with those in its subfolders. Empty if it has none."""
+    folder = resources.files(__package__) / strategy
+    entries = folder.iterdir() if folder.is_dir() else ()
+    files = (file for each in entries for file in (each.iterdir() if each.is_dir() else [each]))
+    return {file.name.removesuffix(".txt"): file for file in files}
+
+
 @functools.cache
 def builtin_prompt(strategy: str, family: str) -> Prompt:
     """Return a strategy's prompt for a family of questions, or its most general one."""
-    folder = resources.files(__package__) / strategy
-    known = {file.name.removesuffix(".txt"): file for file in folder.iterdir()}
+    known = prompt_files(strategy)
     family = next(name for name in (family, *_FALLBACK_FAMILIES) if name in known)
     return parse_prompt(known[family].read_text(encoding="utf-8"), f"{strategy}/{family}")
 

@@ -1,6 +1,6 @@
 """What a cluster costs for each program, beside bare Dask tasks and a sandbox on this machine.
 
-python benchmarks/cluster.py tcp://127.0.0.1:8786
+python benchmarks/speed/cluster.py tcp://127.0.0.1:8786
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Load on `POST /run_code`, from clients on loopback to a real `workings serve`.
 
-    python benchmarks/service.py speed    # well-behaved programs, beside `Sandbox.run_many`
-    python benchmarks/service.py soak     # five minutes, with a tenth of the programs misbehaving
+    python benchmarks/speed/service.py speed    # well-behaved programs, beside `Sandbox.run_many`
+    python benchmarks/speed/service.py soak     # five minutes, with some programs misbehaving
 
 Every program prints a number that only its own request holds, and every reply is checked for it.
 It fails if a reply is lost, crossed or wrong, or if memory grows. It needs Linux.

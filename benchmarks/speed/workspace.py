@@ -1,6 +1,6 @@
 """How long a large workspace takes to list and to open, from a real `workings serve` on loopback.
 
-    python benchmarks/workspace.py
+    python benchmarks/speed/workspace.py
 
 It makes 1,000 analyses, and asks 100 questions of a table in one of them, with recorded replies.
 Half of the answers are tables of 200 rows. It then starts a new server on the same folder. Each

@@ -1,6 +1,6 @@
 """A soak of the sandbox: many runs from many threads, while its fork server is killed.
 
-    python benchmarks/soak.py [--runs 100000] [--threads 16] [--no-namespaces]
+    python benchmarks/speed/soak.py [--runs 100000] [--threads 16] [--no-namespaces]
 
 Each run must come back with its own result. A tenth of the programs misbehave, and another tenth
 need a process of their own. At the end, the host must hold no more processes or descriptors than at

@@ -1,8 +1,8 @@
 """Reading a large CSV file and answering from it, against plain pandas. Linux only.
 
-    python benchmarks/tables.py                       # a million rows of each shape
-    python benchmarks/tables.py --shape numbers --rows 1000000 10000000 --repeat 1
-    python benchmarks/tables.py --sql --rows 20000000 # in place, past the sandbox's memory
+    python benchmarks/speed/tables.py                       # a million rows of each shape
+    python benchmarks/speed/tables.py --shape numbers --rows 1000000 10000000 --repeat 1
+    python benchmarks/speed/tables.py --sql --rows 20000000 # in place, past the sandbox's memory
 
 Each side runs in a new process. "Cold" is from that process's start to the answer, so it counts
 imports and starting the sandbox; "warm" counts only reading and answering. Memory is the peak of

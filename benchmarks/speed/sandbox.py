@@ -1,6 +1,6 @@
 """How fast the sandbox runs programs, beside other ways of running them.
 
-    python benchmarks/sandbox.py [--rounds 3] [--only arithmetic,checkpoint] [--peers fork]
+    python benchmarks/speed/sandbox.py [--rounds 3] [--only arithmetic,checkpoint] [--peers fork]
 
 The peers take turns, round by round. Latency is for one program at a time, and throughput for a
 batch on all cores. Some peers don't isolate, so only programs that ran cleanly in the sandbox are
@@ -273,7 +273,7 @@ def compare_checkpoints(rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/data")
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[3] / "shared/data")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="arithmetic,sympy,pandas,checkpoint")
     parser.add_argument("--peers", default="", help="by default, all that are installed")

@@ -1,7 +1,7 @@
 """Each sandbox backend's median time for one program, as a ratio to the native backend's.
 
-Run it with `python benchmarks/backends.py`. A backend that is missing is named and left out.
-Those that reach a service are measured only when named: `python benchmarks/backends.py native e2b`.
+Run it with `python benchmarks/speed/backends.py`. A backend that is missing is named and left out.
+Those that reach a service are measured only when named, as in `backends.py native e2b`.
 With `--stand-ins` they reach the tests' stand-ins on loopback, which shows only our own overhead.
 """
 
@@ -31,7 +31,7 @@ def timed(sandbox: workings.Sandbox, code: str) -> float | None:
 
 
 def start_stand_ins(stack: contextlib.ExitStack) -> None:
-    services = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "services.py"))
+    services = runpy.run_path(str(Path(__file__).parents[2] / "tests" / "services.py"))
     for service in (services["aws_lambda"](), services["e2b"](), services["piston"](seconds=60)):
         stack.enter_context(services["pointed_at"](service))
 

@@ -1,6 +1,6 @@
 """Peak memory of a whole evaluation, report included, at MATH's size and at ten times that.
 
-    python benchmarks/evaluation.py [SIZE ...]
+    python benchmarks/speed/evaluation.py [SIZE ...]
 
 The model is scripted, so all the memory and time are the evaluation's own.
 """

@@ -1,7 +1,7 @@
 """How long the embedded model makes people wait.
 
-    python benchmarks/embedded.py second-ask
-    python benchmarks/embedded.py transformers    # needs torch and transformers
+    python benchmarks/speed/embedded.py second-ask
+    python benchmarks/speed/embedded.py transformers    # needs torch and transformers
 
 `second-ask` times the whole of `workings ask` in a new process, once an earlier command has left
 the engine resident. Its peer is a bare llama.cpp server with the same settings and the same tokens

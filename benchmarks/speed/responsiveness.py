@@ -1,6 +1,6 @@
 """Whether the service stays responsive while it checks very long questions.
 
-    python benchmarks/responsiveness.py
+    python benchmarks/speed/responsiveness.py
 
 A real `workings serve` on loopback, with a recorded model, is asked ten questions at once, again
 and again. Each has the greatest allowed length, in a shape that is costly to read. Meanwhile
