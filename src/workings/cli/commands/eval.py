@@ -61,6 +61,7 @@ class _WithOthers(Sectioned):
 @click.option(
     "--attempts",
     type=click.IntRange(1, 1024),
+    metavar="N",
     default=1,
     help="Independent attempts at each problem, for pass@k and majority@k.",
 )
@@ -69,6 +70,7 @@ class _WithOthers(Sectioned):
 @click.option(
     "--concurrency",
     type=click.IntRange(1, 1024),
+    metavar="N",
     help="Problems at once. [default: 8, or enough to fill the cluster]",
 )
 @click.option(
@@ -153,6 +155,7 @@ def _report(run: str, as_json: bool) -> None:
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
     help="Seconds for one program, with --execute. [default: the run's]",
 )
 @tolerance_option

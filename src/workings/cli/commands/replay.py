@@ -50,7 +50,7 @@ def _values(_context: click.Context, _option: click.Parameter, pairs: tuple[str,
     callback=_values,
     help="A new value for one of the program's named inputs, which `workings show` lists.",
 )
-@click.option("--force", is_flag=True, help="Go on though the data is not what the program knew.")
+@click.option("--force", is_flag=True, help="Go on even if the new data may not suit the program.")
 @click.option("--audit/--no-audit", default=None, help="Audit the value afresh. [default: on]")
 @with_flags(NOW, FORMAT, OUTPUTS, SANDBOX)
 @rows_option

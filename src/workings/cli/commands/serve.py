@@ -53,10 +53,10 @@ def _flag(name: str, kind: type, metavar: str, meaning: str) -> Callable[[Comman
 @_flag("max-sessions", int, "N", "Sessions to keep, and as many chats.")
 @_flag("max-body-mb", int, "MB", "The largest request, and so the largest upload.")
 @_flag("max-stored-mb", int, "MB", "Room for each of uploads, records and sessions' files.")
-@_flag("idle-timeout", int, "SECONDS", "How long what is not used is kept.")
+@_flag("idle-timeout", int, "SECONDS", "How long to keep an unused upload, chat or session.")
 @_flag("grace", int, "SECONDS", "Time for requests to finish at shutdown.")
 @click.option("--quiet", "-q", is_flag=True, help="Don't log each request.")
-@click.option("--strategy", metavar="NAME", help="For questions that name none.")
+@click.option("--strategy", metavar="NAME", help="The strategy for questions that name none.")
 @solver_options
 def command(solving: dict[str, Any], strategy: str | None, **flags: Any) -> None:
     """Start the HTTP service, with its web page at / and its routes listed at /docs.

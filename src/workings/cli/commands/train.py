@@ -75,7 +75,7 @@ def _trainer_options(learning_rate: float, batch_size: int, of: str) -> Command:
             metavar="PROBLEMS",
             help=f"Try the model on {_DEV_PROBLEMS} of these as it learns, and plot that.",
         ),
-        _number("--learning-rate", learning_rate, "At its highest.", min=0, min_open=True),
+        _number("--learning-rate", learning_rate, "The peak learning rate.", min=0, min_open=True),
         _number("--batch-size", batch_size, f"{of} in a step, on each device.", min=1, max=65536),
         _number("--rank", 16, "The size of the LoRA adapter.", min=1, max=1024),
         _number(

@@ -39,13 +39,26 @@ exclude_option = click.option(
 @exclude_option
 @data_option
 @limit_option
-@click.option("--strategy", default="pal", metavar="NAME", help="How to solve. [default: pal]")
 @click.option(
-    "--attempts", type=click.IntRange(1, 1024), default=1, help="Attempts at each problem."
+    "--strategy",
+    default="pal",
+    metavar="NAME",
+    help="The strategy that solves them. [default: pal]",
+)
+@click.option(
+    "--attempts",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    default=1,
+    help="Attempts at each problem.",
 )
 @tolerance_option
 @click.option(
-    "--concurrency", type=click.IntRange(1, 1024), default=8, help="Problems at once. [default: 8]"
+    "--concurrency",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    default=8,
+    help="Problems at once. [default: 8]",
 )
 @rate_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

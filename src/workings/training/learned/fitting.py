@@ -32,8 +32,8 @@ def learn(attempts: Sequence[Attempt]) -> tuple[RewardModel, Report]:
     if min(right, wrong) < _FEWEST_QUESTIONS:
         raise UsageError(
             f"{right:,} questions have a right Python program, and {wrong:,} have one with a wrong "
-            f"value. It takes {_FEWEST_QUESTIONS} of each: evaluate more problems, with --attempts. "
-            "Questions that differ only in their numbers count as one."
+            f"value. It takes {_FEWEST_QUESTIONS} of each: evaluate more problems, with "
+            "--attempts. Questions that differ only in their numbers count as one."
         )
     questions = sorted({each.question for each in attempts}, key=_shuffled)
     folds = {question: number % _FOLDS for number, question in enumerate(questions)}
