@@ -85,9 +85,10 @@ def postgres():
 def limits():
     import workings as library
 
+    orders = str(Path("orders.csv").resolve()).replace("'", "''")
     with library.Sandbox(backend="monty", memory_mb=128, timeout=60) as box:
         for code, status, timeout in (
-            (f"FROM '{Path('orders.csv').resolve()}'", "denied", None),
+            (f"FROM '{orders}'", "denied", None),
             ("COPY (SELECT 1) TO '../made.csv'", "denied", None),
             ("SELECT sleep_ms(50000)", "timeout", 0.5),
             ("SELECT length(repeat('x', 400000000)), sleep_ms(5000)", "memory", None),

@@ -21,10 +21,12 @@ import mcp
 import workings
 from workings.cli import cli
 from workings.core.answers import Input
-from workings.core.steps import Execution, Note, Program, Reply
+from workings.core.lineage import LineageStep
+from workings.core.steps import Alternative, Execution, Note, Program, Reply
 from workings.core.tools import ToolCall
 from workings.sandbox import Session
 from workings.solver.chat import Chat
+from workings.tables import Assumption
 
 PINNED = Path(__file__).with_name("pinned.txt")
 MODULES = (
@@ -32,10 +34,24 @@ MODULES = (
     *(f"workings.integrations.{name}" for name in ("dask", "langchain", "smolagents")),
 )
 # Users get these from public calls, and never name them.
-RETURNED = (Chat, Execution, Input, Note, Program, Reply, Session, ToolCall)
+RETURNED = (
+    Alternative,
+    Assumption,
+    Chat,
+    Execution,
+    Input,
+    LineageStep,
+    Note,
+    Program,
+    Reply,
+    Session,
+    ToolCall,
+)
 SPECIAL_METHODS = ("__call__", "__bool__", "__enter__", "__aenter__")
+UNDOCUMENTED = ("provenance",)  # a field that other members read for the user
 # Of these classes only the members that the docs describe are public.
 PARTLY_PUBLIC = {
+    "Assumption": ("kind", "message", "options", "settled"),
     "BackendSuite": ("backend", "lacks"),
     "NativeBackend": (),
     "RemoteBackend": (),
@@ -83,7 +99,7 @@ def described(path, thing):
 
 
 def is_made_by_users(path, kind):
-    if getattr(kind, "_is_protocol", False) or kind is workings.extend.Work:
+    if getattr(kind, "_is_protocol", False) or kind.__name__ in ("BackendSuite", "Work"):
         return False
     return "extend" in path or kind is workings.Run or not dataclasses.is_dataclass(kind)
 
@@ -95,7 +111,7 @@ def members(path, kind):
     for name in PARTLY_PUBLIC.get(kind.__name__, names):
         if name in SPECIAL_METHODS:
             yield f"{path}.{name}"
-        elif not name.startswith("_"):
+        elif not name.startswith("_") and name not in UNDOCUMENTED:
             member = getattr(kind, name, None)
             yield from described(f"{path}.{name}", member if inspect.isfunction(member) else None)
 
@@ -107,7 +123,7 @@ def arguments(path, function):
         if parameter.kind is parameter.VAR_KEYWORD:
             for options in typing.get_args(parameter.annotation):
                 yield from (f"{path}({name}=) is optional" for name in options.__annotations__)
-        elif not parameter.name.startswith("_"):
+        elif not parameter.name.startswith("_") and parameter.name not in UNDOCUMENTED:
             is_optional = parameter.default is not parameter.empty
             yield f"{path}({parameter.name}=){' is optional' * is_optional}"
             if parameter.kind is not parameter.KEYWORD_ONLY:
