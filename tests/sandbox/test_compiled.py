@@ -65,7 +65,7 @@ def test_a_program_runs_and_a_mistake_names_its_line(small, language):
         case("go", 'package main\nimport "a.b/c"\nfunc main(){ c.D() }', "syntax_error", "a.b/c"),
         case(
             "go",
-            "package main\nvar b []byte\nfunc main(){ b = make([]byte, 1 << 28) }",
+            "package main\nvar b []byte\nfunc main(){ b = make([]byte, 1 << 31) }",
             "memory",
             "memory",
         ),
