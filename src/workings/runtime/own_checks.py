@@ -26,7 +26,7 @@ def as_checks(given: object) -> tuple[Check, ...]:
     checks = tuple(given) if isinstance(given, Iterable) else (None,)
     if not all(map(callable, checks)):
         raise UsageError("checks= takes True, False, or a list of functions: checks=[my_check].")
-    return checks  # type: ignore[return-value]
+    return checks
 
 
 class OwnChecks:

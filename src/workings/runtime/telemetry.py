@@ -121,7 +121,7 @@ def traced(tool: Tool) -> Tool:
 
     async def call(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         with _tool_span(tool.name, "function") as current:
-            given = {**dict(enumerate(args)), **kwargs}
+            given = {**{str(place): each for place, each in enumerate(args)}, **kwargs}
             _add_content(
                 current, "tool.call.arguments", lambda: {n: _text(given[n]) for n in given}
             )

@@ -168,7 +168,7 @@ def _described(watched: Watched, step: Fact) -> str:
 
 def _groups(watched: Watched, step: Fact) -> str:
     """A key that is worked out from a column, such as its month, is told by its formula."""
-    match watched.node(int(step.get("grouped_at", step["node"]))):
+    match watched.node(step["grouped_at" if "grouped_at" in step else "node"]):
         case ast.Call() as call:
             if called_name(call) == "resample":
                 return "period"
