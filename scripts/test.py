@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs the linters and the tests, installing them into `.venv-test` the first time.
 
-`--quick` leaves out the slow tests. Any other argument goes to pytest. A run of all the tests
-ends with a report of line coverage.
+Arguments go to pytest, which takes `--quick` for a small part of the tests. A run of all the
+tests ends with a report of line coverage.
 """
 
 import os
@@ -12,9 +12,7 @@ import sys
 from environment import ROOT, prepare
 
 programs = prepare(".venv-test", "test.txt")
-selection = [
-    part for arg in sys.argv[1:] for part in (["-m", "not slow"] if arg == "--quick" else [arg])
-]
+selection = sys.argv[1:]
 # Of the host's own process only: lines that run in the sandbox or in a subprocess count as missed.
 coverage = [] if selection else ["--cov=workings", "--cov-report=term:skip-covered"]
 checks = (

@@ -1,4 +1,5 @@
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,20 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    what = "run every case on every engine and backend, where by default they take turns"
+    what = "run every case in every SQL engine, where by default they take turns"
     parser.addoption("--exhaustive", action="store_true", help=what)
+    what = "leave out the slow tests, and all but the first two cases of the others"
+    parser.addoption("--quick", action="store_true", help=what)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("quick"):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if not item.get_closest_marker("slow"):
+            cases[item.nodeid.partition("[")[0]].append(item)
+    items[:] = [item for each in cases.values() for item in each[:2]]
 
 
 @pytest.fixture(scope="session")

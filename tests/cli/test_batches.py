@@ -12,6 +12,8 @@ import workings
 from workings.inputs import parse_definitions, read_questions
 from workings.solver import ask_each, setup_of
 
+pytestmark = pytest.mark.slow
+
 SALES = (
     "invoice,region,status,amount\n{0}1,North,paid,{1}.50\n{0}2,South,open,3\n{0}3,South,paid,4\n"
 )

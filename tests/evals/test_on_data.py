@@ -11,6 +11,8 @@ import workings
 from workings import UsageError
 from workings.evals import open_problems
 
+pytestmark = pytest.mark.slow
+
 TOTAL = {"question": "What is the total amount?", "answer": 60}
 
 

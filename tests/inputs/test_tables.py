@@ -12,6 +12,8 @@ import workings
 from workings.inputs import open_sources, prelude
 from workings.tables import open_large
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 INVOICE_SQL = """
 SELECT sum(due) OVER () AS total, invoice FROM (

@@ -20,6 +20,8 @@ from workings.core.errors import ContextOverflowError, ModelUnavailableError, Us
 from workings.core.loop import run_sync
 from workings.models import load_model
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = (Message("system", "Write a program for each question. " * 6),)
 SHARED_TOKENS = len(EXAMPLES[0].content)  # the tiny model has a token for each letter
 

@@ -13,6 +13,8 @@ from workings.core.errors import ModelUnavailableError, UsageError
 from workings.models import embedded_status, load_model
 from workings.models.embedded.sources import find_source
 
+pytestmark = pytest.mark.slow
+
 BEST, BEST_FILE = "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf"
 FALLBACK = "HuggingFaceTB/SmolLM3-3B"
 OLDER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

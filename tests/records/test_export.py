@@ -25,6 +25,8 @@ from workings.records.record import opened
 from workings.runtime.runner import Runner
 from workings.tools.functions import as_tools
 
+pytestmark = pytest.mark.slow
+
 # Runs a script where Workings can't be imported, then brings it in to write the value exactly.
 HARNESS = """
 import json, runpy, sys
@@ -87,19 +89,16 @@ def test_sessions_tools_and_parts(record, same_value):
     same_value(record(*cells, "The answer is 2.20.", strategy="interleave", tools=[rate]))
 
 
-@pytest.mark.slow
 def test_a_messy_table_is_read_from_its_file(tax, same_value):
     script = same_value(tax)
     assert "Müller" not in script and "cp1252" in script
 
 
-@pytest.mark.slow
 def test_a_table_that_only_workings_can_read_is_carried(record, same_value, tmp_path):
     (tmp_path / "t.json").write_text('[{"a": {"b": 1.5}, "on": "2026-01-31"}, {"a": {"b": null}}]')
     assert "1.5" in same_value(record("answer = t", tables={"t": tmp_path / "t.json"}))
 
 
-@pytest.mark.slow
 def test_a_sheet_is_read_from_its_workbook(record, same_value, tmp_path):
     frame = pd.DataFrame({"part": ["bolt", "beam"], "n": [2, 3], "kg": [1.25, None]})
     frame.assign(on=pd.Timestamp("2026-01-31")).to_excel(
@@ -110,7 +109,6 @@ def test_a_sheet_is_read_from_its_workbook(record, same_value, tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_a_chain_of_sql_and_python(record, same_value, november):
     sql = "```sql\nSELECT taxable, sum(Betrag), current_date FROM t GROUP BY 1 ORDER BY 1\n```"
     stages = ["python: a", "sql: b", "python: c"]
@@ -118,7 +116,6 @@ def test_a_chain_of_sql_and_python(record, same_value, november):
     same_value(record(*replies, strategy="chain", stages=stages, tables={"t": november}))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "code"),
     [
@@ -135,7 +132,6 @@ def test_a_database_and_a_file(record, same_value, tmp_path, language, code):
     same_value(record(code, language=language, db=tmp_path / "shop.db", files=files))
 
 
-@pytest.mark.slow
 def test_the_notebook_runs(record, november, tmp_path, monkeypatch):
     import nbclient
     import nbformat
@@ -151,7 +147,6 @@ def test_the_notebook_runs(record, november, tmp_path, monkeypatch):
     assert notebook.cells[-1].outputs[0].text.strip() == record.answer.text
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "code"), [("sql", "SELECT 1.50"), ("python", "answer = query('SELECT 1.50')")]
 )

@@ -13,6 +13,8 @@ from helpers import ScriptedModel, fenced, workings_command
 import workings
 from workings.records.replay.entry import as_function, replay_async
 
+pytestmark = pytest.mark.slow
+
 MONTE_CARLO = """\
 import datetime
 now = datetime.datetime.now()

@@ -9,6 +9,8 @@ from helpers import fenced
 from samples import zipped
 from server.analyses import DECEMBER, DOUBLE, NOVEMBER, TOTAL, Analysis
 
+pytestmark = pytest.mark.slow
+
 COUNT = fenced("answer = int(sales['invoice'].count())")
 
 

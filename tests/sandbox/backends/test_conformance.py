@@ -10,17 +10,17 @@ from conformance import BuiltInSuite
 
 from workings.extend import RemoteBackend
 
+pytestmark = pytest.mark.slow
+
 
 class TestNative(BuiltInSuite):
     name = "native"
 
 
-@pytest.mark.slow
 class TestGvisor(BuiltInSuite):
     name = "gvisor"
 
 
-@pytest.mark.slow
 class TestContainer(BuiltInSuite):
     name = "container"
     lacks = ("python",)
@@ -34,7 +34,6 @@ class TestMonty(BuiltInSuite):
     )
 
 
-@pytest.mark.slow
 class TestRemote(BuiltInSuite):
     name = "remote"
     lacks = ("preload", "python")
