@@ -134,3 +134,19 @@ def test_a_category_of_a_table_that_the_program_never_reads(sandbox):
         301,
         True,
     )
+
+
+def test_a_filter_on_a_flag_that_never_reaches_the_value(sandbox):
+    tables = {"bills": pd.DataFrame({"net": [100, 200, 400], "taxable": ["yes", "no", "yes"]})}
+
+    def kinds(program):
+        question = "Taxable bills carry 5% tax. What do all the bills come to?"
+        answer = workings.ask(
+            question, model=Replies([program]), sandbox=sandbox, tables=tables, repairs=0
+        )
+        return [finding.kind for finding in answer.findings]
+
+    taxed = 'taxed = bills[bills.taxable == "yes"]\nanswer = bills.net.sum()'
+    assert kinds(f"{taxed} * 1.05") == ["ignored_category"]
+    assert kinds(f"{taxed} + taxed.net.sum()") == ["ignored_quantity"]
+    assert kinds(f"{taxed} + taxed.net.sum() * 0.05") == []

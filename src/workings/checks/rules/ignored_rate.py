@@ -9,7 +9,9 @@ from collections.abc import Iterator
 
 from workings.checks.case import Case, Sign
 
-_APPLIES = re.compile(r"\b(with|after|plus|(add|apply|deduct)(ing)?)( an?)? $", re.I)
+_APPLIES = re.compile(
+    r"\b(with|after|plus|(add|apply|deduct)(ing)?|carry|carries|incurs?|subject to)( an?)? $", re.I
+)
 _CHARGE = re.compile(r"( \w+)? (tax|vat|discount|fee|commission|markup|surcharge|raise)\b", re.I)
 
 

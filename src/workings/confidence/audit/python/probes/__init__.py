@@ -45,6 +45,7 @@ PROBES = (
     division.probe,
     empty_results.probe,
     omissions.categories,
+    omissions.flags,
     omissions.periods,
     bounds.bounds,
     bounds.directions,

@@ -14,6 +14,7 @@ from workings.confidence.audit.words import EXCLUDES, names_category, period_sai
 from workings.inputs import InputTable
 
 _MOST_VALUES = 5000
+_FLAGS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})  # in each, the later word says yes
 
 
 def categories(watched: Watched) -> Iterator[Offer]:
@@ -33,6 +34,31 @@ def categories(watched: Watched) -> Iterator[Offer]:
             keys = set(map(spelling_key, found))
             if len(keys) == 1 and keys.pop() not in written:
                 yield _of_category(watched, table, column.name, found)
+
+
+def flags(watched: Watched) -> Iterator[Offer]:
+    """A column of yes and no, such as `taxable`, that the question names."""
+    if says(watched.wording, r"whether|regardless|or not|alike|includ\w+"):
+        return
+    terms = " ".join(terms_of(watched.wording.text))
+    for table in watched.tables:
+        for column in columns_of(table, "text"):
+            values = {each.casefold(): each for each in column.categories or ()}
+            words = [word for word in terms_of(column.name) if word not in ("is", "has", "flag")]
+            is_flag = values.keys() in _FLAGS and column.name not in watched.script.words
+            if is_flag and words and f" {' '.join(words)} " in f" {terms} ":
+                yes = values[max(values)]
+                rows = int(table.frame[column.name].eq(yes).sum())
+                yield _trial(
+                    watched,
+                    table,
+                    "ignored_category",
+                    f"The question speaks of {column.name}, which is {named([yes])} in "
+                    f"{rows:,} of {len(table.frame):,} rows, "
+                    "and the value takes no account of that column.",
+                    f"{column_text(table, column.name)} == {yes!r}",
+                    strong=True,
+                )
 
 
 def _is_looked_up(watched: Watched, table: InputTable) -> bool:
