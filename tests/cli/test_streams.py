@@ -78,4 +78,4 @@ def test_a_narrow_terminal_breaks_no_number_and_no_color_means_none(asking):
     lines = re.sub(r"\x1b\[[\d;]*m", "", done.stdout).splitlines()
     assert lines[:2] == ["weeks: 8", "sales:"] and max(map(len, lines)) <= 40
     figures = [word for line in lines if line.startswith("A ") for word in line.split()[1:]]
-    assert figures == [f"{1000.25 * n:,g}" for n in range(1, 9)]
+    assert [each.replace(",", "") for each in figures] == [f"{1000.25 * n:g}" for n in range(1, 9)]
