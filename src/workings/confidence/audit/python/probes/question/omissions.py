@@ -32,7 +32,8 @@ def categories(watched: Watched) -> Iterator[Offer]:
             values = column.categories or table.frame[column.name].dropna().unique()
             found = [v for v in values if isinstance(v, str) and names_category(wording, v, names)]
             keys = set(map(spelling_key, found))
-            if len(keys) == 1 and keys.pop() not in written:
+            # If its table is never read, the text can only have been sought in the wrong column.
+            if len(keys) == 1 and (keys.pop() not in written or _is_looked_up(watched, table)):
                 yield _of_category(watched, table, column.name, found)
 
 
