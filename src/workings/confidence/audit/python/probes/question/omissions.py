@@ -13,6 +13,7 @@ from workings.confidence.audit.vocabulary import named, spelling_key
 from workings.confidence.audit.words import EXCLUDES, names_category, period_said, says, terms_of
 from workings.inputs import InputTable
 
+_Key = tuple[InputTable, str]
 _MOST_VALUES = 5000
 _FLAGS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})  # in each, the later word says yes
 
@@ -25,7 +26,9 @@ def categories(watched: Watched) -> Iterator[Offer]:
     headings = [column.name for table in given for column in columns_of(table)]
     names = set(terms_of(" ".join([*headings, *(table.input.name for table in given)])))
     written = " ".join(map(spelling_key, script.texts))
-    for table in (*watched.tables, *(each for each in given if _is_looked_up(watched, each))):
+    unread = (each for each in given if all(each is not read for read in watched.tables))
+    lookups = [(each, key) for each in unread if (key := _shared_key(watched, each))]
+    for table, shared in (*((each, None) for each in watched.tables), *lookups):
         for column in columns_of(table, "text"):
             if column.name in script.words or not 1 < (column.distinct or 0) <= _MOST_VALUES:
                 continue
@@ -33,8 +36,8 @@ def categories(watched: Watched) -> Iterator[Offer]:
             found = [v for v in values if isinstance(v, str) and names_category(wording, v, names)]
             keys = set(map(spelling_key, found))
             # If its table is never read, the text can only have been sought in the wrong column.
-            if len(keys) == 1 and (keys.pop() not in written or _is_looked_up(watched, table)):
-                yield _of_category(watched, table, column.name, found)
+            if len(keys) == 1 and (keys.pop() not in written or shared):
+                yield _of_category(watched, table, column.name, found, shared)
 
 
 def flags(watched: Watched) -> Iterator[Offer]:
@@ -62,13 +65,8 @@ def flags(watched: Watched) -> Iterator[Offer]:
                 )
 
 
-def _is_looked_up(watched: Watched, table: InputTable) -> bool:
-    """Whether the script leaves out a table that describes the rows of one that it reads."""
-    is_read = any(each is table for each in watched.tables)
-    return not is_read and _shared_key(watched, table) is not None
-
-
-def _shared_key(watched: Watched, table: InputTable) -> tuple[InputTable, str] | None:
+def _shared_key(watched: Watched, table: InputTable) -> _Key | None:
+    """The table of the script's whose rows this one describes, and the column that links them."""
     for ours in watched.tables:
         for column in columns_of(table, "text", "integer"):
             keys = table.frame[column.name]
@@ -79,7 +77,9 @@ def _shared_key(watched: Watched, table: InputTable) -> tuple[InputTable, str] |
     return None
 
 
-def _of_category(watched: Watched, table: InputTable, column: str, found: list[str]) -> Trial:
+def _of_category(
+    watched: Watched, table: InputTable, column: str, found: list[str], shared: _Key | None
+) -> Trial:
     cells, name = table.frame[column], table.input.name
     seen = (
         f"The question names {named(found[:1])}, which is the {column} of "
@@ -87,7 +87,7 @@ def _of_category(watched: Watched, table: InputTable, column: str, found: list[s
         f"looks at {column}."
     )
     test = f"{column_text(table, column)}.isin({found!r})"
-    if _is_looked_up(watched, table) and (shared := _shared_key(watched, table)):
+    if shared:
         table, key = shared
         test = f"{column_text(table, key)}.isin({name}.loc[{test}, {key!r}])"
     text = re.escape(" ".join(found[0].casefold().split()))
