@@ -39,12 +39,12 @@ OTHER_VARIABLES = {
 }
 # The order of the API's page. Any other name of the package itself comes after these.
 TOPICS = {
-    "Asking questions": "Solver ask Chat Answer Finding Input Symbolic",
+    "Asking questions": "Solver ask Chat Answer Finding Alternative LineageStep Input Symbolic",
     "The steps of an answer": "Step Reply Program Execution ToolCall Note",
-    "Reading tables": "read_table read_tables Table",
+    "Reading tables": "read_table read_tables Table Assumption",
     "Replaying records": "replay Replay as_function",
     "Running programs": "Sandbox Session Run",
-    "Checking and scoring": "check grade Verdict evaluate Evaluation",
+    "Checking and scoring": "check grade Verdict evaluate Evaluation Scores Result Problem",
     "Errors": "WorkingsError UsageError NoValueError UnavailableError ModelUnavailableError "
     "SandboxUnavailableError",
 }
@@ -282,12 +282,13 @@ class ApiPage:
             yield "Use it in `with` or `async with`, or call `close` or `close_async` at the end."
         if is_made:
             yield from self.how_to_call(name, start, documented=kind)
-        public = {"BackendSuite": ("lacks", "backend"), **self.surface["PARTLY_PUBLIC"]}.get(name)
-        members = {
-            key: member
-            for key, member in kind.members.items()
-            if (key in public if public is not None else key[0] != "_" and not member.is_alias)
-        }
+        public = self.surface["PARTLY_PUBLIC"].get(name)
+        if public is None:
+            own = (key for key, member in kind.members.items() if not member.is_alias)
+            public = [
+                key for key in own if key[0] != "_" and key not in self.surface["UNDOCUMENTED"]
+            ]
+        members = {key: member for key, member in kind.all_members.items() if key in public}
         meanings = described(kind, "attributes")
         rows = (
             (f"`{key}`", code(each.annotation), meanings.get(key) or "".join(entries(each, "text")))

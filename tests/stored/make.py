@@ -1,7 +1,8 @@
 """Write a file of each stored format, as fixtures that every later release must open.
 
 At a release, run `python tests/stored/make.py tests/stored/NAME` with a new NAME. Never write an
-old folder again. The first release had fewer formats, and wrote only those of `first_formats`.
+old folder again. The first release had fewer formats, and wrote only those of `first_formats`
+and `training_runs`.
 """
 
 import dataclasses
@@ -41,6 +42,13 @@ FILES = {
     "customers.csv": "customer,segment\nCafé,business\nSchool,public\n",
     "rules.md": "# Rules\n\nAn amount is in euros.\n",
     "questions.txt": f"{TOTAL}\n{BY_REGION}\n",
+}
+MANY_QUESTIONS = (
+    f"ask --questions questions.txt --file sales.csv --model {MODEL} --cache -o out.csv"
+)
+TRAINING = {
+    "sft.training": "train sft examples.jsonl",
+    "rl.training": "train rl problems.jsonl --steps 1 --batch-size 1 --attempts 2 --max-tokens 4",
 }
 SETTINGS = """version = 1
 model = "openai:NAME"
@@ -153,7 +161,7 @@ def later_formats(solver):
     with solver.chat(tables={"sales": "sales.csv"}) as chat:
         chat.ask(TOTAL)
         chat.save("chat.json")
-    command(f"ask --questions questions.txt --file sales.csv --model {MODEL} --cache -o out.csv")
+    command(MANY_QUESTIONS)
     shutil.move(Path(os.environ["WORKINGS_CACHE_DIR"], "replies"), "replies")
 
     query = "SELECT item, sum(units) FROM orders GROUP BY item"
@@ -202,6 +210,32 @@ def keep_a_workspace():
             server.communicate()
 
 
+def training_runs(model):
+    """A finished run of each trainer, without its weights."""
+    write_lines("examples.jsonl", [{"prompt": JARS, "completion": code("answer = 12 * 7")}])
+    for name, line in TRAINING.items():
+        command(f"{line} --model local:{model} --out {name}")
+        for file in Path(name).iterdir():
+            if file.is_dir():
+                shutil.rmtree(file)
+            elif file.name in (
+                "training.json",
+                "metrics.jsonl",
+                "workings-prompt.txt",
+                "config.json",
+            ):
+                file.write_text(file.read_text().replace(str(model), "/somewhere"))
+            else:
+                file.unlink()
+
+
+def tiny_model(folder):
+    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+    from training.test_trainers import save_model
+
+    return save_model(folder)
+
+
 def main(folder):
     folder.mkdir()
     os.chdir(folder)
@@ -226,6 +260,7 @@ def main(folder):
             first_formats(solver)
             if not is_first_release:
                 later_formats(solver)
+        training_runs(tiny_model(Path(cache, "model")))
 
     for pattern in ("*.run/*.html", "**/.lock", "**/lock", "workspace/reserve", "replies.jsonl"):
         for needless in folder.glob(pattern):

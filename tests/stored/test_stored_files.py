@@ -13,14 +13,17 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import ScriptedModel, fenced
+from helpers import ScriptedModel, fenced, workings_command
+from stored.make import MANY_QUESTIONS, TRAINING
 
 import workings
 from workings.core.settings import load_settings
 from workings.core.stored import to_json
 from workings.inputs import read_definitions
+from workings.models import trained_prompt
 from workings.models.cache import cached_reply
 from workings.records import load
+from workings.runtime import load_prompt
 from workings.solver.progress import Progress
 from workings.solver.saved_chats import load_chat
 
@@ -147,6 +150,28 @@ def test_the_progress_of_many_questions_opens_whole(path, tmp_path):
     stored = {line["key"]: line["answer"] for line in lines(path)[1:]}
     answers = Progress(copied(path, tmp_path), stored).answers
     assert stored and not lost(stored, {key: to_json(answer) for key, answer in answers.items()})
+
+
+@each("out.csv.progress")
+def test_many_questions_resume_with_no_model(path, tmp_path):
+    folder = copied(path, tmp_path).parent
+    (folder / "replies.jsonl").write_text('{"question": "Unheard?", "reply": "1"}')
+    (table := folder / "out.csv").unlink()
+    done = workings_command(*MANY_QUESTIONS.split(), cwd=folder)
+    assert done.stderr.count("Answered before") == 2, done.stderr
+    assert table.read_text() == path.with_suffix("").read_text()
+
+
+@each("*.training")
+def test_a_training_run_is_known_by_the_command_that_made_it(path, tmp_path):
+    run, model = copied(path, tmp_path), tmp_path / "model"
+    shutil.copytree(run, model)
+    settings = read(run / "training.json") | {"model": str(model)}
+    (run / "training.json").write_text(json.dumps(settings))
+    line = *TRAINING[run.name].split(), f"--model=local:{model}", f"--out={run}"
+    done = workings_command(*line, cwd=run.parent)
+    assert done.returncode == 0 and "finished already" in done.stderr, done.stderr
+    assert load_prompt(trained_prompt(f"local:{run}")).asking == "{question}"
 
 
 @each("replies")

@@ -24,6 +24,8 @@ from workings.core.answers import Input
 from workings.core.lineage import LineageStep
 from workings.core.steps import Alternative, Execution, Note, Program, Reply
 from workings.core.tools import ToolCall
+from workings.evals import Problem, Result
+from workings.evals.summary import Scores
 from workings.sandbox import Session
 from workings.solver.chat import Chat
 from workings.tables import Assumption
@@ -42,8 +44,11 @@ RETURNED = (
     Input,
     LineageStep,
     Note,
+    Problem,
     Program,
     Reply,
+    Result,
+    Scores,
     Session,
     ToolCall,
 )
@@ -53,8 +58,12 @@ UNDOCUMENTED = ("provenance",)  # a field that other members read for the user
 PARTLY_PUBLIC = {
     "Assumption": ("kind", "message", "options", "settled"),
     "BackendSuite": ("backend", "lacks"),
+    "Evaluation": ("folder", "scores", "complete", "results", "regrade", "to_json"),
     "NativeBackend": (),
+    "Problem": ("id", "question", "gold", "context", "choices", "topic"),
     "RemoteBackend": (),
+    "Result": ("problem", "strategy", "attempt", "outcome", "reason", "answer"),
+    "Scores": ("accuracy", "interval", "problems", "trials", "right"),
     "Table": (
         *("frame", "name", "summary", "notes", "warnings", "source", "sha256", "options"),
         "assumptions",

@@ -16,7 +16,8 @@ class LineageStep:
     Attributes:
         description: What it did, in words, such as "joined to customers (3 had no match)".
         line: The program's line that did it, if one did.
-        rows_in: How many rows it got, and `rows_out` how many it gave. None if not known.
+        rows_in: How many rows it got. None if that is not known.
+        rows_out: How many rows it gave. None if that is not known.
     """
 
     description: str

@@ -71,9 +71,11 @@ class Alternative:
     """What the answer would be if one choice were made the other way. It is never the answer.
 
     Attributes:
-        text: The value as text.
+        value: The other value.
+        text: The same as text.
         program: The changed program that gives it, unless the change is in how a file is read.
-        options: Otherwise, the options of `read_table` that give it, for the input named `table`.
+        table: Otherwise, the name of the input that is read another way.
+        options: The options of `read_table` that read it that way.
     """
 
     value: Value = field(default=None, compare=False, repr=False)

@@ -2,7 +2,15 @@
 
 from workings.evals.bench import Bench
 from workings.evals.comparing import Comparison, compare_runs
-from workings.evals.data import Origin, Problem, ProblemSet, Tests, datasets, open_problems
+from workings.evals.data import (
+    Origin,
+    Problem,
+    ProblemSet,
+    Tests,
+    datasets,
+    hashed_form,
+    open_problems,
+)
 from workings.evals.data.catalog import find_dataset
 from workings.evals.data.rows import field_name, read_rows
 from workings.evals.functions import program_in
@@ -39,6 +47,7 @@ __all__ = [
     "field_name",
     "find_dataset",
     "grade_function",
+    "hashed_form",
     "holds_results",
     "load_scorer",
     "new_run_folder",

@@ -57,7 +57,15 @@ class Level:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scores:
-    """How one strategy did. `docs/guides/evaluation.md` defines each figure."""
+    """How one strategy did. See `docs/guides/evaluation.md`.
+
+    Attributes:
+        accuracy: The mean of each problem's share of right attempts. None if none was scored.
+        interval: The two ends of its 95% interval.
+        problems: How many problems were scored.
+        trials: How many attempts were scored.
+        right: How many of those were right.
+    """
 
     accuracy: float | None
     interval: Interval | None

@@ -48,10 +48,14 @@ class Trial:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result(Trial):
-    """What came of a trial: one line of a log.
+    """What came of one attempt at one problem: a line of an evaluation's log.
 
     Attributes:
-        outcome: `right`, a key of `FAILURES`, or `skipped` if it counts neither way.
+        problem: What was asked.
+        strategy: The name of the strategy that tried it.
+        attempt: Which of that strategy's attempts at the problem this is, counted from 0.
+        answer: What it gave, or None if the problem was not put to the model.
+        outcome: `right`, `wrong` or another kind of failure, or `skipped` if it counts neither way.
         reason: The same in words.
         verdict: The grader's status for the value, even one that was withheld.
     """

@@ -71,9 +71,9 @@ class Chat(Closing):
     async def ask_async(self, question: str, **options: Unpack[ChatOptions]) -> Answer: ...
     async def ask_async(self, question: str, **options: Unpack[ChatOptions]) -> Answer:
         """The same as `ask`."""
+        _check_for_one_try(setup := self._setup.for_call(options))
         check_names(options, ChatOptions)
         check_question(question, options)
-        _check_for_one_try(setup := self._setup.for_call(options))
         if self._closed:
             raise UsageError("This chat is closed, and its variables are gone. Start another.")
         if not self._busy.acquire(blocking=False):

@@ -1,6 +1,5 @@
 """Many separate questions about the same data, which is read once."""
 
-import dataclasses
 import hashlib
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -8,9 +7,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from workings.core.answers import Answer
+from workings.core.answers import Answer, Input
 from workings.core.errors import ContextOverflowError, UsageError
 from workings.core.loop import run_sync
+from workings.core.settings import Settings
 from workings.inputs import shown_for
 from workings.records.replay import READS_CLOCK
 from workings.runtime import Runner, load_examples
@@ -83,17 +83,22 @@ async def _answer(setup: Setup, question: str, options: QuestionOptions, runner:
 def _keys(
     setup: Setup, questions: Sequence[str], opened: Runner, options: QuestionOptions
 ) -> list[str]:
-    """For each question, a hash of everything that its answer rests on."""
-    settings, definitions = without_secrets(setup.settings), opened.sources.definitions
+    """For each question, a hash of everything that its answer rests on.
+
+    The keys are stored, so they hold only what the user chose: nothing that a later release
+    would add or word differently, such as a setting's default or the notes on a file.
+    """
+    settings, usual = without_secrets(setup.settings), without_secrets(Settings())
+    definitions, prompt = opened.sources.definitions, setup.prompt
     language = setup.settings.language or "python"
     schema = options.get("schema")
     shared = [
-        {name: value for name, value in settings.items() if name not in _LIMITS.split()},
-        [dataclasses.asdict(each) for each in opened.sources.inputs],
+        {n: v for n, v in settings.items() if v != usual[n] and n not in _LIMITS.split()},
+        [_identity(each) for each in opened.sources.inputs],
         [(tool.name, tool.signature, tool.description) for tool in opened.tools],
-        options,
+        {name: value for name, value in options.items() if value},
         _content_of(schema) if isinstance(schema, str) else None,
-        setup.prompt,
+        prompt and (prompt.system, prompt.examples, prompt.asking),
         setup.examples and load_examples(setup.examples, language),
     ]
     common = _digest(shared)
@@ -101,6 +106,12 @@ def _keys(
         _digest([common, question, (definitions and shown_for(definitions, question).text) or ""])
         for question in questions
     ]
+
+
+def _identity(given: Input) -> list[Any]:
+    """Its content, and how the user said to read it. A server is known only by its schema."""
+    reading = given.details.get("options", {}).get("given") or None
+    return [given.name, given.kind, given.sha256 or given.details.get("tables"), reading]
 
 
 def _content_of(path: str) -> bytes | None:

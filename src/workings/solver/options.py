@@ -21,7 +21,7 @@ MAX_QUESTION_CHARACTERS = 100_000
 MAX_CONTEXT_CHARACTERS = 1_000_000
 
 
-class CallSettings(TypedDict, total=False):
+class _ChatSettings(TypedDict, total=False):
     """The settings that may differ from one question to the next. `Settings` describes most.
 
     Attributes:
@@ -46,11 +46,16 @@ class CallSettings(TypedDict, total=False):
     checks: bool | Sequence[Check] | None
     audit: bool | None
     repair_findings: bool | None
+    min_confidence: Confidence | None
+    hide_values: bool | None
+
+
+class CallSettings(_ChatSettings, total=False):
+    """The same, with those that need several sessions, which a chat lacks."""
+
     samples: int | None
     verify: bool | Literal["review"] | None
     reward_model: str | os.PathLike[str] | None
-    min_confidence: Confidence | None
-    hide_values: bool | None
 
 
 class SolverOptions(CallSettings, total=False):
@@ -142,15 +147,15 @@ class AskOptions(DataOptions, QuestionOptions, total=False):
 
 
 # An overload that types the value names `schema` itself, so each door has a form without it.
-class ChatOptionsButSchema(_Wanted, CallSettings, total=False):
+class ChatOptionsButSchema(_Wanted, _ChatSettings, total=False):
     pass
 
 
-class ChatOptions(QuestionOptions, CallSettings, total=False):
+class ChatOptions(QuestionOptions, _ChatSettings, total=False):
     """Everything that `Chat.ask` takes."""
 
 
-class CallOptionsButSchema(DataOptions, ChatOptionsButSchema, total=False):
+class CallOptionsButSchema(DataOptions, _Wanted, CallSettings, total=False):
     pass
 
 

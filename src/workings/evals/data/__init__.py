@@ -3,7 +3,7 @@
 from workings.evals.data.attached import Attached
 from workings.evals.data.catalog import Dataset, datasets
 from workings.evals.data.loading import open_problems, problems_from
-from workings.evals.data.problems import Origin, Problem, ProblemSet, Tests
+from workings.evals.data.problems import Origin, Problem, ProblemSet, Tests, hashed_form
 
 __all__ = [
     "Attached",
@@ -13,6 +13,7 @@ __all__ = [
     "ProblemSet",
     "Tests",
     "datasets",
+    "hashed_form",
     "open_problems",
     "problems_from",
 ]

@@ -14,7 +14,6 @@ from typing import Any
 from workings.core.download import download
 from workings.core.errors import UnavailableError, UsageError
 from workings.core.files import cache_dir
-from workings.core.stored import to_json
 from workings.core.text import did_you_mean
 from workings.core.values import is_frame
 from workings.evals.data.attached import DataFolder, combined_hash, sha256_of
@@ -22,7 +21,7 @@ from workings.evals.data.catalog import DataFile, Dataset, datasets, find_datase
 from workings.evals.data.data_layouts import DATA_LAYOUTS
 from workings.evals.data.layouts import LAYOUTS, Layout
 from workings.evals.data.own import FIELD_NAMES, own_layout
-from workings.evals.data.problems import Origin, Problem, ProblemSet
+from workings.evals.data.problems import Origin, Problem, ProblemSet, hashed_form
 from workings.evals.data.rows import Row, read_rows
 from workings.solver import check_question
 
@@ -86,7 +85,7 @@ async def problems_from(rows: Any, data: str | os.PathLike[str] | None = None) -
             # Without the paths, so that a run can resume after its data has moved.
             placeless = tuple(dataclasses.replace(each, path="") for each in problem.data)
             digest.update(
-                json.dumps(to_json(dataclasses.replace(problem, data=placeless))).encode()
+                json.dumps(hashed_form(dataclasses.replace(problem, data=placeless))).encode()
             )
             yield problem
 

@@ -7,7 +7,7 @@ import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from workings.core.errors import UsageError
 from workings.core.stored import from_json, to_json
@@ -16,6 +16,7 @@ from workings.core.values import Value
 from workings.evals.data.attached import Attached
 
 MAX_PROBLEMS = 10_000_000
+_FIRST_FIELDS = ("index", "id", "question", "gold", "context", "choices", "family", "topic")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +43,9 @@ class Problem:
     Attributes:
         index: Its place in its set, from 0.
         id: What its source calls it, if anything.
+        question: What is asked.
+        gold: The right answer.
+        choices: The options of a multiple-choice question.
         context: Text that the model sees before the question, such as a table.
         family: Which worked examples suit it; None picks them by the question.
         topic: The part of its set that it belongs to, by which scores are broken down.
@@ -63,6 +67,15 @@ class Problem:
     gold_sql: str = ""
     parts: tuple[str, ...] = ()
     tests: Tests | None = None
+
+
+def hashed_form(problem: Problem) -> dict[str, Any]:
+    """A problem as the JSON that a stored run has a hash of.
+
+    It leaves out the later fields that are empty, so that adding one stops no run from resuming.
+    """
+    fields = to_json(problem).items()
+    return {name: value for name, value in fields if value or name in _FIRST_FIELDS}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,7 +106,7 @@ class ProblemSet:
     def __init__(self, origin: Origin, problems: Iterable[Problem]) -> None:
         self.origin = origin
         self.families: set[str | None] = set()
-        self.has_data = self.has_tests = False
+        self.has_data = False
         self._offsets = array("q")
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         try:
@@ -103,7 +116,6 @@ class ProblemSet:
                 self._offsets.append(self._file.tell())
                 self.families.add(problem.family)
                 self.has_data |= bool(problem.data)
-                self.has_tests |= problem.tests is not None
                 numbered = to_json(dataclasses.replace(problem, index=index))
                 self._file.write(json.dumps(numbered).encode() + b"\n")
         except BaseException:

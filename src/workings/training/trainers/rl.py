@@ -10,8 +10,7 @@ from typing import Any
 
 from workings.confidence import read_reward_model
 from workings.core.errors import UsageError
-from workings.core.stored import to_json
-from workings.evals import Problem
+from workings.evals import Problem, hashed_form
 from workings.training.examples.problems import goal_for, shown_with
 from workings.training.examples.prompts import Chat, asking, prompt_of
 from workings.training.rewards.judging import Judgement
@@ -60,9 +59,9 @@ def reinforce(
         raise UsageError("Attempts of several turns can't use vLLM. Leave out --trl use_vllm.")
     settings = {
         "method": "rl",
-        "data": digest([to_json(problem) for problem in problems]),
+        "data": digest([hashed_form(problem) for problem in problems]),
         **dataclasses.asdict(practice),
-        "turns": practice.turns if practice.turns > 1 else None,  # as in runs from before it
+        "turns": practice.turns if practice.turns > 1 else None,  # a run may lack this key
         "weights": reward.weights,
         "tolerance": reward.judge.tolerance,
     }
