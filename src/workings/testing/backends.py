@@ -81,7 +81,7 @@ class BackendSuite:
     """Subclass it under a name that starts with `Test`, and give it `backend`.
 
     Attributes:
-        lacks: The features that the backend refuses. `docs/guides/extending.md` lists them.
+        lacks: The features that the backend refuses. `docs/reference/backends.md` lists them.
     """
 
     lacks: Collection[str] = ()
