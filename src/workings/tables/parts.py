@@ -10,12 +10,14 @@ from workings.tables.cells import Row
 from workings.tables.layout import vocabulary
 from workings.tables.layout.blocks import Block, block_as_given, find_blocks, main_block
 from workings.tables.layout.body import gather
+from workings.tables.layout.continued import doubt_continued_rows
 from workings.tables.layout.grid import Grid, column_names
 from workings.tables.layout.headings import names_of
 from workings.tables.layout.sections import with_sections
 from workings.tables.layout.sheet import Batch, Sheet
 from workings.tables.layout.stacks import is_list
 from workings.tables.layout.totals import without_totals
+from workings.tables.layout.touching import doubt_touching_tables
 from workings.tables.options import Options, flag
 from workings.tables.readers.source import NoDataError
 from workings.tables.readers.workbook import check_calculated
@@ -143,6 +145,8 @@ class Part:
             account.place["block"] = account.detected["block"] = self._number(found)
         account.detected["names"] = self._names(block)[:200]
         grid = without_totals(gather(block, batches, options, account), options, account)
+        doubt_touching_tables(grid, block.head, account)
+        doubt_continued_rows(grid, options, account)
         return self._typed(with_sections(grid, account), known, account)
 
     def _released(self, sheet: Sheet, known: list[str]) -> pd.DataFrame:

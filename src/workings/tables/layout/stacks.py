@@ -8,6 +8,7 @@ from workings.tables.layout.patterns import YEAR, Line, Pattern, is_value, kind_
 from workings.tables.layout.vocabulary import (
     COLUMN_NAME,
     DETAIL,
+    NO_VALUE,
     SERIES_DETAIL,
     is_sentence,
     is_totals_label,
@@ -108,6 +109,8 @@ def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int
         is_titled = cut < at and rows[cut].gap and (top[0].is_lone or before.used != after.used)
         is_marked = is_titled or _likeness(header, earlier, data) > 0
         return is_apart and _heads_words(header, beneath, before, is_marked=is_marked)
+    if _has_same_columns(header, earlier, before):
+        return True
     shares_name = any(row.filled[0] == header.filled[0] for row in earlier)
     if not (_names(header, after) or _names_years(header, data, after, lone_too=shares_name)):
         return False
@@ -123,7 +126,25 @@ def _starts_table(top: list[Line], above: list[Line], rows: list[Line], cut: int
     is_plain = bool(before.kinds) and len(data) > 1 and not any(before.labels(row) for row in data)
     is_series = before.kinds.keys() | {min(after.used)} == after.kinds.keys()
     follows_total = is_totals_label(above[-1].filled[0])
-    return follows_total or shares_name or (is_plain and is_changed and not is_series)
+    is_new = (is_changed and not is_series) or _is_named_like_a_header(header, data)
+    return follows_total or shares_name or (is_plain and is_new)
+
+
+def _has_same_columns(row: Line, earlier: list[Line], before: Pattern) -> bool:
+    """Whether the row is like "Costs, 2024, 2025" under a table headed "Sales, 2024, 2025"."""
+    places = [at for at in before.kinds if at > min(before.used)]
+    is_same = any(all(row.cell(at) == each.cell(at) != "" for at in places) for each in earlier)
+    # One number may equal its column's name by chance.
+    return is_same and (len(places) > 1 or (bool(places) and says(COLUMN_NAME, row.filled[0])))
+
+
+def _is_named_like_a_header(row: Line, above: list[Line]) -> bool:
+    """Whether the row is like "Product, Units", and not like "Red team, absent"."""
+    return (
+        says(COLUMN_NAME, row.filled[0])
+        and not any(says(NO_VALUE, cell) for cell in row.filled)
+        and not any(says(COLUMN_NAME, each.filled[0]) for each in above)
+    )
 
 
 def _header_rows(top: list[Line], pattern: Pattern) -> list[Line]:

@@ -77,6 +77,10 @@ BALANCE = _any_of(
     r"|.{0,3}(?:残高|繰越|余额))\W*"
 )
 BALANCE_COLUMN = _any_of(r"\bbal\b|balance|saldo|solde|kontostand|bestand|остаток|残高|余额")
+DESCRIPTION_COLUMN = _any_of(
+    r"(?:\w+ )?(?:description|details|narrative|particulars|memo)|transaction|text"
+    r"|verwendungszweck|buchungstext|beschreibung|libellé|concepto|descri\w+|omschrijving"
+)
 EVERYTHING = _any_of(
     r"(?:all|alle|tous|toutes|tod[oa]s|tutti)(?: \w+){0,2}|overall|ensemble|combined"
 )

@@ -29,9 +29,8 @@ def judge(name: str, found: Numbers, *, is_basic: bool) -> Verdict | None:
         return verdict
     if is_basic or any(shape.is_odd and shape.cells for shape in found.shapes):
         return None
-    return (
-        _exponents(name, found) or _lettered(name, found) or _months(found) or _dotted(name, found)
-    )
+    verdict = _exponents(name, found) or _lettered(name, found) or _months(found)
+    return verdict or _dotted(name, found) or _accounts(name, found)
 
 
 def is_numbering(name: str, found: Numbers) -> bool:
@@ -143,6 +142,19 @@ def _dotted(name: str, found: Numbers) -> Verdict | None:
     if not twins:
         return None
     return Verdict(False, "though two differ only by a last zero", twins[0], not is_key, is_key)
+
+
+def _accounts(name: str, found: Numbers) -> Verdict | None:
+    """4000.10 under "Account", which as a number would no longer match its own spelling."""
+    texts = [shape.text for shape in found.shapes if shape.numeral]
+    if found.two_ways or not headings.names_only_codes(name):
+        return None
+    if not all(re.fullmatch(r"\d+(\.\d+)?", t) and type(t) is not cells.Native for t in texts):
+        return None
+    if len({len(text.partition(".")[0]) for text in texts}) > 1:  # as amounts are
+        return None
+    pointed = [text for text in cells.spread(found.column) if re.search(r"\.\d*[1-9]", text)]
+    return Verdict(True, "as its name says so", pointed[0]) if pointed else None
 
 
 def _outline(found: Numbers) -> list[tuple[int, int]]:

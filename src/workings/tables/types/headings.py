@@ -11,6 +11,12 @@ _CODE = (
     r"|blz|\w{3,}(?:code|nummer|nr)|codigo|isbn|ean|upc|gtin|iban|serial|plate|batch|lot|part"
     r"|account|acct|konto|phone|seat|ticket|order|invoice|gene|well"
 )
+# No amount or measurement is called so, where "Invoice", "NO" and "Mach number" may be one.
+_SURE_CODE = (
+    r".+ (?:id|code)|code|sku|\w+nummer|(?:gl |ledger |nominal )?account|(?:sach|gegen)?konto"
+    r"|(?:account|acct|article|item|part|product|konto|artikel) ?(?:no|nr|number)"
+    r"|cost cent(?:re|er)|kostenstelle|wbs"
+)
 _NUMBERING = (
     r"versions?|ver|release|build|firmware|pos|position|oz|item|section|clause|chapter|paragraph"
     r"|wbs|question|step|task|icd\d*|nace|punkt|ziffer|lfd"
@@ -82,6 +88,11 @@ def names_future(name: str) -> bool:
 def names_code(name: str) -> bool:
     is_measure = _has(name, f"per|by|avg|average|mean|{_MONEY}|{_QUANTITY}")
     return _ends_in(name, "id|code" if is_measure else _CODE)
+
+
+def names_only_codes(name: str) -> bool:
+    is_measure = _has(name, "per|by|avg|average|mean")
+    return bool(re.fullmatch(_SURE_CODE, _words(name))) and not is_measure
 
 
 def names_numbering(name: str) -> bool:
