@@ -123,6 +123,16 @@ def test_a_file_in_a_zip_that_cannot_be_read_is_never_left_out_in_silence(saved)
         workings.read_table(path)
 
 
+def test_an_archive_in_a_zip_is_never_left_out_in_silence(saved):
+    (table,) = attach(saved("a.zip", zipped({"may.csv": SALES, "june.csv.gz": b"\x1f\x8b"}))).tables
+    assert "left out. 'june.csv.gz' is packed too" in table.warnings[0]
+
+
+def test_folders_and_what_macos_adds_do_not_count_as_files(saved):
+    litter = {name: "" for n in range(600) for name in (f"{n}/", f"__MACOSX/{n}/._a.csv")}
+    assert len(attach(saved("a.zip", zipped(litter | {"0/a.csv": SALES}))).tables) == 1
+
+
 def understated():
     content = bytearray(zipped({"a.csv": "n\n" + "1\n" * 100_000}))
     at = content.rindex(b"PK\1\2") + 24

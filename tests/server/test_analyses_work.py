@@ -285,3 +285,62 @@ def test_tables_rows_and_reports_download_whole(start):
     assert "Out of date. sales.csv was replaced." in analysis.get("/report").text
     book = openpyxl.load_workbook(io.BytesIO(analysis.get("/report", format="xlsx").content))
     assert sum(sheet.max_row > 400 for sheet in book) == 2  # the table, and its source rows
+
+
+def test_each_of_two_like_files_gets_its_own_successor(start):
+    analysis = start()
+    analysis.delete(f"/files/{analysis.file['id']}")
+    old = [analysis.add(f"{side}_nov.csv", NOVEMBER)["id"] for side in ("north", "south")]
+    wider = b"invoice,region,amount,note\nB1,North,1000,late\nB2,South,2500,paid\n"
+    new = [analysis.add(f"{side}_dec.csv", wider, replaces="match") for side in ("north", "south")]
+    assert [each["replaces"] for each in new] == old
+    refusal = analysis.add("export.csv", wider, replaces="match", expect=400)["error"]["message"]
+    assert "north_dec.csv or of south_dec.csv" in refusal
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "names"),
+    [
+        ("Nov_north Nov_south", "Dec_south Dec_north", "Nov_south Nov_north"),
+        ("Jan Feb", "Feb Mar", "Feb Mar"),
+        ("Jan Feb", "Mar Apr", "Mar Apr"),
+    ],
+)
+def test_a_renamed_sheet_keeps_its_table_unless_that_is_unclear(start, before, after, names):
+    analysis, rows = start(), [["item", "cost"], ["x", 5], ["y", 6]]
+    analysis.add("book.xlsx", workbook(**dict.fromkeys(before.split(), rows)))
+    new = analysis.add(
+        "book.xlsx", workbook(**dict.fromkeys(after.split(), rows)), replaces="match"
+    )
+    assert [each["name"] for each in new["tables"]] == [f"book_{name}" for name in names.split()]
+
+
+def test_a_follow_up_that_retyped_an_answer_stops_when_that_changes(start):
+    share = fenced("answer = int(sales['amount'].max()) / 400")
+    analysis = start(TOTAL, share, fenced("answer = int((sales['amount'] > 120).sum())"))
+    for question in ("What is the total?", "The largest one's share?", "How many are large?"):
+        analysis.ask(question)
+    analysis.add("sales.csv", DECEMBER, replaces="match")
+    total, stopped, large = analysis.rerun()
+    assert (total["value"], stopped["failure"], large["value"]) == (4200, "changed_input", 3)
+    assert "400 typed in, which was the answer to “What is the total?”" in stopped["error"]
+    assert analysis.rerun(force=True)[0]["value"] == 6.25
+
+
+def test_a_rerun_sees_the_present_time(start):
+    analysis = start(fenced("from datetime import datetime\nanswer = datetime.now().isoformat()"))
+    old = analysis.ask("What time is it?")
+    assert analysis.rerun(answers=[old["id"]])[0]["value"] > old["value"]
+
+
+def test_a_stated_answer_goes_out_of_date_too(start):
+    analysis = start("The answer is 400.", strategy="direct")
+    assert not analysis.ask("What is the total amount?")["computed"]
+    analysis.add("sales.csv", DECEMBER, replaces="match")
+    assert (analysis.current("out_of_date"), analysis.rerun()) == (["sales.csv was replaced."], [])
+
+
+def test_a_file_that_unpacks_too_far_names_the_servers_own_flag(start):
+    content = zipped({"a.csv": b"a,b\n" + b"1,2\n" * 2_000_000})
+    refusal = start(max_body_mb=1).add("big.zip", content, expect=400)["error"]["message"]
+    assert refusal.endswith("or raise the server's --max-body-mb.")

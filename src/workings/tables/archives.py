@@ -29,6 +29,7 @@ MAX_RATIO = 200
 _ANY_RATIO_MB = 20  # a small file of repeated rows may pack very well
 _OUTSIDE = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^/]|~\$|Thumbs\.db$|desktop\.ini$)")
+_PACKED_AGAIN = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".tar")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
@@ -161,10 +162,9 @@ def with_its_own_types(read: Callable[..., list[Any]], options: Mapping[str, Any
 
 def _check(file: zipfile.ZipFile, most_mb: float) -> None:
     entries = file.infolist()
-    if len(entries) > MAX_MEMBERS:
-        raise UsageError(
-            f"it has {len(entries):,} files, and the limit is {MAX_MEMBERS:,}. Zip fewer."
-        )
+    files = sum(not (each.is_dir() or _LITTER.search(_name_of(each))) for each in entries)
+    if files > MAX_MEMBERS:
+        raise UsageError(f"it has {files:,} files, and the limit is {MAX_MEMBERS:,}. Zip fewer.")
     size = sum(entry.file_size for entry in entries)
     if size > most_mb * MB:
         raise UsageError(
@@ -223,6 +223,8 @@ def _only(archive: Archive, path: str | os.PathLike[str], like: Any) -> str:
 def _tables_in(
     archive: Archive, name: str, options: Mapping[str, Any], read: Callable[..., list[Table]]
 ) -> list[Table]:
+    if name.lower().endswith(_PACKED_AGAIN):
+        raise UsageError(printable(f"{quoted(name, 200)} is packed too. Unpack it yourself."))
     if not (is_table_file(name) or name.lower().endswith((".txt", ".dat"))):
         return []
     with archive.unpacked(name) as file:
@@ -255,6 +257,7 @@ def _as_member(table: Table, member: str, path: str | os.PathLike[str], sha256: 
 def _warning_of(failures: list[str], table: Table) -> Table:
     """A file that was left out could be missing from a total."""
     warnings = tuple(f"A file in the archive was left out. {why}" for why in failures[:10])
+    warnings += (f"{len(failures) - 10:,} more files were left out.",) * bool(failures[10:])
     told = ("Some files in the archive could not be read as tables.",) * bool(failures)
     return dataclasses.replace(
         table,

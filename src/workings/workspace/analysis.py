@@ -56,6 +56,7 @@ class Analysis:
         self.id, self.store, self.reader, self.setup = id, store, reader, setup_of(solver)
         self._solver, self._views = solver, views
         self._files: dict[str, OpenFile] = {}
+        self._texts: dict[str, str] = {}
         self._session: Session | None = None
 
     @property
@@ -71,6 +72,12 @@ class Analysis:
     async def answer(self, id: str) -> Answer:
         """An answer as its record has it."""
         return (await self.record((await self.contents()).answer(id))).answer
+
+    async def text(self, answer: StoredAnswer) -> str:
+        """The start of its value as text. It is read once, as a version never changes."""
+        if answer.id not in self._texts:
+            self._texts[answer.id] = ((await self.record(answer)).answer.text or "")[:100]
+        return self._texts[answer.id]
 
     async def opened(self, files: Sequence[StoredFile]) -> list[OpenFile]:
         """These files, read. Only the last that were asked for stay in memory."""

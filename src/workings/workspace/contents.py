@@ -143,7 +143,7 @@ class Contents:
 
     def out_of_date(self, answer: StoredAnswer) -> str | None:
         """Why an answer might be another if it ran now. A file that was added is no reason."""
-        if not answer.programs:
+        if not answer.has_value:
             return None
         gone = [each for each in self.files_of(answer) if each.id not in self.file_ids]
         reasons = [self._fate_of(each) for each in gone]

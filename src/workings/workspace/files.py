@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import difflib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from workings.core.errors import UsageError
 from workings.inputs import GIVEN_NAMES, Document, attach, free_name
 from workings.workspace.contents import StoredFile, StoredTable
+from workings.workspace.matching import best_match, place_of, renamed
 from workings.workspace.store import new_id
 
 if TYPE_CHECKING:
     from workings.tables import Table
 
 _FOR_ONE_FILE = ("header", "last_row", "keep_rows", "skip_rows")
-_LEAST_LIKENESS = 0.5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -79,10 +78,10 @@ class FileReader:
         except UsageError:
             for old in files:  # it may need what was settled for the file that it follows
                 with contextlib.suppress(UsageError):
-                    if _best_match(new := in_place_of(old), files) is old:
+                    if best_match((new := in_place_of(old)).stored, files) is old:
                         return new
             raise
-        return in_place_of(found) if (found := _best_match(new, files)) else new
+        return in_place_of(found) if (found := best_match(new.stored, files)) else new
 
     def read_anew(
         self, path: Path, old: StoredFile, reading: Mapping[str, Any], others: Sequence[StoredFile]
@@ -147,14 +146,14 @@ class FileReader:
         taken = [*GIVEN_NAMES, *(t.name for each in others for t in each.tables)]
         taken += [each.alias for each in others]
         parts, tables = list[StoredTable](), list["Table"]()
-        is_only = len(before) == len(found.tables) == 1
-        places = {each.name: _place(each.options) for each in before}
-        places |= {name: _place(table.options) for name, (_, table) in alike.items() if before}
+        names = _inherited_names(before, found.tables, alike)
+        taken += [each.name for each in before]
         for index, table in enumerate(found.tables):
-            same = (n for n, place in places.items() if is_only or place == _place(table.options))
-            name = next((n for n in same if n not in (each.name for each in parts)), None)
-            given, table = alike.get(name or "", (None, table))
-            name = name or distinct_names([table.name], taken=[*taken, *places])[0]
+            name, given = names.get(index), None
+            is_only = len(found.tables) == 1
+            if name in alike and (is_only or _lie_together(alike[name][1], table)):
+                given, table = alike[name]
+            name = name or distinct_names([table.name], taken=taken)[0]
             taken.append(name)
             tables.append(dataclasses.replace(table, name=name))
             parts.append(_stored(tables[-1], given, index))
@@ -203,22 +202,30 @@ def arguments_for(files: Sequence[OpenFile]) -> dict[str, Any]:
     return data
 
 
-def _best_match(new: OpenFile, files: Sequence[StoredFile]) -> StoredFile | None:
-    """The file that a new one is a later edition of: by its columns, and then by its name."""
+def _inherited_names(
+    before: Sequence[StoredTable],
+    tables: Sequence["Table"],
+    alike: Mapping[str, tuple[dict[str, Any], "Table"]],
+) -> dict[int, str]:
+    """For each of a file's tables that follows an earlier one, its index and that one's name."""
+    if len(before) == len(tables) == 1:
+        return {0: before[0].name}
+    indexes = {place_of(table.options): index for index, table in enumerate(tables)}
+    names: dict[int, str] = {}
+    for old in before:
+        place = place_of(old.options)
+        moved = place_of(alike[old.name][1].options) if old.name in alike else place
+        # In place of a sheet that is gone, `like` reads the main one.
+        if (index := indexes.get(moved if moved[1] == place[1] else place)) is not None:
+            names.setdefault(index, old.name)
+    lost = [old for old in before if old.name not in names.values()]
+    kept = [old for old in before if old.name in names.values()]
+    new = [_stored(table, None, index) for index, table in enumerate(tables) if index not in names]
+    return names | renamed(lost, kept, new)
 
-    def likeness(old: StoredFile) -> tuple[float, float]:
-        was, is_now = Path(old.name).stem.lower(), new.path.stem.lower()
-        by_name = difflib.SequenceMatcher(None, was, is_now).ratio()
-        before, now = _columns(old), _columns(new.stored)
-        if before and now:
-            by_columns = len(before & now) / max(len(before), len(now))
-            return max(by_columns, _LEAST_LIKENESS * (old.name == new.path.name)), by_name
-        is_same_kind = old.kind == new.stored.kind
-        is_only_database = is_same_kind and [f.kind for f in files].count("database") == 1
-        return 1 if is_only_database and old.kind == "database" else by_name * is_same_kind, by_name
 
-    best = max(files, key=likeness, default=None)
-    return best if best and likeness(best)[0] >= _LEAST_LIKENESS else None
+def _lie_together(one: "Table", other: "Table") -> bool:
+    return place_of(one.options) == place_of(other.options)
 
 
 def _stored(table: "Table", given: dict[str, Any] | None, index: int = 0) -> StoredTable:
@@ -226,13 +233,3 @@ def _stored(table: "Table", given: dict[str, Any] | None, index: int = 0) -> Sto
     return StoredTable(
         name=table.name, columns=columns, index=index, given=given, options=table.options
     )
-
-
-def _columns(file: StoredFile) -> set[str]:
-    return {name.casefold() for table in file.tables for name in table.columns}
-
-
-def _place(options: Mapping[str, Any]) -> tuple[Any, ...]:
-    """Where in its file a table lies."""
-    sheet = options["carried"].get("sheet") or options["given"].get("sheet")
-    return options.get("member"), sheet, options["detected"].get("block")

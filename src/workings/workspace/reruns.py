@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import AsyncIterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from workings.core.answers import Answer, Input
@@ -10,10 +11,11 @@ from workings.core.errors import UsageError
 from workings.core.lineage import SourceRows
 from workings.core.steps import Execution
 from workings.records import Record
-from workings.records.replay import Changes, Replay, replay_record
+from workings.records.replay import READS_CLOCK, Changes, Replay, replay_record
 from workings.workspace.analysis import Analysis, check_room
 from workings.workspace.contents import Contents, Origin, StoredAnswer, StoredFile
 from workings.workspace.files import arguments_for
+from workings.workspace.retyped import stale_figure
 
 _ADVICE_FOR_THE_COMMAND = re.compile(r"\s*Mend the data\b.*", re.DOTALL)
 
@@ -26,7 +28,9 @@ async def rerun(
     One that stops or fails is stored too, and does not stop the others.
     """
     contents = await analysis.contents()
-    stale = [each for each in contents.current.values() if contents.out_of_date(each)]
+    stale = [
+        each for each in contents.current.values() if each.programs and contents.out_of_date(each)
+    ]
     chosen = stale if ids is None else [contents.answer(id) for id in dict.fromkeys(ids)]
     if not all(each.programs for each in chosen):
         raise UsageError("That answer has no computed value to repeat. Ask it again.")
@@ -73,6 +77,10 @@ async def rerun_one(
         earlier=earlier,
         derivation=_as_cells(answer.derivation) if earlier else answer.derivation,
     )
+    if not force and (why := await stale_figure(analysis, contents, stored, record.answer)):
+        return await analysis.keep(
+            contents, _stopped(answer, f"Stopped. {why}"), origin, stored, turns
+        )
     settings = analysis.setup.settings
     result = await _replay(
         analysis,
@@ -80,6 +88,7 @@ async def rerun_one(
         contents.current_files,
         force=force,
         audit=settings.audit and settings.checks,
+        is_today=origin == "rerun",
     )
     if result.error:
         result = dataclasses.replace(result, error=_ADVICE_FOR_THE_COMMAND.sub("", result.error))
@@ -103,8 +112,15 @@ def _as_cells(executions: Sequence[Execution]) -> tuple[Execution, ...]:
 
 
 async def _replay(
-    analysis: Analysis, record: Record, files: Sequence[StoredFile], *, force: bool, audit: bool
+    analysis: Analysis,
+    record: Record,
+    files: Sequence[StoredFile],
+    *,
+    force: bool,
+    audit: bool,
+    is_today: bool = False,
 ) -> Replay:
+    """With `is_today`, a program that reads the clock sees the present, and not its own day."""
     answer, data = record.answer, arguments_for(await analysis.opened(files))
     present: dict[str, dict[str, Any]] = {
         "table": data["tables"],
@@ -123,6 +139,7 @@ async def _replay(
         inputs={e.name: present[e.kind][e.name] for e in inputs if "member" not in e.details},
         # With options of its own, a replay takes another reading of the same bytes as meant.
         reading={"max_file_mb": analysis.reader.max_file_mb},
+        now=datetime.now().astimezone() if is_today and READS_CLOCK.search(code) else None,
         force=force,
         audit=audit,
     )

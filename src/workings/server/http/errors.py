@@ -1,5 +1,6 @@
 """Every refusal and failure as JSON, in a shape that OpenAI's clients also read."""
 
+import re
 from typing import Any, Literal, TypeAlias
 
 from workings.core.errors import (
@@ -38,6 +39,8 @@ _STATUSES: dict[ErrorType, int] = {
     "shutting_down": 503,
     "no_space": 507,
 }
+# A server has no such flag. What a file may unpack to follows from the largest upload.
+_FILE_LIMIT = re.compile(r"--max-file-mb(?: \(max_file_mb= in Python\))?")
 _IN_OPENAIS_SHAPE = ("/v1/responses", "/v1/files", "/v1/containers")
 
 
@@ -76,7 +79,8 @@ def as_request_error(error: BaseException) -> RequestError:
         case StorageError():
             return RequestError("internal", str(error))
         case UsageError():
-            return RequestError("invalid_request", str(error))
+            message = _FILE_LIMIT.sub("the server's --max-body-mb", str(error))
+            return RequestError("invalid_request", message)
         case ModelUnavailableError():
             return RequestError("model_unavailable", str(error))
         case UnavailableError():
