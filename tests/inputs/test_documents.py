@@ -187,6 +187,25 @@ def test_what_cannot_be_read_is_refused_with_the_cause(saved, name, content, sai
         open_sources(documents=[saved(name, content)])
 
 
+def test_merged_cells_cannot_repeat_a_text_without_end(tmp_path):
+    document = docx.Document()
+    table = document.add_table(40, 2)
+    table.cell(0, 0).merge(table.cell(39, 1)).text = "word " * 30_000
+    document.save(tmp_path / "rules.docx")
+    with pytest.raises(workings.UsageError, match="over 10,000,000 characters"):
+        attach(tmp_path / "rules.docx")
+
+
+def test_the_limit_on_text_counts_characters_and_not_bytes(saved):
+    text = ("超过三十公斤的运费为每公斤五元。" * 50 + "\n") * 4500
+    assert attach(saved("a.md", text)).documents[0].summary == "text, 4,500 lines"
+
+
+def test_a_page_of_scattered_marks_is_no_table(saved):
+    page = [[(9 * column, "1", 1) for column in range(150)]] * 3
+    assert "|" not in shown(saved("plan.pdf", pdf(page)))
+
+
 def test_scanned_pages_among_others_are_named(put, saved):
     answer, _ = put(documents=[saved("rules.pdf", pdf([RULE], [], []))])
     assert "rules.pdf: There is no text on pages 2-3." in answer.evidence[-1]

@@ -54,7 +54,7 @@ def read_questions(path: str | os.PathLike[str]) -> list[str]:
 
 
 def _in_lines(text: str) -> list[str]:
-    questions: list[str] = []
+    questions: list[list[str]] = []
     before = ""
     for line in text.split("\n"):
         words = line.strip()
@@ -62,11 +62,11 @@ def _in_lines(text: str) -> list[str]:
         if not words or _COMMENT.match(words) or _is_heading(words):
             line = ""
         elif not bullet and _continues(before, line):
-            questions[-1] += f" {words}"
+            questions[-1].append(words)
         else:
-            questions.append(words[bullet.end() if bullet else 0 :])
+            questions.append([words[bullet.end() if bullet else 0 :]])
         before = line.rstrip()
-    return questions
+    return [" ".join(each) for each in questions]
 
 
 def _continues(before: str, line: str) -> bool:

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from workings.core.errors import UsageError
+
 # A line of text, after the number of its page, paragraph or line. Headings and tables are Markdown.
 Line: TypeAlias = tuple[int, str]
 
+MAX_CHARACTERS = 10_000_000
 _SHORTEST, _LONGEST = 500, 1000  # characters
 _LONGEST_LEAD = 300
 _HEADING = re.compile(r"#{1,6} ")
@@ -56,6 +59,11 @@ def split(lines: Iterable[Line], *, by_page: bool) -> tuple[Passage, ...]:
         size += len(text)
     finish()
     return tuple(passages)
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise UsageError(f"it has over {MAX_CHARACTERS:,} characters. Save the part that matters.")
 
 
 def table_row(cells: Iterable[str]) -> str:

@@ -15,6 +15,7 @@ MAX_PAGES = 2000
 MAX_SECONDS = 60
 _STRETCH = 1.3  # room for pieces whose letters are narrower than most
 _WIDEST = 300
+_MOST_COLUMNS = 100  # more are a drawing, and would take long to sort out
 _BULLET = re.compile(r"\W|\(?\w{1,3}[.)]")
 
 
@@ -102,6 +103,8 @@ def _columns(lines: list[list[_Piece]]) -> list[_Piece] | None:
             columns[-1] = columns[-1]._replace(right=max(piece.right, columns[-1].right))
         else:
             columns.append(piece)
+    if len(columns) > _MOST_COLUMNS:
+        return None
     is_shared = (sum(_overlap(p, c) > 0 for p in line) > 1 for line in lines for c in columns)
     return None if any(is_shared) else columns
 

@@ -8,12 +8,11 @@ from pathlib import Path
 from workings.core.errors import UsageError
 from workings.core.text import printable
 from workings.inputs.contents import sha256_of, start_of
-from workings.inputs.documents.passages import Line, Passage, split
+from workings.inputs.documents.passages import MAX_CHARACTERS, Line, Passage, check_length, split
 from workings.inputs.documents.pdf import read_pdf
 from workings.inputs.documents.word import read_word
 
 MAX_MB = 100
-MAX_CHARACTERS = 10_000_000
 TEXT_ENDINGS = (".md", ".markdown", ".rst", ".txt")
 _MOST_RANGES = 30
 
@@ -88,7 +87,7 @@ def _read(path: Path, encoding: str | None) -> Document:
     else:
         form, unit, lines = "text", "line", _read_text(path, encoding)
         length = len(lines)
-    _check_length(sum(len(text) for _, text in lines))
+    check_length(sum(len(text) for _, text in lines))
     passages = split(lines, by_page=form == "PDF")
     if not passages and form == "PDF":
         raise UsageError(
@@ -112,15 +111,10 @@ def _is_pdf(path: Path) -> bool:
     return start_of(path, 5) == b"%PDF-"
 
 
-def _check_length(characters: int) -> None:
-    if characters > MAX_CHARACTERS:
-        raise UsageError(f"it has over {MAX_CHARACTERS:,} characters. Save the part that matters.")
-
-
 def _read_text(path: Path, encoding: str | None) -> list[Line]:
     import chardet
 
-    _check_length(path.stat().st_size)
+    check_length(path.stat().st_size // 4)  # no character takes more bytes
     data = path.read_bytes()
     era = chardet.EncodingEra.MODERN_WEB
     encoding = (
@@ -130,6 +124,7 @@ def _read_text(path: Path, encoding: str | None) -> list[Line]:
         text = data.decode(encoding or "utf-8", errors="replace")
     except LookupError:
         raise UsageError(f"there is no encoding '{encoding}'. Give one such as cp1252.") from None
+    check_length(len(text))
     if "\0" in text:
         raise UsageError("it is not PDF, Word (.docx), Markdown or text. Save it as one of those.")
     lines = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")

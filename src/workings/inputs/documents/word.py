@@ -3,12 +3,12 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from workings.core.errors import UsageError
-from workings.inputs.documents.passages import Line, table_row
+from workings.inputs.documents.passages import Line, check_length, table_row
 
 MAX_XML_MB = 50
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -25,18 +25,28 @@ def read_word(path: Path) -> tuple[list[Line], int]:
     try:
         document = docx.Document(_text_parts(path))
         styles = {style.style_id: style.name or "" for style in document.styles}
-        blocks = list(_blocks(document.element.body, styles))
+        parts = [document.element.body]
         for part in document.part.package.iter_parts():
             if re.search(r"/(footnotes|endnotes|header\d*|footer\d*)\.xml$", part.partname):
-                blocks += _blocks(parse_xml(part.blob), styles)
+                parts.append(parse_xml(part.blob))
+        return _lines(block for part in parts for block in _blocks(part, styles))
     except UsageError:
         raise
     except Exception as error:  # those of zip files, XML and python-docx have no common kind
         raise UsageError(
             "it is damaged, has a password, or is not a Word file. Save it again as .docx."
         ) from error
-    lines = [(number, text) for number, block in enumerate(blocks, 1) for text in (*block, "")]
-    return lines, len(blocks)
+
+
+def _lines(blocks: Iterable[Iterable[str]]) -> tuple[list[Line], int]:
+    """Merged cells repeat their text, so a small file can have any length. Count as it comes."""
+    lines, size, number = list[Line](), 0, 0
+    for number, block in enumerate(blocks, 1):
+        for text in block:
+            check_length(size := size + len(text))
+            lines.append((number, text))
+        lines.append((number, ""))
+    return lines, number
 
 
 def _text_parts(path: Path) -> io.BytesIO:
@@ -58,14 +68,14 @@ def _text_parts(path: Path) -> io.BytesIO:
     return parts
 
 
-def _blocks(parent: Any, styles: dict[str, str]) -> Iterator[list[str]]:
+def _blocks(parent: Any, styles: dict[str, str]) -> Iterator[Iterable[str]]:
     for element in parent:
         if element.tag == f"{_W}tbl":
-            yield list(_rows(element))
+            yield _rows(element)
         elif element.tag != f"{_W}p":  # a content control or a note holds paragraphs of its own
             is_note = element.tag in [f"{_W}{kind}" for kind in _NOTES]
             mark = f"[^{element.get(f'{_W}id')}]: " if is_note else ""
-            yield from ([mark + line for line in block] for block in _blocks(element, styles))
+            yield from (map(mark.__add__, block) for block in _blocks(element, styles))
         elif text := _text(element).strip():
             style = styles.get(element.style, "")
             is_item = style.startswith("List") or element.find(f"{_W}pPr/{_W}numPr") is not None
@@ -83,6 +93,7 @@ def _rows(table: Any) -> Iterator[str]:
             is_continued = cell.vMerge == "continue" and len(cells) < len(above)
             text = above[len(cells)] if is_continued else _text(cell)
             cells += [text] * min(cell.grid_span, _MOST_SPANNED)
+        check_length(sum(map(len, cells)))
         yield table_row(above := cells)
 
 
