@@ -1,4 +1,4 @@
-"""Seeded damage to text, JSON data and zipped files, for `fuzz.py`."""
+"""Seeded damage to text, JSON data, zipped files and the pages of a PDF, for `fuzz.py`."""
 
 import copy
 import datetime
@@ -24,6 +24,12 @@ ATOMS = [
     *(None, True, 0, -1, 1, 2**63, 10**30, -0.0, 1e308, "", "x", "\ud800", "NaN", "1e9999999999"),
     *("-Infinity", "object", "category", "str", "datetime64[Y]", "timedelta64[ns]", "float16"),
     *([], {}, [[]], [0], [2, -1], "line:9", "item:-1", "item:x", "0001-01-01T00:00:00+23:59"),
+]
+PAGE_FIGURES = [0, -1, -50, 0.0001, 6, 51, 600, 99999, 2**31, "9" * 38 + ".0", "9" * 50 + ".0"]
+PAGE_TEXTS = [
+    *("North", "12.50", "1.", "-", "Islands cost more", "", " ", "|", "# a", "€ ½ 😀", "9" * 400),
+    *(r"\000", r"\002", r"\n", r"a\r\nb", r"\377\376", r"\255"),
+    *("a) Tj 0 0 0 0 0 0 Tm (b", "a) Tj 0 1 -1 0 90 90 Tm (b", "a) Tj 0 Tz (b", "1) Tj -9 Tc (23"),
 ]
 FRAME = pd.DataFrame(
     {"n": [1, 2], "x": [0.5, None], "d": pd.to_datetime(["2026-01-02", None]), "t": ["a", "b"]}
@@ -67,13 +73,31 @@ def places(holder):
             yield from places(holder[key])
 
 
+def damaged_bytes(rng, data):
+    at = rng.randrange(len(data))
+    return data[:at] + rng.randbytes(rng.choice((0, 1, 4))) + data[at + rng.choice((1, 4, 99)) :]
+
+
+def drawn_page(rng):
+    """Lines for `pdf` in tests/samples.py: a table, with some text at odd places and sizes."""
+
+    def piece(left):
+        is_odd = rng.random() < 0.15
+        text = rng.choice(PAGE_TEXTS if is_odd else PAGE_TEXTS[:5])
+        if is_odd:
+            return rng.choice((left, *PAGE_FIGURES)), text, rng.choice((10, *PAGE_FIGURES))
+        return left + rng.choice((0, 0, 3, 40)), text, 10
+
+    columns = range(50, 550, rng.choice((30, 70, 200)))
+    return [
+        [piece(left) for left in columns if rng.random() < 0.7] for _ in range(rng.randint(0, 8))
+    ]
+
+
 def damaged_zip(rng, data):
     """Mostly a sound archive with one damaged member, since a bad checksum ends the reading."""
     if rng.random() < 0.2:
-        at = rng.randrange(len(data))
-        return (
-            data[:at] + rng.randbytes(rng.choice((0, 1, 4))) + data[at + rng.choice((1, 4, 99)) :]
-        )
+        return damaged_bytes(rng, data)
     out = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as given, zipfile.ZipFile(out, "w") as made:
         chosen = rng.choice([n for n in given.namelist() if "theme" not in n and "Props" not in n])

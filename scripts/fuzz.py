@@ -12,16 +12,18 @@ import contextlib
 import functools
 import io
 import json
+import os
 import random
+import runpy
+import shutil
 import sys
 import tempfile
-import time
 import traceback
 import zipfile
 from pathlib import Path
 
 import docx
-from damage import VALUES, damaged_data, damaged_text, damaged_zip
+from damage import VALUES, damaged_bytes, damaged_data, damaged_text, damaged_zip, drawn_page
 
 import workings
 from workings.core.runs import Artifact
@@ -31,16 +33,17 @@ from workings.formats import as_workbook
 from workings.formats.artifacts import safe_artifacts
 from workings.formats.documents import FORMATS
 from workings.formats.summaries import summary
-from workings.inputs import open_sources, parse_definitions, read_questions, with_term
+from workings.inputs import attach, open_sources, parse_definitions, read_questions, with_term
 from workings.records import outline
 from workings.records.export import export
 from workings.records.record import digest_of, load
 from workings.replies import equations, programs, reasoning, stated
 from workings.sandbox import LANGUAGES
 from workings.sandbox.forkserver import reports
-from workings.solver.saved_chats import FORMAT, load_chat
+from workings.solver.saved_chats import load_chat
 
 ROOT = Path(__file__).resolve().parent.parent
+pdf = runpy.run_path(ROOT / "tests/samples.py")["pdf"]
 SLOW_SECONDS = 3
 REPLIES = [
     "Jars: 12 * 7 = 84. Less 10% is 84 - 8.4 = $75.60.\nThe answer is \\boxed{75.6}.",
@@ -143,9 +146,11 @@ def fuzz_archives(rng, folder):
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in rng.sample(FILES, rng.randint(1, 3)):
             archive.writestr(f"a{damaged_text(rng, 'may/')[:40]}{file.name}", file.read_bytes())
+        if rng.random() < 0.3:
+            archive.writestr(*rng.choice((("rules.md", RULES), ("rules.docx", word_file()))))
     (folder / "files.zip").write_bytes(damaged_zip(rng, data.getvalue()))
     with contextlib.suppress(workings.UsageError):
-        workings.read_tables(folder / "files.zip")
+        attach(folder / "files.zip")
 
 
 @functools.cache
@@ -164,10 +169,28 @@ def fuzz_documents(rng, folder):
     text = damaged_text(rng, RULES * rng.choice((1, 300))).encode(errors="replace")
     path.write_bytes(damaged_zip(rng, word_file()) if path.suffix == ".docx" else text)
     with contextlib.suppress(workings.UsageError):
-        question = damaged_text(rng, "What does freight to the North cost?")
-        sources = open_sources(documents=[path])
-        shown = sources.for_question(question, context_tokens=4096, hide_values=False)
-        shown.describe("python", hide_values=False)
+        show_document(rng, path)
+
+
+def fuzz_pdf(rng, folder):
+    """A case starts a process, so it has many pages."""
+    pages = [["Terms"], *(drawn_page(rng) for _ in range(30))]
+    data, path = pdf(*pages, on_its_side=rng.random() < 0.2), folder / "rules.pdf"
+    if rng.random() < 0.5:  # a crash of the worker would pass for damage, so this must be read
+        path.write_bytes(data)
+        show_document(rng, path)
+        return
+    text = damaged_text(rng, data.decode()).encode(errors="replace")
+    path.write_bytes(rng.choice((text, damaged_bytes(rng, data))))
+    with contextlib.suppress(workings.UsageError):
+        show_document(rng, path)
+
+
+def show_document(rng, path):
+    question = damaged_text(rng, "What does freight to the North cost?")
+    sources = open_sources(documents=[path])
+    shown = sources.for_question(question, context_tokens=4096, hide_values=False)
+    shown.describe("python", hide_values=False)
 
 
 def fuzz_definitions(rng, folder):
@@ -185,12 +208,25 @@ def fuzz_questions(rng, folder):
         read_questions(path)
 
 
+@functools.cache
+def scripted_solver():
+    model = runpy.run_path(ROOT / "tests/helpers.py")["ScriptedModel"]
+    return workings.Solver(model("```python\nanswer = 6 * 7\n```"), audit=False)
+
+
 def fuzz_chats(rng, folder):
-    record = json.loads((ROOT / "tests/records/version-1/record.json").read_text())
-    chat = {"format": FORMAT, "version": 1, "inputs": record["answer"]["inputs"]}
-    (folder / "chat.json").write_text(json.dumps(damaged_data(rng, chat | {"records": [record]})))
+    stored, path = ROOT / "tests/stored/second-release", folder / "chat.json"
+    if not path.exists():
+        shutil.copytree(stored, folder, dirs_exist_ok=True)
+    chat = json.loads((stored / "chat.json").read_text())
+    part = rng.choice(("inputs", "records"))
+    path.write_text(json.dumps(chat | {part: damaged_data(rng, chat[part])}))
     with contextlib.suppress(workings.UsageError):
-        load_chat(folder / "chat.json")
+        load_chat(path)
+        with scripted_solver().chat(resume=path) as resumed:
+            if rng.random() < 0.3:
+                resumed.ask("What is 6 times 7?")
+            resumed.save(path)
 
 
 def fuzz_records(rng, folder):
@@ -210,20 +246,25 @@ def fuzz_records(rng, folder):
             workings.replay(folder / "record.json")
 
 
+def cpu_seconds():
+    """Of this process, and of the processes that it has waited for."""
+    return sum(os.times()[:4])
+
+
 def main():
     targets = {name[5:]: each for name, each in globals().items() if name.startswith("fuzz_")}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parser", choices=targets)
-    parser.add_argument("--seconds", type=float, default=180, help="of this process's CPU time")
+    parser.add_argument("--seconds", type=float, default=180, help="of CPU time")
     parser.add_argument("--seed", type=int, default=0, help="the number of the first case")
     options = parser.parse_args()
-    found, case, end = set(), options.seed, time.process_time() + options.seconds
+    found, case, end = set(), options.seed, cpu_seconds() + options.seconds
     with tempfile.TemporaryDirectory() as folder:
-        while case == options.seed or time.process_time() < end:
-            started = time.process_time()
+        while case == options.seed or cpu_seconds() < end:
+            started = cpu_seconds()
             try:
                 targets[options.parser](random.Random(case), Path(folder))
-                if time.process_time() - started > SLOW_SECONDS:
+                if cpu_seconds() - started > SLOW_SECONDS:
                     raise TimeoutError(f"It took over {SLOW_SECONDS} seconds.")
             except Exception as error:
                 frames = traceback.extract_tb(error.__traceback__)
