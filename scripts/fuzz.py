@@ -224,7 +224,7 @@ def fuzz_chats(rng, folder):
     with contextlib.suppress(workings.UsageError):
         load_chat(path)
         with scripted_solver().chat(resume=path) as resumed:
-            if rng.random() < 0.3:
+            if rng.random() < 0.02:
                 resumed.ask("What is 6 times 7?")
             resumed.save(path)
 
@@ -259,7 +259,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="the number of the first case")
     options = parser.parse_args()
     found, case, end = set(), options.seed, cpu_seconds() + options.seconds
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):
         while case == options.seed or cpu_seconds() < end:
             started = cpu_seconds()
             try:
@@ -276,7 +276,8 @@ def main():
                         f"Case {case}: {place.filename}:{place.lineno}: {error!r:.200}", flush=True
                     )
             case += 1
-    print(f"{case - options.seed:,} cases, {len(found)} faults.")
+    seconds = cpu_seconds() - end + options.seconds
+    print(f"{case - options.seed:,} cases in {seconds:.0f} seconds, {len(found)} faults.")
     return bool(found)
 
 

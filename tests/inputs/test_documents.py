@@ -206,6 +206,15 @@ def test_a_page_of_scattered_marks_is_no_table(saved):
     assert "|" not in shown(saved("plan.pdf", pdf(page)))
 
 
+def test_text_of_no_finite_size_does_not_stop_the_reading(saved):
+    page = [
+        [(50, "North"), (120, "12.50"), (200, "x", "9" * 50 + ".0")],
+        [(50, "South"), (120, "9")],
+    ]
+    page += [[(50, "a"), (70, "b"), (120, "c")], [(50, "A long name across"), (200, "1")]]
+    assert "12.50" in shown(saved("rules.pdf", pdf(page)))
+
+
 def test_scanned_pages_among_others_are_named(put, saved):
     answer, _ = put(documents=[saved("rules.pdf", pdf([RULE], [], []))])
     assert "rules.pdf: There is no text on pages 2-3." in answer.evidence[-1]

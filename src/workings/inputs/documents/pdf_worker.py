@@ -66,6 +66,8 @@ def _lines(page: Any) -> list[list[list[Any]]]:
         def box(at: int) -> tuple[float, float, float]:
             raw.FPDFText_GetLooseCharBox(handle, index(at), edges)
             left, low, right, high = edges.left, edges.bottom, edges.right, edges.top
+            if not math.isfinite(left + low + right + high):
+                return 0, 0, 0
             if turns % 2:
                 left, right, low, high = low, high, left, right
             return (-right, -left, high - low) if turns in (1, 2) else (left, right, high - low)
