@@ -138,6 +138,19 @@ def test_next_months_file_gives_old_beside_new_with_no_model(serve, visit, tmp_p
     assert len(server.model.requests) == asked
 
 
+def test_a_rerun_hides_neither_its_figures_nor_its_notes(serve, visit):
+    program = "answer = sales[sales.region == 'North'].groupby('customer').amount.sum()"
+    page = visit(serve(fenced(program), audit=False))
+    rows = "region,customer,amount\nNorth,Alder and Birch Wholesale Trading Ltd,{}\n"
+    rows += "North,Bo,7\nSouth,Bo,2\nSouth,Cy,4\n"
+    add_file(page, "sales.csv", rows.format(100).encode())
+    ask(page, "What did each customer in the North buy?")
+    drop(page, "december.csv", rows.format(230) + "Central,Bo,5\nCentral,Cy,8\n")
+    page.locator(".now").scroll_into_view_if_needed()
+    expect(page.locator(".now td.figures").first).to_be_in_viewport(ratio=0.9)
+    expect(page.locator(".answer").get_by_text("Central").first).to_be_visible()
+
+
 def test_files_are_added_replaced_and_read_anew_while_the_talk_goes_on(serve, visit):
     page = with_total(visit(serve(TOTAL, fenced("answer = total + costs.n.sum()")), provokes=[400]))
     add_file(page, "costs.csv", b"kind,n\nrent,5\nfuel,6\n")

@@ -5,7 +5,7 @@ import { action, h, icon } from "../lib/dom.js";
 import { clicked } from "../lib/problems.js";
 import { duration, excerpt, listed } from "../lib/words.js";
 import { approveButton } from "../workspace/definitions.js";
-import { findings, lineage } from "./audit.js";
+import { HALF_WIDTH_CHARACTERS, findings, lineage } from "./audit.js";
 import { briefly, withoutQuote } from "./program.js";
 import { inline } from "./reply.js";
 import { copyValue, tableTools } from "./takeaway.js";
@@ -108,23 +108,28 @@ function value(answer, path) {
 
 export const isSameValue = (one, other) => one.text === other.text && !one.artifacts.length;
 
+// At half the width, a long label would push the figures out of sight.
+const needsWholeWidth = ({ header, rows }) =>
+  header.length > 3 || [header, ...rows].some((row) => row.join("   ").length > HALF_WIDTH_CHARACTERS);
+
 function oldBesideNew(before, now, path) {
   if (isSameValue(before, now)) return [value(now, path), h("p.remark", icon("check"), h("span", "The same as before."))];
   const side = (selector, label, answer, other, ...content) => {
     const own = answer.file_names.filter((name) => !other.file_names.includes(name));
     return h(selector, h("p.quiet", h("strong", label), own.length > 0 && ` · ${listed(own)}`), content);
   };
-  const isWide = now.artifacts.length > 0 || now.shown.tables.some(({ header }) => header.length > 3);
+  const isWide = now.artifacts.length > 0 || [before, now].some(({ shown }) => shown.tables.some(needsWholeWidth));
   return h(isWide ? "div.beside.stacked" : "div.beside",
     side("div.before", "Before", before, now, value(before)),
     side("div.now", "Now", now, before, value(now, path)));
 }
 
-function rerunNotes({ changes, notes }) {
-  const all = [...changes, ...notes];
-  return all.length > 0 &&
-    h("details.checked", h("summary", "What changed"), h("ul", all.map((each) => h("li", inline(each)))));
-}
+// A note, such as of a new category, bears on the value, so it is never folded away.
+const rerunNotes = ({ changes, notes }) => [
+  notes.map((each) => h("p.remark", icon("info"), h("span", inline(each)))),
+  changes.length > 0 &&
+    h("details.checked", h("summary", "What changed"), h("ul", changes.map((each) => h("li", inline(each))))),
+];
 
 function replyForm(onReply) {
   const field = h("input", { "aria-label": "Your reply", placeholder: "Reply to the question above", autocomplete: "off", required: true });

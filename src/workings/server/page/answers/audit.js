@@ -9,7 +9,7 @@ import { inline } from "./reply.js";
 import { tableTools } from "./takeaway.js";
 import { inGroups, table } from "./values.js";
 
-const LONGEST_SHORT_VALUE = 32;
+export const HALF_WIDTH_CHARACTERS = 32;
 
 /** `lines` holds the element of each finding's line. `onUse(index)`, if given, takes its other value. */
 export function findings(answer, lines, onUse) {
@@ -30,13 +30,14 @@ export function findings(answer, lines, onUse) {
 }
 
 function bothValues({ text, shown, editable }, other, onUse) {
-  const isShort = [text, other.text].every((each) => each.length <= LONGEST_SHORT_VALUE && !each.includes("\n"));
+  const isShort = [text, other.text].every((each) => each.length <= HALF_WIDTH_CHARACTERS && !each.includes("\n"));
+  const isWide = `${text}\n${other.text}`.split("\n").some((line) => line.length > HALF_WIDTH_CHARACTERS);
   const side = (label, value) =>
     h("div", h("p.quiet", label),
       isShort ? h("p.amount", shown.grouped ? inGroups(value) : value) : scroller("div.text", label, value));
   const canUse = onUse && (other.program || other.options);
   return [
-    h(isShort ? "div.both" : "div.both.long", side("This answer", text), side("The other way", other.text),
+    h(isShort ? "div.both" : isWide ? "div.both.long.stacked" : "div.both.long", side("This answer", text), side("The other way", other.text),
       canUse && h("button", { type: "button", onclick: onUse }, "Use this instead")),
     other.program && h("details.other", h("summary", "The program that gives it"),
       h("div.program", listing(other.program, editable?.language ?? "python"))),

@@ -146,5 +146,6 @@ export class FileCard {
       ? notice(error, !["too_large", "unread"].includes(error.type) && retry)
       : h(`div.notice.${answers.length ? "warn" : "bad"}`, { role: "alert" },
         h("strong", title), h("p", this.#options.linked(error.message)), answers.length > 0 && h("div.row", answers))));
+    this.#trouble.scrollIntoView({ block: "nearest" });
   }
 }
