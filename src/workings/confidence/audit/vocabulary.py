@@ -30,6 +30,7 @@ _TOTAL_LABEL = re.compile(
     r"(grand |sub-? ?)?totals?\b.*|.*\b(sub-? ?)?total|all( [^\W\d]+){0,2}|overall|sum|combined"
     r"|(gesamt|zwischen)?summe\b.*|(ins)?gesamt|totaal|totale|ensemble|world|company-?wide|合计|总计"
 )
+_ROWS = "(rows|records|entries|lines|times)"
 _CURRENCIES = """
     usd eur gbp chf jpy cad aud nzd cny inr sek nok dkk pln czk huf mxn brl zar sgd hkd krw $ € £ ¥
 """
@@ -185,8 +186,33 @@ class Wording:
         return self._says("distinct|different|unique")
 
     @property
+    def keeps_repeats(self) -> bool:
+        return self._says(r"(including|with|keep\w*) duplicates")
+
+    @property
     def counts_every_row(self) -> bool:
-        return self._says(r"rows|records|entries|lines|times|(including|with|keep\w*) duplicates")
+        """Whether a count or a list may be of rows. "How many orders are in the lines?" is not."""
+        place = rf"\b(in|from|among|across)( the| our| these)? {_ROWS}\b"
+        text = re.sub(place, "", self.text) if self.counted else self.text
+        return self.keeps_repeats or bool(re.search(rf"\b{_ROWS}\b", text))
+
+    def settles_repeats(self, *, is_added_up: bool) -> bool:
+        """Whether repeated rows are meant to count. To speak of rows doesn't settle that for a sum.
+
+        A program may count by adding up ones, so a question that only counts rows does settle it.
+        """
+        if self.keeps_repeats or self._says(r"duplicat\w+|repeat\w*"):
+            return True
+        counting = r"how many|(number|count|share|percent\w*|proportion|fraction) of|count|most"
+        counts_rows = self._says(
+            rf"({counting}|fewest)( (?!(in|on|from|across)\b)[\w-]+){{0,3}} {_ROWS}"
+        )
+        also_adds = self._says(
+            r"(^|and |with |(?<=[,.?] ))((what|is|are|was|give|show|the|their) )*"
+            r"(total|sum|average|mean|how much)"
+            rf"(?! (number|count|{_ROWS}|of \W?\d|above|over|below|under)\b)"
+        )
+        return self.counts_every_row and (not is_added_up or (counts_rows and not also_adds))
 
     @property
     def settles_blanks(self) -> bool:

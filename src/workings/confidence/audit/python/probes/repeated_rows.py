@@ -1,6 +1,5 @@
 """Rows that are in a table twice, as after two exports were pasted together."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,7 +24,7 @@ _COPY = "an earlier row in every column"
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
-    if watched.wording.counts_every_row or re.search("duplicat|repeat", watched.wording.text):
+    if watched.wording.settles_repeats(is_added_up=watched.adds_up and not _only_counts(watched)):
         return
     for table in watched.tables:
         name, key = table.input.name, _own_key(table)
@@ -49,6 +48,12 @@ def probe(watched: Watched) -> Iterator[Offer]:
                 f"{name} = {name}.drop_duplicates({repr(key) if key else ''})"
             ),
         )
+
+
+def _only_counts(watched: Watched) -> bool:
+    """Whether it was seen to do nothing but count, as `(amount > 100).sum()` does."""
+    steps = watched.steps("reduce", "group", "loop", "pivot")
+    return bool(steps) and all(step.get("function") in ("count", "size") for step in steps)
 
 
 def _own_key(table: InputTable) -> str | None:

@@ -24,7 +24,7 @@ _MOST_COPIES = 0.2  # where more of the rows are alike, that is the table's natu
 def in_tables(block: Block) -> Iterator[Inquiry]:
     query = block.query
     counts = [each for each in block.own(exp.Count) if not isinstance(each.this, exp.Distinct)]
-    if query.wording.counts_every_row or says(query.wording, r"duplicat\w+|repeat\w*|twice"):
+    if says(query.wording, "twice"):
         return
     if block.select.args.get("distinct") and not block.is_aggregated:
         return
@@ -32,7 +32,10 @@ def in_tables(block: Block) -> Iterator[Inquiry]:
         table = source.table
         if not table or any(column.is_declared_key for column in table.columns):
             continue
-        if not query.summed.isdisjoint(table.columns) or (counts and len(block.sources) == 1):
+        is_added_up = not query.summed.isdisjoint(table.columns)
+        if query.wording.settles_repeats(is_added_up=is_added_up):
+            continue
+        if is_added_up or (counts and len(block.sources) == 1):
             yield _copies(block, source, table)
 
 
