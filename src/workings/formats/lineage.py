@@ -1,5 +1,6 @@
 """An answer's findings, lineage and source rows, as text and as JSON."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from workings.formats.data import as_data
 
 _MOST_ROWS = 1000
 _MOST_LINE_CHARACTERS = 80
+_TOTAL = re.compile(r"(back to [^:]*: )?(sum|count|average)")
 
 
 def lineage_text(steps: Sequence[LineageStep]) -> str:
@@ -20,7 +22,7 @@ def lineage_text(steps: Sequence[LineageStep]) -> str:
     parts = []
     for number, step in enumerate(steps):
         is_input = step.line is None and step.rows_in in (None, step.rows_out)
-        is_result = step.rows_out == 1 and step.description.startswith(("sum", "count", "average"))
+        is_result = step.rows_out == 1 and _TOTAL.match(step.description)
         count = "" if step.rows_out is None or is_result else f", {step.rows_out:,}"
         noun = f" row{'s' * (step.rows_out != 1)}" * bool(count and (is_input or not number))
         parts += [" → "] * bool(number) + [f"{step.description}{count}{noun}"]

@@ -3,6 +3,7 @@ import random
 import pytest
 
 import workings
+from workings.formats import lineage_text
 
 
 def told(answer):
@@ -22,6 +23,22 @@ def test_the_steps_from_input_to_value(answer_by):
         ("joined to customers (3 had no match)", 3, 41, 38),
         ("sum of amount", 4, 38, 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("expression", "ending"),
+    [
+        ("by.max() / by.sum()", "highest amount, 1 → back to the 2 rows: sum of amount"),
+        (
+            "orders.head(9).amount.sum() / orders.amount.sum()",
+            "the first, 9 → sum of amount → back to the 160 rows: sum of amount",
+        ),
+        ("by.head(1).sum()", "for each status, 2 → the first, 1 → sum of amount"),
+    ],
+)
+def test_a_step_that_does_not_follow_from_the_last_says_so(expression, ending, answer_by):
+    program = f"by = orders.groupby('status').amount.sum()\nanswer = {expression}"
+    assert lineage_text(answer_by("What is the share?", program).lineage).endswith(ending)
 
 
 def test_a_filter_is_told_in_words_with_its_texts_as_they_are(answer_by):

@@ -8,6 +8,7 @@ from typing import Any
 from workings.confidence.audit.python.script import called_name, receiver
 from workings.confidence.audit.python.watched import Fact, Watched
 from workings.confidence.audit.source_rows import rows_at
+from workings.confidence.audit.vocabulary import counted
 from workings.core.lineage import LineageStep, Provenance
 from workings.core.text import printable
 
@@ -49,14 +50,15 @@ _MOST_RUNS_TOLD = 4  # a step that runs more often is inside a loop
 
 def provenance_of(watched: Watched) -> Provenance:
     report, script = watched.report, watched.script
+    told = _told(report["steps"])
     steps = tuple(
         LineageStep(
-            description=printable(_described(watched, step)),
+            description=printable(_branching(step, told[:n]) + _described(watched, step)),
             line=None if step["node"] is None else script.line(watched.node(step["node"])),
             rows_in=_count(step["rows_in"]),
             rows_out=_count(step["rows_out"]),
         )
-        for step in _told(report["steps"])
+        for n, step in enumerate(told)
     )
     if report["doubt"]:
         return Provenance(steps=steps, unknown=_UNKNOWN[report["doubt"]])
@@ -135,6 +137,14 @@ def _told(steps: list[Fact]) -> list[Fact]:
         if not (n and step["type"] == "input" and step["table"] in whole)
         and runs[step["node"]] <= _MOST_RUNS_TOLD
     ]
+
+
+def _branching(step: Fact, before: list[Fact]) -> str:
+    """Words for a step that takes earlier rows, as the sum in `sales.max() / sales.sum()` does."""
+    rows, sizes = _count(step["rows_in"]), [each["rows_out"] for each in before]
+    if rows is None or step["type"] in ("input", "join", "concat") or rows not in sizes:
+        return ""
+    return "" if sizes[-1] in (rows, None) else f"back to the {counted(rows, 'row')}: "
 
 
 def _described(watched: Watched, step: Fact) -> str:
