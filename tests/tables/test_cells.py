@@ -81,6 +81,16 @@ def test_a_column_that_does_not_all_fit_stays_text_with_a_warning(read, values, 
     assert "1 warning" in table.summary
 
 
+@pytest.mark.parametrize(
+    ("cells", "label"), [(["5 €", "7 $"], "currency"), (["5 kg", "7 g"], "unit")]
+)
+def test_the_advice_for_mixed_units_names_the_added_columns(read, cells, label):
+    advice = f"Use the added columns 'x amount' and 'x {label}'."
+    assert read(column(*cells)).warnings[0].endswith(advice)
+    with pytest.raises(UsageError, match=f"Leave it out of .*{advice}"):
+        read(column(*cells), types={"x": "decimal"})
+
+
 def test_each_change_is_told(read):
     notes = " ".join(read("a,b,c,d\n7%,$5,(3),N/A\n8%,$6,4,1\n").notes)
     for told in ("7% is 0.07", "unit $", "negative in 'c'", "missing in 'd': 'N/A'"):

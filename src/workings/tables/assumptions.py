@@ -11,7 +11,7 @@ class Assumption:
 
     Attributes:
         kind: What was decided: "header", "totals", "end", "rows", "table", "decimal",
-            "date_order", "type" or "currency".
+            "date_order", "century", "time_zone", "type" or "currency".
         message: What was taken to be so, and on what evidence. It may quote cells.
         options: `read_table(path, **options)` gives the same table, read the other way.
         columns: The columns that it can change, or none if it can change them all.

@@ -130,10 +130,9 @@ def _scan_numbers(name: str, column: cells.Column, context: Context) -> Any:
         if verdict and _tell_verdict(name, found, verdict, context):
             return _codes(name, column, context)
     if misfit := number_columns.number_misfit(found, context):
-        text = _misfitting(name, column, misfit, context)
-        if misfit.why == number_columns.MIXED_UNITS:
-            number_columns.split_units(name, found, context)
-        return text
+        is_mixed = misfit.why == number_columns.MIXED_UNITS
+        mend = number_columns.split_units(name, found, context) if is_mixed else ""
+        return _misfitting(name, column, misfit, context, mend)
     if (dates := date_columns.dates_from_numbers(name, found, context)) is None:
         return found
     context.missing(name, [shape.text for shape in found.shapes if not shape.numeral])
@@ -220,19 +219,22 @@ def _without_values(name: str, column: cells.Column, context: Context) -> Any:
     return text
 
 
-def _misfitting(name: str, column: cells.Column, misfit: Misfit, context: Context) -> Any:
+def _misfitting(
+    name: str, column: cells.Column, misfit: Misfit, context: Context, mend: str = ""
+) -> Any:
     """A column that doesn't all fit stays text with a warning, unless its type was given."""
     place = context.account.places([int(context.lines[misfit.index])])
     cell = cells.text_at(column, misfit.index)
     if wanted := context.options.types.get(name):
+        mend = mend and f"Leave it out of {flag('types')}. {mend}"
         raise UsageError(
             f"the column {quoted(name)} can't be {wanted}: {misfit.why}, as at {place}: "
-            f"{quoted(cell)}. Mend the cell, or name it with {flag('missing')}."
+            f"{quoted(cell)}. " + (mend or f"Mend the cell, or name it with {flag('missing')}.")
         )
     context.account.note(
         f"{quoted(name)} stays text, because {misfit.why}, as at {place}",
         cells=[cell],
-        mend="Mend the cell, or name it with --missing.",
+        mend=mend or "Mend the cell, or name it with --missing.",
         warns=True,
         columns=[name],
     )

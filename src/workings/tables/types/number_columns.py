@@ -45,11 +45,15 @@ def number_misfit(found: Numbers, context: Context) -> Misfit | None:
     return None
 
 
-def split_units(name: str, found: Numbers, context: Context) -> None:
-    """Beside a column that stays text for its mixed units, add its numbers and its units."""
+def split_units(name: str, found: Numbers, context: Context) -> str:
+    """Beside a column that stays text for its mixed units, add its numbers and its units.
+
+    Returns:
+        The advice for its warning.
+    """
     codes, each = units.cell_units(found)
     if context.is_basic or (found.two_ways and len(found.marks) > 1):
-        return
+        return "Write them all in one unit."
     amounts = context.add_column(name, "amount", found.decimals(max(found.marks)))
     labels = _add_labels(name, codes, each, context)
     context.account.note(
@@ -57,6 +61,7 @@ def split_units(name: str, found: Numbers, context: Context) -> None:
         "Don't add numbers whose units differ",
         matters=True,
     )
+    return f"Use the added columns {quoted(amounts)} and {quoted(labels)}."
 
 
 def finish_numbers(name: str, found: Numbers, mark: str, context: Context) -> Any:
