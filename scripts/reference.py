@@ -34,7 +34,7 @@ OTHER_VARIABLES = {
     "WORKINGS_TOKEN": "The token that clients of [the service](../guides/service.md) must send.",
     "WORKINGS_WORKSPACE": "The folder in which `workings serve` keeps "
     "[analyses](workspace.md), unless it is given `--workspace`.",
-    "WORKINGS_DEBUG": "If it is set, an error is shown with its traceback.",
+    "WORKINGS_DEBUG": "If it is set, an error or a failed check is shown with its traceback.",
     "NO_COLOR": "If it is set, the terminal gets no colours.",
 }
 # The order of the API's page. Any other name of the package itself comes after these.

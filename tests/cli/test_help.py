@@ -10,8 +10,11 @@ from helpers import workings_command
 
 from workings.cli import cli
 from workings.cli.options import common
+from workings.core.errors import UsageError
+from workings.core.providers import PROVIDERS
 from workings.core.settings import STRATEGIES
 from workings.formats.documents import FORMATS
+from workings.models import load_model
 from workings.sandbox import LANGUAGES, LEVELS
 from workings.sandbox.backends import BACKENDS
 from workings.strategies import strategy_named
@@ -40,6 +43,13 @@ def test_the_names_in_help_are_those_of_the_library():
     assert tuple(strategy_named(name).__name__ for name in STRATEGIES) == STRATEGIES
 
 
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_each_provider_is_named_in_help_and_in_errors(provider):
+    assert provider in help_of("ask")
+    with pytest.raises(UsageError, match=f"Use .*{provider}"):
+        load_model("nonsense")
+
+
 def test_every_flag_of_ask_is_under_a_heading():
     assert re.search(r"Options:\n  -h, --help .*\n\nYour data:\n  --file", help_of("ask"))
 
@@ -54,6 +64,7 @@ def test_chat_lists_no_flag_that_it_refuses():
         ("ask Why --file sal", ["file"]),
         ("ask Why --strategy c", ["calculator", "chain", "cot"]),
         ("ask Why --date-order d", ["dmy"]),
+        ("ask Why --model o", ["openai:", "ollama:"]),
         ("chat --db ", ["file"]),
         ("table ", ["file"]),
         ("run ", ["file"]),

@@ -69,14 +69,19 @@ class _NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from workings.cli.render.terminal import say
 
-        say(record.getMessage(), style="dim")
+        say(self.format(record) if _is_debugging() else record.getMessage(), style="dim")
+
+
+def _is_debugging() -> bool:
+    return bool(os.environ.get("WORKINGS_DEBUG"))
 
 
 def main() -> None:
     """Run the command, and turn each of our errors into one message and its exit status."""
     notices = logging.getLogger("workings")
     notices.addHandler(_NoticeHandler())
-    notices.setLevel(logging.INFO)
+    notices.setLevel(logging.DEBUG if _is_debugging() else logging.INFO)
+    notices.getChild("progress").setLevel(logging.INFO)  # unless there is a status line to show it
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="surrogateescape")  # so that bad bytes get a message
     try:
@@ -87,7 +92,7 @@ def main() -> None:
     except (click.Abort, KeyboardInterrupt):
         _fail("Interrupted.", _INTERRUPTED)
     except WorkingsError as error:
-        if os.environ.get("WORKINGS_DEBUG"):
+        if _is_debugging():
             raise
         _fail(f"Error: {error}", error.exit_status)
 

@@ -8,28 +8,14 @@ from collections.abc import Callable
 
 from workings.core.errors import UsageError
 from workings.core.model_options import ModelOptions
+from workings.core.providers import HOSTED, NAME_FORMS, PROVIDERS
 from workings.core.text import printable
 from workings.models.base import BuiltInModel
 from workings.models.hosted.address import without_secrets
 
 log = logging.getLogger("workings")
 
-# Each is imported when it is first named.
-_PROVIDERS = {
-    "local": "embedded.local:LocalModel",
-    "openai": "hosted.openai:OpenAIModel",
-    "anthropic": "hosted.anthropic:AnthropicModel",
-    "ollama": "hosted.ollama:OllamaModel",
-    "azure": "hosted.clouds:AzureModel",
-    "gemini": "hosted.clouds:GeminiModel",
-    "bedrock": "hosted.clouds:BedrockModel",
-    "vertex": "hosted.clouds:VertexModel",
-    "recorded": "recorded.model:RecordedModel",
-}
-_FORMS = (
-    "local, local:REPO_OR_PATH, recorded:FILE, or PROVIDER:NAME with openai, anthropic, ollama, "
-    "gemini, azure, bedrock or vertex"
-)
+_FORMS = f"local, {NAME_FORMS}"
 _LIKELY_PROVIDERS = {
     r"(gpt-|chatgpt-|o\d)[^:]*": "openai",
     r"gemini-[^:]*": "gemini",
@@ -60,14 +46,14 @@ def load_model(
             "apart; for a model on the hub, use local:OWNER/REPO."
         )
     provider, colon, rest = (part.strip() for part in name.partition(":"))
-    if provider not in _PROVIDERS:
+    if provider not in PROVIDERS:
         shown = without_secrets(name)
         raise UsageError(f"Unknown model '{shown}'.{_suggestion(shown)} Use {_FORMS}.")
     if not rest and (colon or provider != "local"):
         raise UsageError(f"'{name}' lacks the part after the colon. Use {_FORMS}.")
-    path = f"workings.models.{_PROVIDERS[provider]}"
+    path = f"workings.models.{PROVIDERS[provider]}"
     kind: Callable[..., BuiltInModel] = pkgutil.resolve_name(path)
-    if provider not in ("local", "recorded"):
+    if provider in HOSTED:
         return kind(rest, base_url, api_key, options or {})
     if options:
         log.warning("%s does not use model options, which are for hosted models.", name)
@@ -78,7 +64,7 @@ def load_model(
 
 def _suggestion(name: str) -> str:
     provider, colon, rest = name.partition(":")
-    near = difflib.get_close_matches(provider.lower(), _PROVIDERS, n=1, cutoff=0.7)
+    near = difflib.get_close_matches(provider.lower(), PROVIDERS, n=1, cutoff=0.7)
     misspelt = [f"{each}{colon}{rest}" for each in near if colon or each == "local"]
     likely = [
         f"{each}:{name}" for form, each in _LIKELY_PROVIDERS.items() if re.fullmatch(form, name)

@@ -19,23 +19,22 @@ from workings.cli.options.common import (
     with_flags,
 )
 from workings.core.answers import CONFIDENCE_LEVELS
+from workings.core.providers import HOSTED, NAME_FORMS
 
 if TYPE_CHECKING:
     from workings.sandbox import Sandbox
 
 _COUNT = {"type": int, "metavar": "N"}
-_PROVIDERS = ("openai", "ollama", "anthropic", "gemini", "azure", "bedrock", "vertex")
 _MODEL = {
     "metavar": "NAME",
-    "shell_complete": offering("local", *(f"{name}:" for name in _PROVIDERS), "recorded:"),
+    "shell_complete": offering("local", *(f"{name}:" for name in HOSTED), "recorded:"),
 }
 
 # A flag that is not given is None, so that the variables and the settings file show through.
 _FLAGS: Flags = {
     "--model": {
         **_MODEL,
-        "help": "local (the default), local:REPO_OR_PATH, recorded:FILE, or PROVIDER:NAME with "
-        f"{either(_PROVIDERS)}.",
+        "help": f"local (the default), {NAME_FORMS}.",
     },
     "--base-url": {"metavar": "URL", "help": "The address of a self-hosted or other server."},
     "--model-option": {

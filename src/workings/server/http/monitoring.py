@@ -103,8 +103,9 @@ def log_as_json() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.getLogger().handlers = [handler]
-    logging.getLogger("workings").handlers = []
-    logging.getLogger("workings").setLevel(logging.INFO)
+    ours = logging.getLogger("workings")
+    ours.handlers = []
+    ours.setLevel(min(ours.getEffectiveLevel(), logging.INFO))  # WORKINGS_DEBUG may have lowered it
     logging.captureWarnings(True)
 
 
