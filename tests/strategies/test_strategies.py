@@ -118,6 +118,29 @@ class TestChain:
         assert (answer.value, answer.findings) == ("N", ())
         assert [each.program.language for each in answer.derivation] == ["sql", "python"]
 
+    def test_every_stage_s_audit_is_kept_and_replayed(self, ask, sandbox):
+        rows = [(n, "NS"[n % 2], 2.5 * n) for n in (*range(1, 12), 11)]
+        tables = {"sales": pd.DataFrame(rows, columns=["sale_id", "region", "amount"])}
+        answer, _ = ask(
+            "chain",
+            fenced("SELECT region, sum(amount) AS amount FROM sales GROUP BY region", "sql"),
+            fenced("answer = previous.amount.max() / sales.amount.sum()"),
+            stages=["sql: Total the amount by region.", "Find the largest one's share."],
+            tables=tables,
+            repairs=0,
+        )
+        again = workings.replay(answer, tables=tables, sandbox=sandbox)
+        for each in (answer, again, workings.replay(again, tables=tables, sandbox=sandbox)):
+            steps = [step.description for step in each.lineage]
+            assert (steps[0], steps[2:]) == (
+                "sales",
+                ["passed to stage 2", "sales", "sum of amount"],
+            )
+            assert [said[:8] for said in each.evidence] == ["Stage 1:", "Stage 2:"]
+            assert (each.findings[0].kind, each.findings[0].line) == ("repeated_rows", 1)
+            with pytest.raises(workings.NoValueError, match="from one stage"):
+                each.source_rows()
+
     def test_a_failed_stage_is_named(self, ask):
         answer, _ = ask("chain", "answer = 1 + 1", "1 / 0", stages=["a", "b"])
         assert answer.error.startswith("Stage 2")

@@ -22,6 +22,7 @@ from workings.runtime.prompt_templates import (
 from workings.runtime.recorded_tools import RecordedTools, is_look_up
 from workings.runtime.requirements import Requirements, requirements_from
 from workings.runtime.runner import Runner, parts_of, with_one_value
+from workings.runtime.stages import joined_stages
 from workings.runtime.task import Task
 from workings.runtime.telemetry import answer_span, traced
 from workings.runtime.work import Journal, Strategy, Work
@@ -54,6 +55,7 @@ __all__ = [
     "harmless_steps",
     "is_look_up",
     "is_one_query",
+    "joined_stages",
     "load_examples",
     "load_prompt",
     "marked_decline",

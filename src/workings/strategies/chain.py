@@ -5,7 +5,15 @@ import re
 
 from workings.core.loop import off_loop
 from workings.core.values import is_frame
-from workings.runtime import DECLINED, Dialogue, Outcome, Requirements, Work, value_for_model
+from workings.runtime import (
+    DECLINED,
+    Dialogue,
+    Outcome,
+    Requirements,
+    Work,
+    joined_stages,
+    value_for_model,
+)
 from workings.strategies.pal import write_program
 from workings.strategies.prompts.families import family_of
 from workings.strategies.prompts.selection import builtin_prompt, dialogue_for
@@ -18,20 +26,17 @@ async def chain(work: Work) -> Outcome:
     """Write and run one program for each stage, the caller's or the model's own."""
     stages = work.task.stages or await _plan(work)
     outcome: Outcome | None = None
+    done = []
     for number, stage in enumerate(stages, 1):
         work.note("stage", f"Stage {number} of {len(stages)}: {stage}")
         part = await off_loop(_work_for, work, stage, outcome, is_last=number == len(stages))
-        earlier = outcome.findings if outcome else ()
         outcome = await write_program(part, dialogue_for(part, "pal"), previous=outcome)
         if outcome.failure in DECLINED:
             return outcome
         if outcome.failure:
             return dataclasses.replace(outcome, error=f"Stage {number}: {outcome.error}")
-        if earlier:
-            findings = (*earlier, *outcome.findings)
-            outcome = dataclasses.replace(outcome, findings=findings, confidence="doubtful")
-    assert outcome is not None
-    return outcome
+        done.append(outcome)
+    return joined_stages(done)
 
 
 async def _plan(work: Work) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from workings.confidence import audit_answer
+from workings.confidence import Audit, audit_answer
 from workings.confidence.audit import is_one_query
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
@@ -25,8 +25,8 @@ from workings.records.replay.corrections import corrections
 from workings.records.replay.drift import Drift, Trials
 from workings.records.replay.locate_inputs import is_server, open_inputs
 from workings.records.replay.parameters import with_values
-from workings.records.replay.result import Attempt, Replay, result_of
-from workings.runtime import RecordedTools, Runner
+from workings.records.replay.result import Attempt, Replay, result_of, stage_notes
+from workings.runtime import Outcome, RecordedTools, Runner, joined_stages
 from workings.sandbox import Sandbox, check_now, sandbox_for, shared_sandbox, warm
 from workings.tools import as_tools
 
@@ -74,16 +74,31 @@ async def replay_record(
         mend = "Mend the data, ask again, or go on regardless with --force (force=True in Python)."
         return result_of(attempt.stopped("changed_input", f"Stopped. {stops} {mend}"))
     if _is_audited(attempt, changes, sources):
-        earlier = len(answer.earlier)
-        attempt.audit = await audit_answer(
-            answer.question,
-            earlier=attempt.new[:earlier],
-            derivation=attempt.new[earlier:],
-            part=answer.part,
-            sources=sources,
-            sandbox=sandbox,
-        )
+        attempt.audit = await _audit(attempt, sources, sandbox)
     return result_of(attempt)
+
+
+async def _audit(attempt: Attempt, sources: Sources, sandbox: Sandbox) -> Audit:
+    """Each stage of a chain is audited against its own instruction, as it was the first time."""
+    answer = attempt.record.answer
+    earlier, own = attempt.new[: len(answer.earlier)], attempt.new[len(answer.earlier) :]
+    audit = functools.partial(audit_answer, earlier=earlier, sources=sources, sandbox=sandbox)
+    if not (notes := stage_notes(answer)):
+        return await audit(answer.question, derivation=own, part=answer.part)
+    stages = []
+    for number, note in enumerate(notes, 1):
+        derivation = tuple(own[:number])
+        found = await audit(note.message.partition(": ")[2], derivation=derivation)
+        stages.append(
+            Outcome(
+                derivation=derivation,
+                findings=found.findings,
+                evidence=found.evidence,
+                provenance=found.provenance,
+            )
+        )
+    whole = joined_stages(stages)
+    return Audit(whole.findings, whole.evidence, whole.provenance or found.provenance)
 
 
 def executions_of(answer: Answer) -> tuple[Execution, ...]:

@@ -88,7 +88,7 @@ def result_of(attempt: Attempt) -> Replay:
         strategy=recorded.strategy,
         settings=recorded.settings,
         inputs=attempt.inputs,
-        steps=(*remarks, *attempt.new[earlier:]),
+        steps=(*remarks, *stage_notes(recorded), *attempt.new[earlier:]),
         earlier=tuple(attempt.new[:earlier]),
         derivation=() if attempt.failure else tuple(attempt.new[earlier:]),
         seconds=time.perf_counter() - attempt.started,
@@ -98,6 +98,13 @@ def result_of(attempt: Attempt) -> Replay:
         notes=tuple(attempt.notes),
         **_standing(attempt, value, is_identical),
     )
+
+
+def stage_notes(answer: Answer) -> list[Note]:
+    """The note that began each stage of a chain, if there is one for each of its programs."""
+    notes = (step for step in answer.steps if isinstance(step, Note) and step.kind == "stage")
+    own = list({note.message: note for note in notes}.values())  # a vote repeats them
+    return own if len(own) == len(answer.derivation) else []
 
 
 def _value(attempt: Attempt) -> Any:
