@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 
 import pytest
@@ -119,3 +120,23 @@ def test_a_bad_place_to_write_is_refused_before_the_model_is_asked(command, tmp_
     assert (done.returncode, done.stdout) == (2, "")
     assert said in done.stderr
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+CHANGED = "open('a.csv', 'w').write('=1+1')\nprint('[x] ', end='', file=sys.stderr)\n"
+DAMAGED = "open('b.xlsx', 'wb').write(b'PK\\x03\\x04')\n"
+NOTES = [
+    "a.csv: 1 cell that looks like a formula is kept as text.",
+    "b.xlsx was left out: it is damaged.",
+]
+
+
+@pytest.mark.parametrize("asking", [("ask", "-", "-q"), ("chat",), ("ask", "--questions", "-")])
+def test_a_file_that_was_changed_or_left_out_is_told(command, asking):
+    reply = fenced(f"import sys\n{CHANGED}{DAMAGED}{PROGRAM}")
+    done = command(*asking, stdin=QUESTION, replies={QUESTION: reply})
+    assert re.findall("Note: (.*)", done.stderr) == NOTES
+
+
+def test_so_it_is_when_that_leaves_no_answer(command):
+    done = command("ask", QUESTION, "--json", replies={QUESTION: fenced(f"_ = {DAMAGED}")})
+    assert (done.returncode, json.loads(done.stdout)["file_notes"]) == (1, NOTES[1:])

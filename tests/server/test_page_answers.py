@@ -162,3 +162,9 @@ def test_a_question_that_is_too_long_stays_in_the_box(serve, visit):
     expect(page.get_by_role("alert")).to_contain_text("100,000")
     expect(page.locator(".turn")).to_have_count(0)
     assert page.get_by_label("Question").input_value() == question
+
+
+def test_a_file_that_was_changed_is_told_beside_the_answer(serve, visit):
+    page = visit(serve(fenced("open('a.csv', 'w').write('=1+1')\nanswer = 6 * 7")))
+    note = ask(page, "What is 6 times 7?").locator(".answer .remark")
+    expect(note).to_have_text("a.csv: 1 cell that looks like a formula is kept as text.")

@@ -3,7 +3,7 @@
 Read `text.py` first.
 """
 
-from workings.formats.artifacts import safe_artifacts
+from workings.formats.artifacts import file_notes, safe_artifacts
 from workings.formats.data import as_data
 from workings.formats.display import (
     answer_text,
@@ -69,6 +69,7 @@ __all__ = [
     "checked_figure",
     "describe_schema",
     "displayed",
+    "file_notes",
     "fill_template",
     "grouped",
     "grouped_columns",

@@ -2,15 +2,38 @@
 
 import dataclasses
 import posixpath
+import re
 from collections.abc import Iterable
 
+from workings.core.answers import Answer
 from workings.core.runs import Artifact
+from workings.core.steps import Execution
+from workings.core.text import printable
 from workings.formats import formulas
 from workings.formats.figures import FIGURE_TYPE, checked_figure, is_figure
 
 _MOST_UNPACKED_BYTES = 256 * 2**20  # for all the workbooks of one run
 _SPREADSHEETS = (".csv", ".tsv", ".tab", ".xls", ".xlsx", ".xlsm", ".xltx", ".xltm")
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# The notes below, and a backend's own, as the sandbox adds them to the end of `Run.stderr`.
+_NOTE = re.compile(
+    r"\[(\d+ files or figures were left out)\]$"
+    r"|^\[(.+(?: kept as text| was left out: .+| can't be drawn, and were left out))\]$",
+    re.MULTILINE,
+)
+_MOST_NOTED_CHARACTERS = 8000
+
+
+def file_notes(answer: Answer) -> list[str]:
+    """Which of the program's files were changed or left out, as sentences.
+
+    Without a value, they are those of the last try, whose only file may have been left out.
+    """
+    tried = [step for step in answer.steps if isinstance(step, Execution)]
+    executions = answer.derivation or (tried[-1:] if answer.status == "failed" else ())
+    ends = (each.run.stderr[-_MOST_NOTED_CHARACTERS:] for each in executions)
+    notes = (found[1] or found[2] for end in ends for found in _NOTE.finditer(end))
+    return [printable(f"{note.removesuffix('.')}.") for note in dict.fromkeys(notes)]
 
 
 def safe_artifacts(artifacts: Iterable[Artifact]) -> tuple[tuple[Artifact, ...], list[str]]:

@@ -5,6 +5,7 @@ from typing import Any
 from workings.core.answers import Answer
 from workings.core.stored import to_json
 from workings.core.values import encode
+from workings.formats.artifacts import file_notes
 from workings.formats.data import as_data
 from workings.formats.lineage import audit_json
 
@@ -27,6 +28,7 @@ def summary(answer: Answer) -> dict[str, Any]:
         "failure": answer.failure,
         "trace": [to_json(line) for each in answer.derivation[-1:] for line in each.run.trace],
         "inputs": [{"name": each.name, "notes": list(each.notes)} for each in answer.inputs],
+        "file_notes": file_notes(answer),
         "model": answer.model,
         "strategy": answer.strategy,
         "usage": to_json(answer.usage),

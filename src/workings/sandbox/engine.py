@@ -88,4 +88,6 @@ def _with_safe_artifacts(run: Run) -> Run:
 
     artifacts, notes = safe_artifacts(run.artifacts)
     said = "".join(f"[{note}]\n" for note in notes)
+    if said and run.stderr and not run.stderr.endswith("\n"):
+        said = f"\n{said}"
     return dataclasses.replace(run, artifacts=artifacts, stderr=run.stderr + said)

@@ -13,6 +13,7 @@ from workings.formats import (
     Grid,
     as_sheets,
     as_text,
+    file_notes,
     is_tabular,
     named_grids,
     units_of,
@@ -30,11 +31,13 @@ def say_result(answer: Answer, *, before: str = "") -> None:
     """One result, in short, as it comes."""
     if answer.status != "answered":
         say(f"{before}No answer. {answer.error}", style="red")
-        return
-    is_long = "\n" in str(answer) or len(str(answer)) > 200
-    say(f"{before}{'answered' if is_long else answer}", style="dim")
-    for finding in answer.findings:
-        say(f"  Doubt: {doubt_text(finding)}", style="yellow")
+    else:
+        is_long = "\n" in str(answer) or len(str(answer)) > 200
+        say(f"{before}{'answered' if is_long else answer}", style="dim")
+        for finding in answer.findings:
+            say(f"  Doubt: {doubt_text(finding)}", style="yellow")
+    for note in file_notes(answer):
+        say(f"  Note: {note}", style="yellow")
 
 
 def print_results(label: str, results: Results, form: str | None) -> None:

@@ -4,7 +4,7 @@ from workings.cli.render.grids import print_value
 from workings.cli.render.outputs import save_artifacts
 from workings.cli.render.terminal import out, print_json, print_result, say
 from workings.core.answers import Answer
-from workings.formats import FORMATS, lineage_text, summary, value_with_cents
+from workings.formats import FORMATS, file_notes, lineage_text, summary, value_with_cents
 from workings.records import doubt_text
 from workings.runtime import DECLINED
 
@@ -23,6 +23,8 @@ def show_answer(answer: Answer, *, form: str | None = None, as_json: bool = Fals
         say(f"No answer. {answer.error}", style="red")
     elif not answer.computed:
         say("Not computed: the model only stated this.", style="yellow")
+    for note in file_notes(answer):
+        say(f"Note: {note}", style="yellow")
     saved = save_artifacts(answer.artifacts if answer.status == "answered" else ())
     if as_json:
         print_json({**summary(answer), "artifacts": saved})

@@ -12,7 +12,7 @@ from workings.core.runs import Artifact, Run
 from workings.core.steps import Finding
 from workings.core.text import excerpt, printable
 from workings.core.values import encode, is_frame, is_series
-from workings.formats import as_text, lineage_text
+from workings.formats import as_text, file_notes, lineage_text
 from workings.records import doubt_text
 from workings.runtime import DECLINED
 
@@ -51,6 +51,7 @@ def of_answer(answer: Answer, *, with_notes: bool) -> CallToolResult:
         "findings": [_finding(each, with_facts=with_notes) for each in answer.findings],
         "lineage": lineage_text(answer.lineage) if answered and with_notes else None,
         "evidence": list(answer.evidence) if answered and with_notes else None,
+        "file_notes": (file_notes(answer) or None) if with_notes else None,
         "failure": answer.failure,
         "program": answer.program,
         "error": answer.error,

@@ -174,6 +174,8 @@ class AnswerReply(Reply):
     """Why there is no answer, as a stable name."""
     trace: list[TracedLine]
     artifacts: list[Artifact]
+    file_notes: list[str]
+    """Which of the program's files were changed or left out."""
     inputs: list[InputNotes]
     model: str
     strategy: str

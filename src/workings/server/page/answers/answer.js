@@ -39,6 +39,7 @@ export function answerCard(answer, { path, before, lines, on }) {
       : before?.shown ? oldBesideNew(before, answer, path) : value(answer, path),
     asksBack(answer) && answer.current && replyForm(on.reply),
     hasStopped(answer) && h("div.row", button("Run anyway", () => on.rerun({ force: true })), button("Ask again", on.askAgain)),
+    answer.file_notes.map((note) => h("p.remark.warn", icon("alert"), h("span", note))),
     findings(answer, lines, answer.current && !isStale && on.use),
     isAnswered && lineage(answer, path),
     (isAnswered || answer.failure === "low_confidence") && evidence(answer, level),
