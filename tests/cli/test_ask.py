@@ -140,3 +140,14 @@ def test_a_file_that_was_changed_or_left_out_is_told(command, asking):
 def test_so_it_is_when_that_leaves_no_answer(command):
     done = command("ask", QUESTION, "--json", replies={QUESTION: fenced(f"_ = {DAMAGED}")})
     assert (done.returncode, json.loads(done.stdout)["file_notes"]) == (1, NOTES[1:])
+
+
+def test_a_chart_alone_is_named_as_it_was_saved(command, tmp_path):
+    pytest.importorskip("plotly")
+    chart = json.dumps({"data": [{"type": "bar", "y": [1, 2]}]})
+    replies = {"Draw it": fenced(f"_ = open('bars.plotly.json', 'w').write({chart!r})")}
+    assert command("ask", "Draw it", replies=replies).stdout == "bars.html\n"
+    again = command("ask", "--questions", "-", "--json", stdin="Draw it", replies=replies)
+    (said,) = json.loads(again.stdout)
+    assert said["value"] == said["text"] == "bars-2.html"
+    assert (tmp_path / "workings-output" / said["value"]).is_file()

@@ -116,5 +116,6 @@ def test_a_chart_alone_is_saved_by_a_replay_and_by_a_script(record, tmp_path, co
     (tmp_path / "chart.py").write_text(export(load(path), "script", None, {}))
     printed = subprocess.check_output([sys.executable, "chart.py"], cwd=tmp_path, text=True)
     assert printed.strip() == file and (tmp_path / file).is_file()
-    assert workings_command("replay", path, cwd=tmp_path).returncode == 0
+    done = workings_command("replay", path, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, f"{file}\n")
     assert [each.name for each in (tmp_path / "workings-output").iterdir()] == [file]

@@ -6,7 +6,7 @@ from typing import Any
 from workings.cli.options.asking import opened_data, watching
 from workings.cli.options.reading import or_standard_input
 from workings.cli.render.batches import print_results, say_result, write_results
-from workings.cli.render.outputs import save_artifacts
+from workings.cli.render.outputs import naming_saved_files, save_files_of
 from workings.cli.render.terminal import print_json, say
 from workings.core.answers import Answer
 from workings.core.errors import UnavailableError
@@ -29,12 +29,12 @@ def ask_many(solving: dict[str, Any], flags: dict[str, Any], options: Any) -> in
     with Solver(strategy=flags["strategy"], **solving) as solver, opened_data(flags) as data:
         asking: Any = setup_of(solver), questions, data, options
         try:
-            for answer, is_kept in ask_each(*asking, progress_file=progress, on_question=announce):
+            for found, is_kept in ask_each(*asking, progress_file=progress, on_question=announce):
+                answer, paths = (naming_saved_files(found), []) if is_kept else save_files_of(found)
                 answers.append(answer)
+                saved.append(paths)
                 kept = f"[{len(answers)}/{len(questions)}] Answered before: " * is_kept
                 say_result(answer, before=kept)
-                is_new = answer.status == "answered" and not is_kept
-                saved.append(save_artifacts(answer.artifacts if is_new else ()))
         except (KeyboardInterrupt, UnavailableError):
             if answers and progress:
                 say(f"The answers so far are in {progress}. Run this again to go on.")

@@ -107,7 +107,7 @@ def command(record: str, reading: dict[str, Any], **flags: Any) -> int:
 
 
 def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
-    from workings.cli.render.outputs import replay_json
+    from workings.cli.render.outputs import replay_json, save_files_of
     from workings.cli.render.results import show_answer
     from workings.cli.render.terminal import print_json, say
 
@@ -126,4 +126,4 @@ def _report(result: "Replay", form: str | None, *, as_json: bool) -> None:
         return
     if result.status != "answered":
         say(f"No answer. {result.error}", style="red")
-    print_json(replay_json(result))
+    print_json(replay_json(*save_files_of(result)))

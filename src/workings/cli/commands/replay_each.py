@@ -6,7 +6,7 @@ from typing import Any
 
 from workings.cli.options.reading import split_name
 from workings.cli.render.batches import print_results, say_result, write_results
-from workings.cli.render.outputs import check_outputs, replay_json, save_artifacts
+from workings.cli.render.outputs import check_outputs, replay_json, save_files_of
 from workings.cli.render.terminal import print_json, say
 from workings.core.errors import UsageError
 from workings.core.loop import run_sync
@@ -38,21 +38,23 @@ def replay_each(
     for twice in changes.inputs.keys() & set(names):
         raise UsageError(f"{twice} is given with both --each and another flag. Keep one.")
     results: list[tuple[str, Replay]] = []
+    saved: dict[str, list[str]] = {}
     for file in files:
         result = run_sync(replay_on(record, folder, changes, dict.fromkeys(names, file), sandbox))
         if results and result.failure == "unreadable_input" and _is_general(result, results, file):
             raise UsageError(result.error)
+        result, saved[file] = save_files_of(result)
         results.append((file, result))
         say_result(result, before=f"{file}: ")
         for note in result.notes:
             say(f"  Note: {note}", style="yellow")
     try:
         if flags["as_json"]:
-            print_json([{"file": file, **replay_json(result)} for file, result in results])
+            print_json(
+                [{"file": file, **replay_json(result, saved[file])} for file, result in results]
+            )
         else:
             print_results("File", results, flags["form"])
-            for _, result in results:
-                save_artifacts(result.artifacts)
     finally:  # even if the reader of a pipe has gone
         if flags["out"]:
             write_results("File", results, flags["out"])

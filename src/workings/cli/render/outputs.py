@@ -1,10 +1,11 @@
 """The files that a command writes: a record, a value, and what a program made."""
 
+import dataclasses
 import itertools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from workings.cli.options.reading import split_name
 from workings.cli.render.terminal import say
@@ -17,6 +18,8 @@ from workings.records import openable
 
 if TYPE_CHECKING:
     from workings.records.replay import Replay
+
+_AnyAnswer = TypeVar("_AnyAnswer", bound=Answer)
 
 _ENDINGS = {".txt": "text", ".json": "json", ".yaml": "yaml", ".yml": "yaml", ".xml": "xml"}
 _ENDINGS |= {".csv": "csv", ".md": "markdown", ".xlsx": "xlsx"}
@@ -44,6 +47,7 @@ def write_outputs(answer: Answer, *, save: str | None, out: str | None) -> None:
     if save:
         answer.save(save)
     if out and answer.status == "answered":
+        answer = naming_saved_files(answer)
         is_for_people = form_of(out) in ("text", "markdown", "xlsx")
         write_value(
             value_with_cents(answer) if is_for_people else answer.value, out, units_of(answer)
@@ -63,11 +67,26 @@ def save_artifacts(artifacts: Iterable[Artifact]) -> list[str]:
     return paths
 
 
-def replay_json(result: "Replay") -> dict[str, Any]:
-    """What `--json` prints of a replay. Its charts and files are saved, and named there."""
+def save_files_of(answer: _AnyAnswer) -> tuple[_AnyAnswer, list[str]]:
+    """Save an answer's charts and files. Returns the answer as it is to be shown, and the paths."""
+    paths = save_artifacts(answer.artifacts if answer.status == "answered" else ())
+    return naming_saved_files(answer, paths), paths
+
+
+def naming_saved_files(answer: _AnyAnswer, paths: Sequence[str] = ()) -> _AnyAnswer:
+    """Where the value only names the program's files, put the names that they are saved under."""
+    run = answer.derivation[-1].run if answer.derivation else None
+    if answer.status != "answered" or run is None or run.value_source != "artifacts":
+        return answer
+    own = paths[-len(run.artifacts) :] or [openable(each).name for each in run.artifacts]
+    names = ", ".join(Path(path).name for path in own)
+    return dataclasses.replace(answer, candidate=names, text=names)
+
+
+def replay_json(result: "Replay", saved: list[str]) -> dict[str, Any]:
+    """What `--json` prints of a replay, with the paths of its charts and files."""
     more = {name: list(getattr(result, name)) for name in ("changes", "differences", "notes")}
     verdict = {"identical": result.identical, "failure": result.failure, **more}
-    saved = save_artifacts(result.artifacts if result.status == "answered" else ())
     return {**summary(result), **verdict, "artifacts": saved}
 
 

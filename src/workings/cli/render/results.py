@@ -1,7 +1,7 @@
 """Showing an answer."""
 
 from workings.cli.render.grids import print_value
-from workings.cli.render.outputs import save_artifacts
+from workings.cli.render.outputs import save_files_of
 from workings.cli.render.terminal import out, print_json, print_result, say
 from workings.core.answers import Answer
 from workings.formats import FORMATS, file_notes, lineage_text, summary, value_with_cents
@@ -25,7 +25,7 @@ def show_answer(answer: Answer, *, form: str | None = None, as_json: bool = Fals
         say("Not computed: the model only stated this.", style="yellow")
     for note in file_notes(answer):
         say(f"Note: {note}", style="yellow")
-    saved = save_artifacts(answer.artifacts if answer.status == "answered" else ())
+    answer, saved = save_files_of(answer)
     if as_json:
         print_json({**summary(answer), "artifacts": saved})
     elif answer.status == "answered":
