@@ -1,5 +1,7 @@
 """Private: the `workings` command. Each subcommand is a module here with a `command` in it."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -78,6 +80,9 @@ def _is_debugging() -> bool:
 
 def main() -> None:
     """Run the command, and turn each of our errors into one message and its exit status."""
+    # Imports make many objects and no garbage. Searching them took a tenth of a command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     notices = logging.getLogger("workings")
     notices.addHandler(_NoticeHandler())
     notices.setLevel(logging.DEBUG if _is_debugging() else logging.INFO)

@@ -30,7 +30,7 @@ from workings.runtime import (
     requirements_from,
     traced,
 )
-from workings.sandbox import LANGUAGES, Language, Sandbox, has_pandas
+from workings.sandbox import LANGUAGES, Language, Sandbox, has_pandas, warm
 from workings.solver.answering import answer
 from workings.solver.options import (
     AskOptions,
@@ -110,6 +110,11 @@ class Setup:
         else:
             runner = self.runner(options)
         return await self.answer(question, options, runner, **task)
+
+    def expect_tables(self) -> None:
+        """Load pandas in the sandbox while files are read, before a model needs the cores."""
+        if self.settings.language in (None, "python") and not self.own_language:
+            warm(self.sandbox, tables=True)
 
     def runner(self, data: DataOptions, *, conversing: bool = False) -> Runner:
         """Open the data. Reading a file blocks."""

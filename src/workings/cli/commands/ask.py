@@ -58,7 +58,7 @@ def command(question: str | None, solving: dict[str, Any], **flags: Any) -> int:
     from workings.cli.render.outputs import check_outputs, write_outputs
     from workings.cli.render.results import show_answer
     from workings.cli.render.source_rows import check_rows_file, write_rows
-    from workings.solver import MAX_QUESTION_CHARACTERS, Solver
+    from workings.solver import MAX_QUESTION_CHARACTERS, Solver, setup_of
 
     if more := click.get_current_context().args:
         raise UsageError(
@@ -78,8 +78,11 @@ def command(question: str | None, solving: dict[str, Any], **flags: Any) -> int:
 
         return ask_many(solving, flags, options)
     options |= watching(flags)
-    with Solver(strategy=flags["strategy"], **solving) as solver, opened_data(flags) as data:
-        answer = solver.ask(question, **data, **options)
+    with Solver(strategy=flags["strategy"], **solving) as solver:
+        if flags["files"] and not flags["db"]:
+            setup_of(solver).expect_tables()
+        with opened_data(flags) as data:
+            answer = solver.ask(question, **data, **options)
     form = flags["form"] or ("json" if flags["schema"] and not answer.explanation else None)
     try:
         return show_answer(answer, form=form, as_json=flags["as_json"])
