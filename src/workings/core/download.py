@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import errno
-import hashlib
 import logging
 import re
 import shutil
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from workings.core.errors import UnavailableError
+from workings.core.files import file_sha256
 from workings.core.web import http_client
 
 if TYPE_CHECKING:
@@ -60,7 +60,10 @@ async def download(
             resumed = partial.exists()
             while True:
                 await _fetch_persistently(url, partial, label)
-                if sha256 is None or await asyncio.to_thread(_hash, partial) == sha256.lower():
+                if (
+                    sha256 is None
+                    or await asyncio.to_thread(file_sha256, partial) == sha256.lower()
+                ):
                     return partial.replace(target)
                 partial.unlink()
                 if not resumed:  # else the old part may be to blame, so start afresh once
@@ -223,11 +226,6 @@ async def _fetch_rest(url: str, partial: Path, label: str) -> None:
             async for chunk in reply.aiter_bytes():
                 advance(file.write(chunk))
     return None
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _size(path: Path) -> int:

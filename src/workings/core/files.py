@@ -1,6 +1,7 @@
 """Where Workings keeps things, and how it writes them."""
 
 import contextlib
+import hashlib
 import os
 import secrets
 import shutil
@@ -88,6 +89,12 @@ def read_text(path: str | os.PathLike[str], *, what: str, max_mb: int = 16) -> s
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def file_sha256(path: Path) -> str:
+    """The hash of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class PrivateFolder:

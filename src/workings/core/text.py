@@ -26,3 +26,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     names = list(known)
     near = difflib.get_close_matches(name, names, n=1)
     return f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(names)}."
+
+
+def is_named(name: str, code: str) -> bool:
+    """Whether a text has this name as a whole word, in any case."""
+    return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code))

@@ -3,13 +3,22 @@
 import functools
 import os
 import warnings
-from datetime import datetime, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def zone_name(moment: datetime) -> str | None:
     """The IANA name of a moment's zone, or None if it has only an offset."""
     return moment.tzinfo.key if isinstance(moment.tzinfo, ZoneInfo) else None
+
+
+def clock_of(moment: datetime) -> tuple[int, int, str | None]:
+    """Nanoseconds since 1970, the offset in seconds, and the zone: what the guest's clock takes."""
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    nanoseconds = (moment - _EPOCH) // timedelta(microseconds=1) * 1000
+    return nanoseconds, int((moment.utcoffset() or timedelta()).total_seconds()), zone_name(moment)
 
 
 def in_zone(moment: datetime, name: str | None) -> datetime:

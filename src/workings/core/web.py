@@ -2,6 +2,7 @@
 
 import re
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from workings.core.errors import UnavailableError
 
@@ -14,6 +15,16 @@ _PROXIES = "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY"
 def is_loopback(host: str) -> bool:
     """Whether a host's name means this machine."""
     return bool(re.fullmatch(r"localhost|127\.[\d.]+|::1|0\.0\.0\.0", host))
+
+
+def plain_host(url: str) -> str | None:
+    """The host of an HTTP address. None if it is malformed, or has room for a secret."""
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and parts.port != 0
+    except ValueError:
+        return None
+    return parts.hostname if is_valid and not re.search(r"[@?#]|[^!-~]", url) else None
 
 
 def http_client(

@@ -18,7 +18,7 @@ from workings.evals.scorers import Scorer, scored, scorer_name
 from workings.evals.trials import Result, graded, skipped
 from workings.formats import as_text
 from workings.inputs import Sources
-from workings.runtime import Runner, parts_of
+from workings.runtime import Rerun, Runner, parts_of
 from workings.sandbox import Sandbox, sandbox_for
 from workings.strategies import stated_outcome
 
@@ -103,18 +103,8 @@ async def _executed(answer: Answer, sandbox: Sandbox, sources: Sources) -> Answe
     if not (before := answer.derivation or _last_try(answer)):
         return answer
     runner = Runner(sandbox, sources, ())
-    after: list[Execution] = []
     try:
-        for each in before:
-            previous = after[-1].run.value if after else None
-            run = each.run
-            after.append(
-                await runner.run(
-                    each.program, previous=previous, seed=run.seed, now=run.now, sample=each.sample
-                )
-            )
-            if after[-1].run.status != "ok":
-                break
+        after = await runner.run_again(map(Rerun.of, before))
     finally:
         await runner.aclose()
     fresh = {_identity(old): new for old, new in zip(before, after, strict=False)}

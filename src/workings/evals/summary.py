@@ -12,7 +12,7 @@ from workings.core.chat import Usage
 from workings.evals.comparing import Comparison, compare
 from workings.evals.log import Log
 from workings.evals.manifest import LOG_VERSION, Manifest
-from workings.evals.statistics import Interval, mean_rate, pass_at, quantiles
+from workings.evals.statistics import Interval, mean_rate, pass_at, quantiles, wilson
 from workings.evals.tally import Tally, tally
 from workings.evals.trials import FAILURES, RIGHT, SKIPPED
 from workings.evals.voting import ballots, majority
@@ -152,9 +152,9 @@ async def _scores(log: Log, name: str, counts: Tally) -> Scores:
 
 
 def _estimate(count: int, others: int) -> Estimate:
-    marks = array("d", [1.0]) * count + array("d", [0.0]) * others
-    rate, interval = mean_rate(marks) if marks else (None, None)
-    return Estimate(count, len(marks), rate, interval)
+    total = count + others
+    rate = count / total if total else None
+    return Estimate(count, total, rate, None if rate is None else wilson(rate, total))
 
 
 def _sizes(attempts: int) -> list[int]:

@@ -15,11 +15,11 @@ from workings.formats.display import (
     with_tables,
 )
 from workings.formats.documents import FORMATS, as_markdown
-from workings.formats.downloads import MEDIA_TYPES, answer_file, answer_tables, table_file, units_of
+from workings.formats.downloads import MEDIA_TYPES, answer_file, table_file, units_of
 from workings.formats.figures import FIGURE_ENDING, FIGURE_TYPE, checked_figure, is_figure
 from workings.formats.floats import without_noise
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
-from workings.formats.lineage import audit_json, lineage_text, rows_text
+from workings.formats.lineage import lineage_text, rows_text
 from workings.formats.money import with_cents
 from workings.formats.schema_text import describe_schema, shape_of
 from workings.formats.summaries import summary
@@ -53,7 +53,6 @@ __all__ = [
     "MEDIA_TYPES",
     "Grid",
     "answer_file",
-    "answer_tables",
     "answer_text",
     "as_data",
     "as_grid",
@@ -61,7 +60,6 @@ __all__ = [
     "as_sheets",
     "as_text",
     "as_workbook",
-    "audit_json",
     "brief",
     "call_text",
     "cell_text",

@@ -38,6 +38,7 @@ from workings.inputs.prelude.builder import (
     needs_prelude,
     prelude,
     prelude_source,
+    quoted_name,
     with_prelude_inlined,
 )
 from workings.inputs.questions import read_questions
@@ -73,6 +74,7 @@ __all__ = [
     "parse_definitions",
     "prelude",
     "prelude_source",
+    "quoted_name",
     "read_definitions",
     "read_questions",
     "shown_for",

@@ -6,6 +6,8 @@ from collections.abc import Container
 from pathlib import Path
 from typing import TypeAlias
 
+from workings.core.files import file_sha256
+
 Content: TypeAlias = Path | bytes
 
 VERSION = 1  # of `Input.details`
@@ -14,8 +16,7 @@ VERSION = 1  # of `Input.details`
 def sha256_of(content: Content) -> str:
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
-    with content.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(content)
 
 
 def size_of(content: Content) -> int:

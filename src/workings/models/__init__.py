@@ -17,7 +17,7 @@ from workings.models.embedded.resident.client import (
     resident_status,
     stop_resident_engine,
 )
-from workings.models.embedded.status import EmbeddedStatus, embedded_status
+from workings.models.embedded.status import embedded_status
 from workings.models.hosted.interpreters.cells import ProviderCell
 from workings.models.hosted.interpreters.providers import check_has_interpreter, with_interpreter
 from workings.models.names import load_model
@@ -29,7 +29,6 @@ __all__ = [
     "CONVERTIBLE",
     "PROMPT_FILE",
     "BuiltInModel",
-    "EmbeddedStatus",
     "HubModel",
     "NotRecordedError",
     "Profile",

@@ -19,9 +19,9 @@ from workings.runtime.prompt_templates import (
     load_prompt,
     parse_prompt,
 )
-from workings.runtime.recorded_tools import RecordedTools, is_look_up
+from workings.runtime.recorded_tools import RecordedTools
 from workings.runtime.requirements import Requirements, requirements_from
-from workings.runtime.runner import Runner, parts_of, with_one_value
+from workings.runtime.runner import Rerun, Runner, parts_of, with_one_value
 from workings.runtime.stages import joined_stages
 from workings.runtime.task import Task
 from workings.runtime.telemetry import answer_span, traced
@@ -41,6 +41,7 @@ __all__ = [
     "Prompt",
     "RecordedTools",
     "Requirements",
+    "Rerun",
     "Runner",
     "StoppedError",
     "Strategy",
@@ -53,7 +54,6 @@ __all__ = [
     "complaint",
     "decline_in_words",
     "harmless_steps",
-    "is_look_up",
     "is_one_query",
     "joined_stages",
     "load_examples",

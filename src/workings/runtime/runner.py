@@ -2,9 +2,9 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 from workings.core.loop import off_loop
 from workings.core.runs import Run
@@ -18,6 +18,20 @@ from workings.runtime.telemetry import run_span
 from workings.sandbox import Sandbox
 
 _MOST_PARTS = 12
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Rerun:
+    """All that repeats an execution, without its result."""
+
+    program: Program
+    seed: int
+    now: datetime | None
+    sample: int = 0
+
+    @classmethod
+    def of(cls, execution: Execution) -> Self:
+        return cls(execution.program, execution.run.seed, execution.run.now, execution.sample)
 
 
 class Runner:
@@ -87,6 +101,24 @@ class Runner:
             self.cells += (execution,)
             self._ran[id(execution)] = cell, self.cells
         return execution
+
+    async def run_again(self, reruns: Iterable[Rerun]) -> list[Execution]:
+        """Run these in turn, each given the value of the one before, until one fails."""
+        done: list[Execution] = []
+        for each in reruns:
+            previous = done[-1].run.value if done else None
+            done.append(
+                await self.run(
+                    each.program,
+                    previous=previous,
+                    seed=each.seed,
+                    now=each.now,
+                    sample=each.sample,
+                )
+            )
+            if done[-1].run.status != "ok":
+                break
+        return done
 
     def branch(self, sources: Sources, tools: Sequence[Tool]) -> "Runner":
         """A runner for an independent try. In a conversation, it starts from the earlier answers.

@@ -3,24 +3,16 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from workings.core.answers import Answer
 from workings.core.chat import Completion, Request
 from workings.core.loop import in_data_thread
-from workings.core.steps import Execution, Note, Program, Step
-from workings.runtime import Journal, Outcome, Requirements, Runner, Task, Work, review
+from workings.core.steps import Execution, Note, Step
+from workings.runtime import Journal, Outcome, Requirements, Rerun, Task, Work, review
 from workings.solver.answering import answer
 from workings.solver.options import DataOptions
 from workings.solver.solver import Solver, setup_of
-
-
-@dataclass(frozen=True, slots=True)
-class _Cell:
-    program: Program
-    seed: int
-    now: datetime | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,8 +29,8 @@ class Editable:
     model: str
     code: str
     language: str
-    earlier: tuple[_Cell, ...]
-    stages: tuple[_Cell, ...]
+    earlier: tuple[Rerun, ...]
+    stages: tuple[Rerun, ...]
 
     def changed(self, code: str, *, earlier: Sequence[Execution]) -> "Editable":
         """With other code, which runs after other cells."""
@@ -98,9 +90,9 @@ async def run_edited(
 
     async def as_written(work: Work) -> Outcome:
         work.note("edited", "The program was edited after the model wrote it.")
-        earlier = await _run_again(runner, edited.earlier)
+        earlier = await runner.run_again(edited.earlier)
         runner.commit(runner.cells)
-        stages = await _run_again(runner, edited.stages)
+        stages = await runner.run_again(edited.stages)
         if failed := next((each for each in earlier + stages if each.run.status != "ok"), None):
             error = f"A program before this one now fails. {failed.run.error}"
             return Outcome(failure=failed.run.status, error=error)
@@ -124,18 +116,8 @@ def _finished_stages(steps: Sequence[Step]) -> list[Execution]:
     return [tries[-1] for tries in stages[:-1] if tries]
 
 
-def _cells(executions: Sequence[Execution]) -> tuple[_Cell, ...]:
-    return tuple(_Cell(each.program, each.run.seed, each.run.now) for each in executions)
-
-
-async def _run_again(runner: Runner, cells: Sequence[_Cell]) -> list[Execution]:
-    done: list[Execution] = []
-    for cell in cells:
-        previous = done[-1].run.value if done else None
-        done.append(await runner.run(cell.program, previous=previous, seed=cell.seed, now=cell.now))
-        if done[-1].run.status != "ok":
-            break
-    return done
+def _cells(executions: Sequence[Execution]) -> tuple[Rerun, ...]:
+    return tuple(map(Rerun.of, executions))
 
 
 @dataclass(frozen=True, slots=True)

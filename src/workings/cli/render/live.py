@@ -5,7 +5,7 @@ import re
 from rich.syntax import Syntax
 from rich.text import Text
 
-from workings.cli.render.terminal import err, safe, say
+from workings.cli.render.terminal import can_redraw, err, safe, say
 from workings.core.runs import Run
 from workings.core.steps import Execution, Note, Program, Reply, Step
 from workings.core.text import excerpt, printable
@@ -85,7 +85,7 @@ class LiveView:
     def _extend(self, piece: str) -> None:
         """Show the unfinished line on a terminal, where it can be drawn again when it ends."""
         self._line += piece.replace("\r", "")
-        if _can_redraw() and not self._line.lstrip().startswith("`"):
+        if can_redraw() and not self._line.lstrip().startswith("`"):
             self._redraw(safe(self._line, "dim")[-(err.width - 1) :], end="")
 
     def _end_line(self) -> None:
@@ -98,7 +98,7 @@ class LiveView:
             self._redraw(safe(line, "dim"))
 
     def _redraw(self, text: Text, end: str = "\n") -> None:
-        if _can_redraw():
+        if can_redraw():
             err.file.write("\r\x1b[K")
         err.print(text, end=end, soft_wrap=True)
 
@@ -125,7 +125,3 @@ def show_trace(program: Program, run: Run) -> None:
             is_too_wide = err.is_terminal and len(row) + len(gap) + len(said) > err.width
             row += safe(f"\n     {said}" if is_too_wide else f"{gap}{said}", "green")
         err.print(row, soft_wrap=True)
-
-
-def _can_redraw() -> bool:
-    return err.is_terminal and not err.is_dumb_terminal and not err.legacy_windows

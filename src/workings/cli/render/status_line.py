@@ -2,7 +2,7 @@
 
 import logging
 
-from workings.cli.render.terminal import err, safe, say
+from workings.cli.render.terminal import can_redraw, err, safe, say
 
 
 class _StatusHandler(logging.Handler):
@@ -13,7 +13,7 @@ class _StatusHandler(logging.Handler):
         self._logged: set[object] = {""}
 
     def emit(self, record: logging.LogRecord) -> None:
-        if _can_redraw():
+        if can_redraw():
             _draw(record.getMessage())
         elif record.msg not in self._logged:
             self._logged.add(record.msg)
@@ -25,7 +25,7 @@ def show_status(*, starting: bool = False) -> None:
     progress = logging.getLogger("workings.progress")
     progress.handlers, progress.propagate = [_StatusHandler()], False
     progress.setLevel(logging.DEBUG)
-    if starting and _can_redraw():
+    if starting and can_redraw():
         _draw("Starting…")
 
 
@@ -35,7 +35,3 @@ def _draw(message: str) -> None:
     err.print(safe(message[: err.width - 1], "dim"), end="", soft_wrap=True)
     err.file.write("\r")
     err.file.flush()
-
-
-def _can_redraw() -> bool:
-    return err.is_terminal and not err.is_dumb_terminal and not err.legacy_windows

@@ -48,6 +48,11 @@ def safe(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
+def can_redraw() -> bool:
+    """Whether a line of standard error can be drawn again."""
+    return err.is_terminal and not err.is_dumb_terminal and not err.legacy_windows
+
+
 def say(message: str, *, style: str = "", end: str = "\n") -> None:
     """Tell the user something that is not the result."""
     err.print(safe(message, style), soft_wrap=True, end=end)

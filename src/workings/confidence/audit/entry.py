@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from workings.confidence.audit.auditor import Audit, Auditor
 from workings.confidence.audit.probe import Probe, Subject
-from workings.confidence.audit.reruns import is_one_query
 from workings.core.loop import off_loop
 from workings.core.steps import Execution
 from workings.inputs import Sources
-from workings.runtime import Outcome, Work, parts_of
+from workings.runtime import Outcome, Work, is_one_query, parts_of
 from workings.sandbox import Sandbox
 
 
@@ -42,7 +41,7 @@ async def audit(
     sandbox: Sandbox,
 ) -> Audit:
     """Audit the value of the last of `derivation`. It takes as long as one program may, at most."""
-    needed = await off_loop(_needed, earlier, derivation)
+    needed = await off_loop(earlier_cells_needed, earlier, derivation)
     subject = Subject(
         question=question,
         cells=(*needed, *derivation),
@@ -54,7 +53,9 @@ async def audit(
     return await Auditor(subject, sandbox, sandbox.limits.timeout).run(await off_loop(_probes))
 
 
-def _needed(earlier: Sequence[Execution], derivation: Sequence[Execution]) -> list[Execution]:
+def earlier_cells_needed(
+    earlier: Sequence[Execution], derivation: Sequence[Execution]
+) -> list[Execution]:
     """The earlier answers' cells that this one can depend on."""
     from workings.confidence.audit.python.slicing import needed_cells
 
@@ -62,7 +63,7 @@ def _needed(earlier: Sequence[Execution], derivation: Sequence[Execution]) -> li
     cells = [cell for cell in earlier if cell.program.language in languages]
     if languages == {"python"}:
         return needed_cells(cells, derivation)
-    return [cell for cell in cells if not is_one_query(cell.program.code)]
+    return [cell for cell in cells if not is_one_query(cell.program)]
 
 
 def _probes() -> list[Probe]:

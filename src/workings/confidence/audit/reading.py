@@ -9,6 +9,7 @@ import pandas as pd
 from workings.confidence.audit.comparison import is_empty, is_same
 from workings.confidence.audit.probe import Offer, Subject, Trial
 from workings.confidence.audit.vocabulary import is_total_label
+from workings.core.text import is_named
 from workings.inputs import InputTable
 from workings.tables import Assumption
 
@@ -20,7 +21,7 @@ _MOST_SETTLED = 3
 def probe(subject: Subject) -> Iterator[Offer]:
     code = "\n".join(subject.codes)
     for table in subject.sources.tables:
-        if _mentions(code, table.input.name):
+        if is_named(table.input.name, code):
             yield from _assumptions(table, code, subject.value)
             yield from _doubts(table, code)
 
@@ -51,8 +52,10 @@ def _assumptions(table: InputTable, code: str, value: Any) -> Iterator[Offer]:
 def _is_known_to(code: str, assumption: Assumption) -> bool:
     """Whether the program names the label of the totals that the reader was unsure of."""
     cells = re.split(r"'| \| ", assumption.message.partition(": '")[2])
-    is_named = any(is_total_label(each) and f"{each}'" in code.replace('"', "'") for each in cells)
-    return is_named and assumption.message.startswith("Kept")
+    is_written = any(
+        is_total_label(each) and f"{each}'" in code.replace('"', "'") for each in cells
+    )
+    return is_written and assumption.message.startswith("Kept")
 
 
 def _is_like(value: Any) -> Callable[[Any], bool]:
@@ -100,12 +103,8 @@ def _words_among_numbers(table: InputTable, column: str) -> str | None:
 
 def _bears_on(code: str, columns: Sequence[str], table: InputTable) -> bool:
     """A program that names no column may go by position, or take them all."""
-    if not columns or any(_mentions(code, column) for column in columns):
+    if not columns or any(is_named(column, code) for column in columns):
         return True
-    names_another = any(_mentions(code, column.name) for column in table.profile.columns)
+    names_another = any(is_named(column.name, code) for column in table.profile.columns)
     only_counts = re.search(r"(?i)\blen\(|\.shape\b|\bcount\(\*\)", code)
     return bool(re.search(r"\.iloc\[[^]]*,", code)) or not (names_another or only_counts)
-
-
-def _mentions(code: str, name: str) -> bool:
-    return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code))

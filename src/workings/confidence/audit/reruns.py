@@ -16,6 +16,7 @@ _RESET = (
     "exec('from workings.guest.audit.checkpoint import reset; reset(names, keep)', "
     "{{'names': globals(), 'keep': {keep!r}}})\n"
 )
+# Plainly a single SELECT. A batch of facts is too long to be worth parsing for that.
 _ONE_QUERY = re.compile(r"(?is)(\s|--[^\n]*\n|\()*+(select|with|from)\b[^;]*+;?\s*")
 
 
@@ -76,11 +77,6 @@ class Reruns:
         """Whether the sessions can serve the next rerun too."""
         languages = (cell.program.language for cell in self._subject.cells)
         return all(
-            language == "python" or (language == "sql" and is_one_query(code))
+            language == "python" or (language == "sql" and _ONE_QUERY.fullmatch(code))
             for language, code in zip(languages, codes, strict=True)
         )
-
-
-def is_one_query(sql: str) -> bool:
-    """Whether this is plainly a single SELECT, which changes nothing in a session."""
-    return bool(_ONE_QUERY.fullmatch(sql))

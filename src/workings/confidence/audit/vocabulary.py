@@ -1,4 +1,4 @@
-"""What the names in the data, and the words of a question, say about the choices in an answer."""
+"""What the names and texts in the data stand for, and the words in which a finding counts them."""
 
 import re
 import unicodedata
@@ -30,7 +30,6 @@ _TOTAL_LABEL = re.compile(
     r"(grand |sub-? ?)?totals?\b.*|.*\b(sub-? ?)?total|all( [^\W\d]+){0,2}|overall|sum|combined"
     r"|(gesamt|zwischen)?summe\b.*|(ins)?gesamt|totaal|totale|ensemble|world|company-?wide|合计|总计"
 )
-_ROWS = "(rows|records|entries|lines|times)"
 _CURRENCIES = """
     usd eur gbp chf jpy cad aud nzd cny inr sek nok dkk pln czk huf mxn brl zar sgd hkd krw $ € £ ¥
 """
@@ -153,132 +152,6 @@ def is_typo_of(one: str, other: str) -> bool:
     return short in (long[:at] + long[at + 1 :], swapped, long.replace("z", "s"))
 
 
-class Wording:
-    """The choices that a question's own words settle."""
-
-    def __init__(self, question: str) -> None:
-        self.text = " ".join(question[:4000].casefold().split())
-
-    def _says(self, pattern: str) -> bool:
-        return bool(re.search(rf"\b(?:{pattern})\b", self.text))
-
-    @property
-    def counted(self) -> list[str]:
-        """The words that could name what it counts, in the singular, nearest first."""
-        found = re.search(
-            r"\b(?:how many|number of|count of|count the)((?: [\w-]+){1,4}?)"
-            r"(?= (?:are|is|were|was|have|has|had|do|does|did|in|of|with|who|that|by|for|from|per"
-            r"|at|on|\w+ed)\b|\W*$|[^\w -])",
-            self.text,
-        )
-        words = found[1].split() if found else []
-        # The verb that ends the noun may be any word, as in "customers bought".
-        plural = [word == "people" or singular(word) != word for word in words]
-        end = next((n for n in range(1, len(words)) if plural[n - 1] and not plural[n]), None)
-        return [singular(word) for word in reversed(words[:end])]
-
-    @property
-    def years(self) -> list[int]:
-        return [int(year) for year in re.findall(r"(?<![\d.,])(?:19|20)\d\d(?!\d)", self.text)]
-
-    @property
-    def wants_distinct(self) -> bool:
-        return self._says("distinct|different|unique")
-
-    @property
-    def keeps_repeats(self) -> bool:
-        return self._says(r"(including|with|keep\w*) duplicates")
-
-    @property
-    def counts_every_row(self) -> bool:
-        """Whether a count or a list may be of rows. "How many orders are in the lines?" is not."""
-        place = rf"\b(in|from|among|across)( the| our| these)? {_ROWS}\b"
-        text = re.sub(place, "", self.text) if self.counted else self.text
-        return self.keeps_repeats or bool(re.search(rf"\b{_ROWS}\b", text))
-
-    def settles_repeats(self, *, is_added_up: bool) -> bool:
-        """Whether repeated rows are meant to count. To speak of rows doesn't settle that for a sum.
-
-        A program may count by adding up ones, so a question that only counts rows does settle it.
-        """
-        if self.keeps_repeats or self._says(r"duplicat\w+|repeat\w*"):
-            return True
-        counting = r"how many|(number|count|share|percent\w*|proportion|fraction) of|count|most"
-        counts_rows = self._says(
-            rf"({counting}|fewest)( (?!(in|on|from|across)\b)[\w-]+){{0,3}} {_ROWS}"
-        )
-        also_adds = self._says(
-            r"(^|and |with |(?<=[,.?] ))((what|is|are|was|give|show|the|their) )*"
-            r"(total|sum|average|mean|how much)"
-            rf"(?! (number|count|{_ROWS}|of \W?\d|above|over|below|under)\b)"
-        )
-        return self.counts_every_row and (not is_added_up or (counts_rows and not also_adds))
-
-    @property
-    def settles_blanks(self) -> bool:
-        return self._says(r"missing|blanks?|nulls?|nans?|empty|known|non-null|n/a")
-
-    @property
-    def settles_spelling(self) -> bool:
-        return self._says(r"exactly|case[- ]sensitive|as (written|spelt|spelled|typed)")
-
-    @property
-    def spans_years(self) -> bool:
-        """Whether it wants the same month of several years together."""
-        return self._says(
-            r"(all|every|any|each|both)( the)? years?|across|over the years|seasonal\w*|typical\w*"
-            r"|calendar month|month of the year|regardless of|born|birthdays?|usually|tends?"
-        )
-
-    @property
-    def wants_mean_of_means(self) -> bool:
-        return self._says(
-            r"(average|mean) of( \S+){0,4} (averages?|means?)|unweighted|macro|(average|mean) "
-            r"(daily|weekly|monthly|yearly|annual)|(daily|weekly|monthly|yearly) (average|mean)s?"
-        )
-
-    @property
-    def wants_the_whole(self) -> bool:
-        return self._says("overall|in total|aggregate|combined|blended|as a whole")
-
-    @property
-    def counts_them_all(self) -> bool:
-        """Whether it asks how many there are, with no condition."""
-        return self._says(r"how many \w+ (are there|do we have|in (all|total))( in \w+)?(?=\W*$)")
-
-    @property
-    def wants_whole_number(self) -> bool:
-        return self._says(r"whole|full|complete|integer|round\w* down|floor|decades?|remainder")
-
-    @property
-    def wants_ratio(self) -> bool:
-        return self._says(r"percent\w*|share|ratio|rate|proportion|fraction|average|mean|per")
-
-    @property
-    def wants_by_time(self) -> bool:
-        """Whether it asks for the first or the last in time."""
-        changes = r"change[ds]?|gr[eo]w\w*|rise|rose|f[ae]ll|(in|de)crease[ds]?|start|end"
-        return self.wants_latest or self._says(f"first|earliest|oldest|opening|{changes}")
-
-    @property
-    def wants_latest(self) -> bool:
-        return self._says("last|latest|recent(ly)?|newest|current(ly)?|final|closing")
-
-    def includes_day(self, day: int) -> bool:
-        """Whether it names this day of a month as the end of a range."""
-        to = r"to|through|thru|until|and"
-        names_it = self._says(rf"({to})( the| \w+| [\d-]+-)? ?0?{day}(st|nd|rd|th)?")
-        return names_it and not self._says("exclusive|excluding|not including")
-
-    @property
-    def settles_order(self) -> bool:
-        """Whether it accepts the file's own order, or any of several."""
-        return self._says(
-            r"(first|last|top)( \w+)? (rows?|lines?|records?|entr(y|ies))|in the (file|list)"
-            r"|ties?|tied|any one|an example|sample|listed|appears?"
-        )
-
-
 def counted(number: int, noun: str) -> str:
     """A number with its noun: "1 row", "1,200 rows"."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
@@ -288,3 +161,7 @@ def named(values: Iterable[object], most: int = 3) -> str:
     """The first few of some cells, for a message."""
     texts = [f"'{each[:40]}'" if isinstance(each, str) else str(each) for each in values]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" * (len(texts) > most))
+
+
+def have(number: int) -> str:
+    return "has" if number == 1 else "have"

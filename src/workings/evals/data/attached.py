@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 import platformdirs
 
 from workings.core.errors import UsageError
+from workings.core.files import file_sha256
 
 DataField: TypeAlias = Literal["tables", "files", "documents", "db"]
 DATA_FIELDS: tuple[DataField, ...] = ("tables", "files", "documents", "db")
@@ -123,8 +124,7 @@ class DataFolder:
 def sha256_of(path: Path) -> str:
     """The hash of a file."""
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_sha256(path)
     except OSError as error:
         raise UsageError(f"Can't read {path}: {error.strerror}. Check the file.") from error
 

@@ -2,13 +2,13 @@
 
 import datetime
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from workings.checks import parse_sql
 from workings.core.values import is_frame, is_series, plain
 from workings.grading import Verdict
 
@@ -37,9 +37,7 @@ def grade_rows(value: Any, gold: Any, gold_sql: str) -> Verdict:
 
 def _sorts(sql: str) -> bool:
     """Whether the outermost query has an ORDER BY."""
-    sql = re.sub(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/""", " ", sql, flags=re.DOTALL)
-    before = (sql[: each.start()] for each in re.finditer(r"(?i)\border\s+by\b", sql))
-    return any(text.count("(") == text.count(")") for text in before)
+    return any(each.args.get("order") for each in parse_sql(sql)[-1:])
 
 
 def _can_be_arranged(found: list[Row], wanted: list[Row], *, ordered: bool) -> bool:

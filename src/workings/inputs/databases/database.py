@@ -59,9 +59,8 @@ def open_database(given: Any, sandbox: Sandbox) -> Database:
         return Database(input=record, engine="postgresql", relations=relations, server=server)
     text = re.sub(r"^(sqlite|duckdb):///", "", text)
     if re.search(r"://|:.*@|\b(password|dbname|host)\s*=", text) and not os.path.exists(text):
-        raise UsageError(
-            f"That is not a database that Workings can open. {_TAKES}"
-        )  # may be secret
+        # The text may hold a password, so it is not repeated.
+        raise UsageError(f"That is not a database that Workings can open. {_TAKES}")
     return _open_file(Path(text).expanduser(), sandbox)
 
 

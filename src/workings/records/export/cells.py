@@ -5,12 +5,11 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from workings.core.answers import Answer
 from workings.core.steps import Execution
-from workings.core.time_zones import zone_name
+from workings.core.time_zones import clock_of
 from workings.core.tools import ToolCall
 from workings.core.values import is_frame, is_series
 from workings.inputs import (
@@ -56,7 +55,6 @@ _LOCAL_TIME = re.compile(r"\b(astimezone|fromtimestamp|timestamp|mktime|tzlocal)
 _ORDERS_OBJECTS = re.compile(r"(?ms)^\s*class \w.*(set\(|\{)")
 _PLAIN_CHANCE = re.compile(r"rand|\.(sample|rvs)\(")
 ALREADY_PRINTED = "# The program has printed it."
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,11 +200,8 @@ def _chance_and_clock(execution: Execution, code: str) -> list[str]:
     seed, now = execution.run.seed, execution.run.now
     needs = (_OTHER_CHANCE, READS_CLOCK, _LOCAL_TIME, _ORDERS_OBJECTS)
     if now and any(pattern.search(code) for pattern in needs):
-        now = now if now.tzinfo else now.replace(tzinfo=UTC)
-        nanoseconds = (now - _EPOCH) // timedelta(microseconds=1) * 1000
-        offset = int((now.utcoffset() or timedelta()).total_seconds())
-        zone = f", {name!r}" if (name := zone_name(now)) else ""
-        call = f"_repeat({seed}, {nanoseconds}, {offset}{zone})"
+        nanoseconds, offset, zone = clock_of(now)
+        call = f"_repeat({seed}, {nanoseconds}, {offset}{f', {zone!r}' if zone else ''})"
         return [f"{call}  # the seed, and {now:%Y-%m-%d %H:%M}"]
     if not _PLAIN_CHANCE.search(code):
         return []

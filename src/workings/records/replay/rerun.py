@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from workings.confidence import Audit, audit_answer
-from workings.confidence.audit import is_one_query
+from workings.confidence.audit import earlier_cells_needed
 from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.loop import in_data_thread
@@ -161,16 +161,8 @@ def _relied_on(attempt: Attempt, programs: Sequence[Program]) -> Sequence[Progra
     count = len(attempt.record.answer.earlier)
     if not 0 < count < len(programs):
         return programs
-    from workings.confidence.audit.python import needed_cells
-
     earlier, own = attempt.old[:count], attempt.old[count:]
-    languages = {each.program.language for each in own}
-    cells = [each for each in earlier if each.program.language in languages]
-    if languages == {"python"}:
-        cells = needed_cells(cells, own)
-    elif languages == {"sql"}:
-        cells = [each for each in cells if not is_one_query(each.program.code)]
-    kept = {id(each) for each in (*cells, *own)}
+    kept = {id(each) for each in (*earlier_cells_needed(earlier, own), *own)}
     return [program for program, old in zip(programs, attempt.old, strict=True) if id(old) in kept]
 
 

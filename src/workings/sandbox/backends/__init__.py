@@ -8,7 +8,7 @@ from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.runs import Isolation
 from workings.core.text import did_you_mean
 from workings.sandbox.forkserver.server import PreloadError
-from workings.sandbox.protocols import LEVELS, Backend, Settings
+from workings.sandbox.protocols import LEVELS, Backend, Settings, strength
 
 # Each name's module in this package, and the class there, which is made without arguments.
 BACKENDS = {
@@ -88,8 +88,7 @@ def _warn_of_choice(isolation: Isolation, reasons: str) -> None:
 
 async def _start(backend: Backend, settings: Settings, require: str | None) -> Isolation:
     isolation = await backend.start(settings)
-    rank = LEVELS.index(isolation.level) if isolation.level in LEVELS else -1
-    if require is not None and rank < LEVELS.index(require):
+    if require is not None and strength(isolation.level) < strength(require):
         await backend.close()
         raise SandboxUnavailableError(
             f"The {isolation.backend} sandbox isolates at the level '{isolation.level}' here, and "

@@ -9,13 +9,12 @@ import marshal
 import sys
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
 from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.runs import Isolation, Run
-from workings.core.time_zones import zone_name
+from workings.core.time_zones import clock_of
 from workings.core.values import decode, encode
 from workings.guest import wire
 from workings.sandbox.forkserver import reports
@@ -29,8 +28,6 @@ SETUP_SECONDS = 300
 _CHUNK_BYTES = 2**20
 _INLINE_BYTES = 100_000  # more than this is parsed off the loop
 _MARSHAL_VERSION = 4
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 
 
 async def send_setup(channel: Channel, job: Job, hello: dict[str, Any], *, copies: bool) -> None:
@@ -44,7 +41,7 @@ async def send_setup(channel: Channel, job: Job, hello: dict[str, Any], *, copie
         if isinstance(size, int):
             await _send_file(channel, job.files[name], size)
     for name, frame in job.tables.items():
-        channel.send(wire.TABLE, await asyncio.to_thread(_pack_table, name, frame, how))
+        channel.send(wire.TABLE, await asyncio.to_thread(pack_table, name, frame, how))
         await channel.drain()
 
 
@@ -70,7 +67,8 @@ def _table_libraries() -> list[Any]:
     return [*versions, importlib.util.find_spec("pyarrow") is not None]
 
 
-def _pack_table(name: str, frame: Any, how: str) -> bytes:
+def pack_table(name: str, frame: Any, how: str) -> bytes:
+    """A DataFrame as the body of a frame, by `pickle` or as `json`."""
     from workings.tables import pickled
 
     try:
@@ -108,19 +106,19 @@ class Exchange:
     def send(self, *, shares_process: bool = False) -> None:
         """Send the cell, which the process takes up once it is ready."""
         job = self._job
-        now = job.now if job.now.tzinfo else job.now.replace(tzinfo=UTC)
+        nanoseconds, offset, zone = clock_of(job.now)
         cell = (
             str.__str__(job.code),
             job.stdin.encode(errors="replace"),
             {name: encode(value) for name, value in job.variables.items()},
             tuple(tool.name for tool in job.tools),
             job.seed,
-            (now - _EPOCH) // _MICROSECOND * 1000,
-            int((now.utcoffset() or timedelta()).total_seconds()),
+            nanoseconds,
+            offset,
             job.value_from,
             job.trace,
             shares_process,
-            zone_name(now),
+            zone,
         )
         self._shares_process = shares_process
         self._channel.send(wire.CELL, marshal.dumps(cell, _MARSHAL_VERSION))

@@ -9,7 +9,6 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +16,11 @@ import psutil
 
 from workings.core.errors import SandboxUnavailableError, UsageError
 from workings.core.runs import Isolation, Limits, Run
-from workings.core.time_zones import zone_name
+from workings.core.time_zones import clock_of
 from workings.core.values import decode, encode
 from workings.guest import wire
 from workings.guest.standalone import STDERR, STDOUT, UNLOAD
-from workings.sandbox.forkserver import BOOT, ENVIRONMENT, reports
+from workings.sandbox.forkserver import BOOT, ENVIRONMENT, pack_table, reports
 from workings.sandbox.processes.folder import WorkingFolder
 from workings.sandbox.protocols import Job
 from workings.sandbox.toolcalls import ToolDesk, ToolLimitError
@@ -29,7 +28,6 @@ from workings.sandbox.toolcalls import ToolDesk, ToolLimitError
 _SETUP_SECONDS = 300
 _WATCH_SECONDS = 0.02
 _MOST_THREADS = 64
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # What an interpreter needs to find its own libraries.
 _INHERITED = ("SYSTEMROOT", "PATH") if sys.platform == "win32" else ("LD_LIBRARY_PATH",)
 _LOST = (asyncio.IncompleteReadError, ConnectionError)
@@ -130,7 +128,7 @@ class Process:
         setup = {"tables": list(job.tables), "files": list(job.files), "session": session}
         self._send(wire.SETUP, json.dumps(setup | {"room": room}).encode())
         for name, frame in job.tables.items():
-            self._send(wire.TABLE, await asyncio.to_thread(_pickled, name, frame))
+            self._send(wire.TABLE, await asyncio.to_thread(pack_table, name, frame, "pickle"))
         await self._await_ready()
 
     async def unload(self) -> None:
@@ -254,26 +252,17 @@ def _failure(status: str, error: str) -> dict[str, Any]:
     return {"status": status, "error": error, "exit_code": 1}
 
 
-def _pickled(name: str, frame: Any) -> bytes:
-    from workings.tables import pickled
-
-    try:
-        return pickled(frame)
-    except Exception as error:
-        raise UsageError(f"The table {name} holds something that is not data: {error}.") from error
-
-
 def _cell(job: Job) -> bytes:
-    now = job.now if job.now.tzinfo else job.now.replace(tzinfo=UTC)
+    nanoseconds, offset, zone = clock_of(job.now)
     fields = {
         "code": job.code,
         "stdin": encode(job.stdin.encode(errors="replace")),
         "variables": {name: encode(value) for name, value in job.variables.items()},
         "tools": [tool.name for tool in job.tools],
         "seed": job.seed,
-        "now": (now - _EPOCH) // timedelta(microseconds=1) * 1000,
-        "utc_offset": int((now.utcoffset() or timedelta()).total_seconds()),
-        "time_zone": zone_name(now),
+        "now": nanoseconds,
+        "utc_offset": offset,
+        "time_zone": zone,
         "value_from": job.value_from,
         "trace": job.trace,
     }

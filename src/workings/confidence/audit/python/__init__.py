@@ -10,11 +10,10 @@ from workings.confidence.audit.python.instrumenting import instrumented
 from workings.confidence.audit.python.lineage import provenance_of
 from workings.confidence.audit.python.probes import PROBES
 from workings.confidence.audit.python.script import Script
-from workings.confidence.audit.python.slicing import needed_cells
 from workings.confidence.audit.python.watched import Watched
-from workings.confidence.audit.vocabulary import Wording
+from workings.confidence.audit.words import Wording
 
-__all__ = ["needed_cells", "probe"]
+__all__ = ["probe"]
 
 
 def probe(subject: Subject) -> Iterator[Offer]:

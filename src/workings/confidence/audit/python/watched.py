@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from workings.confidence.audit.python.script import Script
-from workings.confidence.audit.vocabulary import Wording, entity_of, is_identifier, names_for
+from workings.confidence.audit.vocabulary import entity_of, is_identifier, names_for
+from workings.confidence.audit.words import Wording
 from workings.inputs import InputTable
 from workings.tables import ColumnProfile
 

@@ -11,7 +11,7 @@ from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Codes
 from workings.confidence.audit.sql.locating import Place
 from workings.confidence.audit.sql.trees import remove_condition, verbatim
-from workings.confidence.audit.vocabulary import Wording
+from workings.confidence.audit.words import Wording
 from workings.core.values import is_frame
 
 _LONG_LINE = 100

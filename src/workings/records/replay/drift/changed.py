@@ -83,10 +83,6 @@ def _column(column: Any) -> "ColumnProfile":
     return ColumnProfile(name=column.name, kind=kind, missing=0, categories=categories)
 
 
-def is_named(name: str, code: str) -> bool:
-    return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code))
-
-
 def listed(texts: Iterable[str]) -> str:
     quoted = [text if re.fullmatch(r"-?[0-9]{1,18}", text) else repr(text[:60]) for text in texts]
     more = f" and {len(quoted) - _MOST_LISTED:,} more" if len(quoted) > _MOST_LISTED else ""

@@ -7,17 +7,11 @@ from typing import TYPE_CHECKING
 from workings.core.answers import Input
 from workings.core.loop import off_loop
 from workings.core.steps import Program
-from workings.core.text import did_you_mean
+from workings.core.text import did_you_mean, is_named
 from workings.formats import is_number
 from workings.inputs import Sources, uses_of
 from workings.records.replay.drift import categories, periods, positions, structure
-from workings.records.replay.drift.changed import (
-    ChangedTable,
-    Remark,
-    is_named,
-    listed,
-    profiles_of,
-)
+from workings.records.replay.drift.changed import ChangedTable, Remark, listed, profiles_of
 from workings.records.replay.drift.comparisons import Comparison, mentions_in, with_bounds_paired
 from workings.records.replay.drift.trials import Trials
 from workings.records.replay.locate_inputs import opens

@@ -11,9 +11,9 @@ from workings.core.runs import Run
 from workings.core.steps import Execution, Program
 from workings.core.values import is_frame, is_series, plain
 from workings.formats import as_grid
-from workings.inputs import Sources
+from workings.inputs import Sources, quoted_name
 from workings.records.replay.drift.changed import ChangedTable
-from workings.runtime import RecordedTools, Runner, parts_of
+from workings.runtime import RecordedTools, Rerun, Runner, parts_of
 from workings.sandbox import Sandbox
 
 _MOST_VALUES = 200_000  # of one column of a database
@@ -53,10 +53,10 @@ class Trials:
                 text = _text(value)[: 10 if days else None]
                 counts[text] = counts.get(text, 0) + rows
             return {text: rows for text, rows in counts.items() if rows}
-        cell = f"CAST({_quoted(column)} AS TEXT)"
+        cell = f"CAST({quoted_name(column)} AS TEXT)"
         sql = (
             f"SELECT {f'substr({cell}, 1, 10)' if days else cell}, count(*) FROM {table.name} "
-            f"WHERE {_quoted(column)} IS NOT NULL GROUP BY 1 LIMIT {_MOST_VALUES}"
+            f"WHERE {quoted_name(column)} IS NOT NULL GROUP BY 1 LIMIT {_MOST_VALUES}"
         )
         run = await self._sources.run(self._sandbox, Program(code=sql, language="sql"), ())
         if not is_frame(run.value) or len(run.value) == _MOST_VALUES:
@@ -67,7 +67,7 @@ class Trials:
         self, table: ChangedTable, column: str, values: Sequence[str]
     ) -> bool | None:
         """Whether the value is the same without the rows that have these values."""
-        cell, texts = f"CAST({_quoted(column)} AS TEXT)", ", ".join(map(_literal, values))
+        cell, texts = f"CAST({quoted_name(column)} AS TEXT)", ", ".join(map(_literal, values))
         return await self._same_after(
             table,
             lambda frame: frame[~frame[column].map(_text).isin(values)].reset_index(drop=True),
@@ -82,8 +82,9 @@ class Trials:
         typed: Any = str if kind == "text" else int
         pairs = {typed(old): typed(new) for old, new in others.items()}
         cases = " ".join(f"WHEN {_literal(a)} THEN {_literal(b)}" for a, b in pairs.items())
-        changed = f"CASE {_quoted(column)} {cases} ELSE {_quoted(column)} END AS {_quoted(column)}"
-        cells = (changed if c.name == column else _quoted(c.name) for c in table.new.columns)
+        name = quoted_name(column)
+        changed = f"CASE {name} {cases} ELSE {name} END AS {name}"
+        cells = (changed if c.name == column else quoted_name(c.name) for c in table.new.columns)
 
         def edit(frame: Any) -> Any:
             cells = frame[column].astype("str") if kind == "text" else frame[column]
@@ -97,7 +98,7 @@ class Trials:
         gone = {c.name: "?" if c.kind == "text" else 1 for c in table.old.columns}
         gone = {name: filler for name, filler in gone.items() if name not in new}
         cells = (f"{_literal(gone[n])} AS " if n in gone else "" for n in old)
-        columns = ", ".join(cell + _quoted(name) for cell, name in zip(cells, old, strict=True))
+        columns = ", ".join(cell + quoted_name(name) for cell, name in zip(cells, old, strict=True))
         return await self._same_after(
             table,
             lambda frame: frame.assign(**gone)[old],
@@ -146,17 +147,14 @@ class Trials:
 
     async def _run(self, programs: Sequence[Program], sources: Sources) -> Run:
         runner = Runner(self._sandbox, sources, RecordedTools(self._done).tools())
-        previous = None
+        pairs = zip(programs, self._done, strict=True)
         try:
-            for program, first in zip(programs, self._done, strict=True):
-                options: dict[str, Any] = {"seed": first.run.seed, "now": first.run.now}
-                run = (await runner.run(program, previous=previous, **options)).run
-                if run.status != "ok":
-                    break
-                previous = run.value
+            done = await runner.run_again(
+                Rerun(new, old.run.seed, old.run.now) for new, old in pairs
+            )
         finally:
             await runner.aclose()
-        return run
+        return done[-1].run
 
     def _value(self, run: Run) -> Any:
         if run.value_source == "artifacts":  # a chart's name says nothing of what it shows
@@ -192,10 +190,6 @@ def _by_name(value: Any, columns: set[str], *, ignored: set[str]) -> Any:
 
 def _text(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _literal(value: Any) -> str:

@@ -4,12 +4,11 @@ import json
 import os
 import re
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 
 from workings.core.errors import SandboxUnavailableError, UsageError
-from workings.core.web import http_client, is_loopback
+from workings.core.web import http_client, is_loopback, plain_host
 from workings.sandbox.backends.hosted.service import MOST_REPLY_BYTES, quoted
 
 
@@ -20,12 +19,7 @@ class Endpoint:
         self._name, prefix = name, f"WORKINGS_{name.upper()}"
         self.url = os.environ.get(f"{prefix}_URL", "").strip().rstrip("/")
         self._token = os.environ.get(f"{prefix}_TOKEN", "").strip()
-        try:
-            parts = urlsplit(self.url)
-            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid or re.search(r"[@?#]|[^!-~]", self.url):
+        if not (host := plain_host(self.url)):
             raise UsageError(
                 f"The {name} backend needs a server's address in {prefix}_URL, written like "
                 f"{example}. A token goes in {prefix}_TOKEN."
@@ -33,7 +27,7 @@ class Endpoint:
         if re.search("[^!-~]", self._token):
             raise UsageError(f"{prefix}_TOKEN has a space or an odd letter. Set it again.")
         self.headers = {"authorization": scheme + self._token} if self._token else {}
-        self.is_local = is_loopback(parts.hostname or "")
+        self.is_local = is_loopback(host)
         self._http = http_client(
             httpx2.AsyncClient,
             headers=self.headers | {"accept-encoding": "identity"},

@@ -7,13 +7,12 @@ import random
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 
 from workings.core.errors import SandboxUnavailableError, UsageError, WorkingsError
 from workings.core.text import excerpt, printable
-from workings.core.web import http_client, is_loopback
+from workings.core.web import http_client, is_loopback, plain_host
 
 MAX_REPLY_MB = 400  # a run at every default limit, with its output escaped, takes less
 BUSY_SECONDS = 60
@@ -25,12 +24,7 @@ class Client:
     """The HTTP client of a server. It raises a UsageError for a malformed address or token."""
 
     def __init__(self, url: str, token: str | None) -> None:
-        try:
-            parts = urlsplit(url := url.strip())
-            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid or re.search(r"[@?#]|[^!-~]", url):
+        if not (host := plain_host(url := url.strip())):
             raise UsageError(
                 "The server's address is not valid. Write it like http://127.0.0.1:8765, and "
                 "put its token in WORKINGS_REMOTE_TOKEN."
@@ -48,7 +42,7 @@ class Client:
                 **({"authorization": f"Bearer {token}"} if token else {}),
             },
             follow_redirects=False,
-            proxied=not is_loopback(parts.hostname or ""),
+            proxied=not is_loopback(host),
             timeout=httpx2.Timeout(_SILENT_SECONDS, connect=10),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
         )

@@ -15,9 +15,10 @@ from workings.confidence.audit.sql.trees import (
 )
 from workings.confidence.audit.vocabulary import (
     counted,
+    have,
     is_optional_amount,
 )
-from workings.confidence.audit.words import have, says
+from workings.confidence.audit.words import says
 
 
 def in_comparisons(block: Block) -> Iterator[Inquiry]:

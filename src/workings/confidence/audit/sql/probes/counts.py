@@ -14,10 +14,11 @@ from workings.confidence.audit.sql.trees import (
 from workings.confidence.audit.vocabulary import (
     counted,
     entity_of,
+    have,
     named,
     words_of,
 )
-from workings.confidence.audit.words import counted_noun, have
+from workings.confidence.audit.words import counted_noun
 
 
 def without_distinct(block: Block) -> Iterator[Inquiry]:

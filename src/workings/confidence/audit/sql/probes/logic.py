@@ -15,8 +15,9 @@ from workings.confidence.audit.sql.trees import (
 )
 from workings.confidence.audit.vocabulary import (
     counted,
+    have,
 )
-from workings.confidence.audit.words import have, says
+from workings.confidence.audit.words import says
 
 
 def unbracketed(block: Block) -> Iterator[Inquiry]:

@@ -16,9 +16,10 @@ from workings.confidence.audit.sql.trees import (
 )
 from workings.confidence.audit.vocabulary import (
     counted,
+    have,
     words_of,
 )
-from workings.confidence.audit.words import have, says
+from workings.confidence.audit.words import says
 
 _FEW = 0.05
 

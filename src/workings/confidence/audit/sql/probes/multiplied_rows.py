@@ -17,9 +17,10 @@ from workings.confidence.audit.sql.trees import (
 )
 from workings.confidence.audit.vocabulary import (
     counted,
+    have,
     words_of,
 )
-from workings.confidence.audit.words import have, mentions, says
+from workings.confidence.audit.words import mentions, says
 
 _PER_UNIT = {"price", "cost", "rate", "fee", "charge", "weight", "duration"}
 

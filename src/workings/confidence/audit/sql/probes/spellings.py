@@ -13,12 +13,12 @@ from workings.confidence.audit.sql.trees import (
 )
 from workings.confidence.audit.vocabulary import (
     counted,
+    have,
     is_identifier,
     is_typo_of,
     named,
     spelling_key,
 )
-from workings.confidence.audit.words import have
 
 _MOST_GROUPS_MERGED = 20
 

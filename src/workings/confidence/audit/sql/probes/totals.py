@@ -11,11 +11,11 @@ from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.vocabulary import (
     counted,
+    have,
     is_identifier,
     is_total_label,
     named,
 )
-from workings.confidence.audit.words import have
 
 _MOST_COLUMNS = 3
 _MOST_ROWS_SEARCHED = 20_000  # in a longer table, a search of free texts costs more than the answer

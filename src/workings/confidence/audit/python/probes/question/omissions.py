@@ -10,7 +10,14 @@ from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Offer, Trial
 from workings.confidence.audit.python.watched import Watched, column_text, columns_of
 from workings.confidence.audit.vocabulary import named, spelling_key
-from workings.confidence.audit.words import EXCLUDES, names_category, period_said, says, terms_of
+from workings.confidence.audit.words import (
+    EXCLUDES,
+    goes_beyond_period,
+    names_category,
+    period_said,
+    says,
+    terms_of,
+)
 from workings.inputs import InputTable
 
 _Key = tuple[InputTable, str]
@@ -133,8 +140,7 @@ def periods(watched: Watched) -> Iterator[Offer]:
                     f'The question says "{said}", which is the {column.name} of {rows:,} of '
                     f"{len(cells):,} rows, and the program never looks at {column.name}.",
                     " & ".join(tests),
-                    # A month's export may well have a few rows from the days around it.
-                    strong=rows < 0.9 * len(cells),
+                    strong=goes_beyond_period(rows, len(cells)),
                 )
             return
 

@@ -14,6 +14,7 @@ from workings.confidence.audit.vocabulary import (
 )
 from workings.confidence.audit.words import (
     EXCLUDES,
+    goes_beyond_period,
     names_category,
     period_said,
     says,
@@ -38,7 +39,7 @@ def ignored(block: Block) -> Iterator[Inquiry]:
         if len(keys) == 1 and keys.pop() not in written:
             is_own = any(source.table is column.table for source in block.sources)
             if (is_own or column.table not in read) and (test := _test_of(block, column, found)):
-                yield _ignored(block, column, found[0], test)
+                yield _filtered(block, "category", f"names {named(found[:1])}", column.name, test)
 
 
 def _test_of(block: Block, column: Column, values: list[str]) -> str | None:
@@ -58,21 +59,6 @@ def _test_of(block: Block, column: Column, values: list[str]) -> str | None:
     return None
 
 
-def _ignored(block: Block, column: Column, value: str, test: str) -> Inquiry:
-    matching, count = yield [block.rows.count(test), block.rows.count()]
-    if 0 < matching < count:
-        yield Trial(
-            kind="ignored_category",
-            tried="keeping to the category that the question names",
-            seen=f"The question names {named([value])}, which is the {column.name} of "
-            f"{matching:,} of {count:,} rows, and the query never tests {column.name}.",
-            otherwise="For those alone",
-            line=block.line(block.select),
-            codes=block.query.draft().add_condition(block.select, test).codes(),
-            cause="ignored",
-        )
-
-
 def ignored_period(block: Block) -> Iterator[Inquiry]:
     query = block.query
     written = " ".join(each.name for each in query.find_all(exp.Literal, exp.Identifier))
@@ -87,20 +73,21 @@ def ignored_period(block: Block) -> Iterator[Inquiry]:
     )
     if field := next(dates, None):
         pattern = f"{parts.get('year', '____')}-{parts.get('month', '__'):0>2}%"
-        yield _period(block, field.name, said, f"CAST({field.sql} AS TEXT) LIKE '{pattern}'")
+        test = f"CAST({field.sql} AS TEXT) LIKE '{pattern}'"
+        yield _filtered(block, "period", f'says "{said}"', field.name, test)
 
 
-def _period(block: Block, column: str, said: str, test: str) -> Inquiry:
+def _filtered(block: Block, what: str, said: str, column: str, test: str) -> Inquiry:
     matching, count = yield [block.rows.count(test), block.rows.count()]
     if 0 < matching < count:
         yield Trial(
-            kind="ignored_period",
-            tried="keeping to the period that the question names",
-            seen=f'The question says "{said}", which is the {column} of {matching:,} of '
-            f"{count:,} rows, and the query never tests {column}.",
+            kind=f"ignored_{what}",
+            tried=f"keeping to the {what} that the question names",
+            seen=f"The question {said}, which is the {column} of {matching:,} of {count:,} rows, "
+            f"and the query never tests {column}.",
             otherwise="For those alone",
             line=block.line(block.select),
             codes=block.query.draft().add_condition(block.select, test).codes(),
-            strong=matching < 0.9 * count,
+            strong=what == "period" and goes_beyond_period(matching, count),
             cause="ignored",
         )

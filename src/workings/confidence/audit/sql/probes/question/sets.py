@@ -12,12 +12,9 @@ from workings.confidence.audit.sql.facts import Inquiry
 from workings.confidence.audit.sql.sources import Field
 from workings.confidence.audit.vocabulary import (
     counted,
-)
-from workings.confidence.audit.words import (
     have,
-    says,
-    terms_of,
 )
+from workings.confidence.audit.words import says, terms_of
 from workings.core.values import is_frame
 
 _CLAUSE = re.compile(
