@@ -76,6 +76,19 @@ def test_odd_names_and_schemas_are_written_as_sql_needs_them(sandbox, tmp_path):
     assert "zqx" not in sources.describe("sql", hide_values=True)
 
 
+def test_a_schema_that_ran_out_of_time_is_read_again(sandbox, tmp_path, monkeypatch):
+    with duckdb.connect(path := tmp_path / "slow.duckdb") as connection:
+        connection.execute("CREATE TABLE towns AS SELECT 'Zqxville' AS town")
+
+    def described():
+        return open_sources(db=path, sandbox=sandbox).describe("sql", hide_values=False)
+
+    with monkeypatch.context() as busy:
+        busy.setattr("workings.inputs.databases.schema._SAMPLING_SECONDS", 0)
+        assert "Zqxville" not in described()
+    assert "Zqxville" in described()
+
+
 def test_changes_that_are_still_in_a_log_are_never_missed(ask, tmp_path):
     connection = sqlite3.connect(tmp_path / "live.db", isolation_level=None)
     connection.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT 1 AS n")

@@ -15,14 +15,14 @@ from workings.core.text import excerpt
 from workings.core.values import is_frame
 from workings.inputs.contents import VERSION, sha256_of, start_of
 from workings.inputs.databases.postgres import Server, is_postgres_url
-from workings.inputs.databases.schema import QueryError, Relation, read_schema, sql_name
+from workings.inputs.databases.schema import QueryError, Relation, Schema, read_schema, sql_name
 from workings.inputs.prelude.builder import DATABASE_FILES, alias_of
 from workings.sandbox import Sandbox, settled
 
 ENGINE_NAMES = {"sqlite": "SQLite", "duckdb": "DuckDB", "postgresql": "PostgreSQL"}
 _MOST_SCHEMAS = 32
 # By the hashes of a database's files. Reading one takes two queries for each table.
-_schemas: dict[tuple[str, ...], tuple[Relation, ...]] = {}
+_schemas: dict[tuple[str, ...], Schema] = {}
 _TAKES = "Give the path of a SQLite or DuckDB file, or a URL that starts postgresql://."
 
 
@@ -103,17 +103,17 @@ def _open_file(path: Path, sandbox: Sandbox) -> Database:
         raise UsageError(f"{path} is not a SQLite or DuckDB file. Pass a table with --file.")
     files = _files(path.resolve(), engine)
     hashes = tuple(map(sha256_of, files.values()))
-    relations = _schemas.get(hashes) or _schema_of(path, engine, files, sandbox)
+    schema = _schemas.get(hashes) or _schema_of(path, engine, files, sandbox)
     if len(_schemas) >= _MOST_SCHEMAS:
         _schemas.clear()
-    _schemas[hashes] = relations
+    if schema.is_whole:
+        _schemas[hashes] = schema
+    relations = schema.relations
     record = _input(engine, path.name, hashes[0], relations)
     return Database(input=record, engine=engine, relations=relations, files=files)
 
 
-def _schema_of(
-    path: Path, engine: str, files: dict[str, Path], sandbox: Sandbox
-) -> tuple[Relation, ...]:
+def _schema_of(path: Path, engine: str, files: dict[str, Path], sandbox: Sandbox) -> Schema:
     with sandbox.session(language="sql", files=files) as session:
 
         def fetch(sql: str) -> list[list[Any]]:

@@ -76,7 +76,7 @@ class Server:
                     "beyond your tables. Use a role that can only SELECT; or, to insist, add "
                     "allow_privileged=true to the URL's parameters, as in ...?allow_privileged=true"
                 )
-            return name, read_schema("postgresql", fetch)
+            return name, read_schema("postgresql", fetch).relations
         except QueryError as error:
             raise UsageError(f"Can't read the database's schema. {error}") from None
 

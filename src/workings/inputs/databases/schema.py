@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from workings.inputs.prelude.builder import quoted_name
 
@@ -85,7 +85,14 @@ class Relation:
     rows: int | None = None
 
 
-def read_schema(engine: str, fetch: Fetch) -> tuple[Relation, ...]:
+class Schema(NamedTuple):
+    """A database's tables. It is not whole if a look at one failed, or there was no time for it."""
+
+    relations: tuple[Relation, ...]
+    is_whole: bool
+
+
+def read_schema(engine: str, fetch: Fetch) -> Schema:
     """List the tables that can be read, and look at the first rows of as many as time allows."""
     columns: dict[str, list[Column]] = {}
     for schema, table, name, kind, refers_to in _column_rows(engine, fetch):
@@ -95,10 +102,13 @@ def read_schema(engine: str, fetch: Fetch) -> tuple[Relation, ...]:
         )
     relations = [Relation(name=name, columns=tuple(each)) for name, each in columns.items()]
     deadline = time.monotonic() + _SAMPLING_SECONDS
-    return tuple(
-        _sampled(each, fetch) if n < _MOST_SAMPLED_TABLES and time.monotonic() < deadline else each
-        for n, each in enumerate(relations)
-    )
+    is_whole = True
+    for n, relation in enumerate(relations[:_MOST_SAMPLED_TABLES]):
+        if time.monotonic() < deadline and (sampled := _sampled(relation, fetch)):
+            relations[n] = sampled
+        else:
+            is_whole = False
+    return Schema(tuple(relations), is_whole)
 
 
 def sql_name(name: str, engine: str) -> str:
@@ -122,7 +132,7 @@ def _column_rows(engine: str, fetch: Fetch) -> list[list[Any]]:
     return rows
 
 
-def _sampled(relation: Relation, fetch: Fetch) -> Relation:
+def _sampled(relation: Relation, fetch: Fetch) -> Relation | None:
     texts = [column for column in relation.columns if _may_be_text(column)][:_MOST_SAMPLED_COLUMNS]
     cells = [
         f"substr(CAST({quoted_name(column.name)} AS TEXT), 1, {_LONGEST_VALUE + 1}) AS c{n}"
@@ -140,7 +150,7 @@ def _sampled(relation: Relation, fetch: Fetch) -> Relation:
     try:
         found = fetch(f"WITH first_rows AS ({first}) {' UNION ALL '.join(parts)}")
     except QueryError:
-        return relation
+        return None
     rows = next(int(value) for n, value in found if n == -1)
     seen = {
         column.name: _with_values(column, [str(v) for at, v in found if at == n], rows)
