@@ -75,7 +75,8 @@ def test_tables_of_each_file_are_stacked(run, tmp_path):
     run("ask", "Total by region?", "--file", "sales.csv", "--save", "r.json")
     for number in (1, 2):
         (tmp_path / f"m{number}.csv").write_text(SALES.format("INV-", number))
-    assert run("replay", "r.json", "--each", "m*.csv", "--out", "year.xlsx").returncode == 0
+    done = run("replay", "r.json", "--each", "m*.csv", "--out", "year.xlsx")
+    assert done.returncode == 0 and done.stderr.count("3 rows, 4 columns") == 1
     book = sheets(tmp_path / "year.xlsx")
     assert len(book["Files"]) == 2 and book["Rows"].amount.tolist() == [1.5, 7, 2.5, 7]
 

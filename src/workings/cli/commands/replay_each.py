@@ -1,5 +1,6 @@
 """`workings replay --each`."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,8 @@ def replay_each(
             raise UsageError(result.error)
         result, saved[file] = save_files_of(result)
         results.append((file, result))
+        if result.failure != "unreadable_input":  # how the inputs were read is said only once
+            logging.getLogger("workings").setLevel(logging.WARNING)
         say_result(result, before=f"{file}: ")
         for note in result.notes:
             say(f"  Note: {note}", style="yellow")
