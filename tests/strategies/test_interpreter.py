@@ -66,6 +66,14 @@ def test_the_cells_run_again_here_and_replay_on_new_data(start, sales, tmp_path,
     assert len(provider.asked) == 1
 
 
+def test_an_evaluation_can_use_it(start, tmp_path):
+    provider, _ = start(OpenAI, (["answer = 6 * 7\nprint(answer)"], SAYS))
+    problems = [{"question": "What is 6 times 7?", "answer": 42}]
+    at = {"base_url": provider.url, "api_key": "key", "out": tmp_path / "run"}
+    evaluation = workings.evaluate(problems, OpenAI.model, strategies="interpreter", **at)
+    assert [result.outcome for result in evaluation.results()] == ["right"]
+
+
 def test_the_audit_doubts_a_providers_join(start, tmp_path):
     (orders := tmp_path / "orders.csv").write_text("customer,amount\na,10\nb,20\nzz,40\na,5\n")
     (customers := tmp_path / "customers.csv").write_text("customer,city\na,Oslo\nb,Lima\n")

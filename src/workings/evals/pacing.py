@@ -42,18 +42,18 @@ class PacedModel:
     """Stands in for a model. It counts samples from `first_sample`, so attempts share none."""
 
     def __init__(self, model: Model, pacer: Pacer, first_sample: int) -> None:
-        self._model, self._pacer, self._first_sample = model, pacer, first_sample
+        self.__wrapped__, self._pacer, self._first_sample = model, pacer, first_sample
 
     @property
     def name(self) -> str:
-        return self._model.name
+        return self.__wrapped__.name
 
     async def complete(
         self, request: Request, on_text: Callable[[str], None] | None = None
     ) -> Completion:
         await self._pacer.wait()
         request = dataclasses.replace(request, sample=self._first_sample + request.sample)
-        return await self._model.complete(request, on_text)
+        return await self.__wrapped__.complete(request, on_text)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._model, name)
+        return getattr(self.__wrapped__, name)
