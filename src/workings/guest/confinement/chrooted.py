@@ -20,13 +20,6 @@ _ONLY_READ_ANYTHING = linux.keep_only(1 << 2)  # libraries may belong to a priva
 _BIND, _DETACH, _NO_SETUID_OR_DEVICES = 0x1000, 2, 6
 _SHARED_FOLDER = 0o1777  # anyone may add a file, and only its owner may remove it
 _PAGE = 65536
-_LINKS = {
-    "/tmp": mounts.SCRATCH,
-    "/dev/shm": mounts.SCRATCH,
-    "/dev/fd": "/proc/self/fd",
-    "/dev/stdout": "/proc/self/fd/1",
-    "/dev/stderr": "/proc/self/fd/2",
-}
 
 
 class Chrooted(Confinement):
@@ -99,7 +92,7 @@ class Chrooted(Confinement):
                 os.close(os.open(target, os.O_CREAT | os.O_WRONLY, 0o444))
             linux.call("mount", os.fsencode(path), os.fsencode(target), 0, _BIND)
         stdin = "/proc/self/fd/0" if self._processes else f"{mounts.SCRATCH}/.stdin"
-        for path, target in (_LINKS | {"/dev/stdin": stdin}).items():
+        for path, target in (mounts.LINKS | {"/dev/stdin": stdin}).items():
             os.symlink(target, root + path)
         moved = mounts.moved("/tmp/")
         names = os.listdir(root + moved) if os.path.isdir(root + moved) else []

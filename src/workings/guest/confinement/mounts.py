@@ -15,7 +15,7 @@ _READ_ONLY, _NO_SETUID, _NO_DEVICES, _NO_EXECUTE, _REMOUNT = 1, 2, 4, 8, 32
 _BIND, _RECURSIVE, _PRIVATE, _FOLLOWER = 0x1000, 0x4000, 1 << 18, 1 << 19
 _DETACH, _CLONE_TREE, _FROM_DESCRIPTOR, _WHOLE_TREE = 2, 1, 4, 0x8000
 _SET_STRING, _CREATE = 1, 6
-_LINKS = {
+LINKS = {
     "/tmp": SCRATCH,
     "/dev/shm": SCRATCH,
     "/dev/fd": "/proc/self/fd",
@@ -47,7 +47,7 @@ def enter_new_root(paths: list[str], *, has_proc: bool) -> dict[str, str]:
     os.chdir("/")
     for folder in (SCRATCH, "/proc"):
         os.makedirs(folder)
-    links = {moved(path): moved(target) for path, target in real.items()} | _LINKS
+    links = {moved(path): moved(target) for path, target in real.items()} | LINKS
     links["/dev/stdin"] = "/proc/self/fd/0" if has_proc else f"{SCRATCH}/.stdin"
     for path, target in sorted(links.items()):
         if not os.path.lexists(path):

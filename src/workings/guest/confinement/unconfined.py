@@ -7,9 +7,8 @@ import contextlib
 import os
 import resource
 
-from .. import wire
 from . import linux
-from .base import _OPEN_FILES, NO_CAPABILITIES, Files, _limit, receive_file
+from .base import NO_CAPABILITIES, Files, _limit, close_the_rest, receive_file
 from .landlocked import Landlocked
 
 
@@ -46,7 +45,7 @@ class Unconfined(Landlocked):
         with contextlib.suppress(OSError):  # or root could write to its read-only inputs
             linux.call("capset", *NO_CAPABILITIES)
         _limit(resource.RLIMIT_FSIZE, self._disk_bytes)
-        os.closerange(wire.CHANNEL + 1, _OPEN_FILES)
+        close_the_rest()
         if session:
             _adopt_orphans()
 

@@ -1,7 +1,6 @@
 """The life of one run's process: be confined, take the inputs, run cells, report."""
 
 import _socket
-import builtins
 import errno
 import json
 import marshal
@@ -175,8 +174,7 @@ def _serialise(report: Report) -> bytes:
             return body
     except MemoryError:
         pass
-    error = f"The value takes over {wire.MAX_FRAME_BYTES >> 20} MB. Return a summary of it."
-    return _to_json({"status": "output_limit", "error": error}).encode()
+    return _to_json(failures.too_large()).encode()
 
 
 def _flush() -> None:
@@ -232,16 +230,7 @@ def _tool(name: str) -> Callable[..., Any]:
         result, error = tool_calls.call_host(request)
         if error is None:
             return decode(result, _revive)
-        raise _exception(error)
+        raise failures.raised_by_tool(error, ToolError)
 
     call.__name__ = call.__qualname__ = name
     return call
-
-
-def _exception(error: str) -> Exception:
-    """The tool's own kind of exception where Python has it, so that `except KeyError` works."""
-    name, _, message = error.partition(": ")
-    kind = getattr(builtins, name, None)
-    if isinstance(kind, type) and issubclass(kind, Exception) and not name.startswith("Unicode"):
-        return kind(message)
-    return ToolError(error)

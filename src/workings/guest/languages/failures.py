@@ -1,8 +1,10 @@
 """Turns an exception into a short account that a model can act on."""
 
+import builtins
 import errno
 import sys
 
+from .. import wire
 from . import Report
 
 PROGRAM = "<program>"
@@ -72,3 +74,18 @@ def _classify(error: BaseException) -> tuple[str, str]:
             return "denied", "The program has as many threads as it may."
         cause = cause and (cause.__cause__ or cause.__context__)
     return "runtime_error", ""
+
+
+def too_large() -> Report:
+    """The report of a value that no frame can carry."""
+    error = f"The value takes over {wire.MAX_FRAME_BYTES >> 20} MB. Return a summary of it."
+    return {"status": "output_limit", "error": error}
+
+
+def raised_by_tool(error: str, otherwise: type[Exception]) -> Exception:
+    """The tool's own kind of exception where Python has it, so that `except KeyError` works."""
+    name, _, message = error.partition(": ")
+    kind = getattr(builtins, name, None)
+    if isinstance(kind, type) and issubclass(kind, Exception) and not name.startswith("Unicode"):
+        return kind(message)
+    return otherwise(error)

@@ -1,7 +1,6 @@
 """Takes data and cells from standard input, and sends back what they print, make and come to."""
 
 import _thread
-import builtins
 import contextlib
 import importlib
 import io
@@ -131,8 +130,7 @@ def _stream(kind: int) -> io.TextIOWrapper:
 def _serialised(report: Report) -> bytes:
     if len(body := json.dumps(report).encode()) <= wire.MAX_FRAME_BYTES:
         return body
-    error = f"The value takes over {wire.MAX_FRAME_BYTES >> 20} MB. Return a summary of it."
-    return json.dumps({"status": "output_limit", "error": error}).encode()
+    return json.dumps(failures.too_large()).encode()
 
 
 def _limit_address_space(size: int) -> None:
@@ -153,10 +151,7 @@ def _tool(name: str) -> Callable[..., Any]:
             result, error = json.loads(_frames.get()[1])
         if error is None:
             return decode(result)
-        title, _, message = error.partition(": ")
-        kind = getattr(builtins, title, None)
-        is_known = isinstance(kind, type) and issubclass(kind, Exception) and "Unicode" not in title
-        raise kind(message) if kind and is_known else RuntimeError(error)
+        raise failures.raised_by_tool(error, RuntimeError)
 
     call.__name__ = call.__qualname__ = name
     return call
