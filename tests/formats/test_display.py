@@ -48,6 +48,21 @@ def test_only_noise_is_hidden(number, text):
     assert summary(answer_of([number]))["value"] == [number]
 
 
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("answer = 100 - 0.5**40", "99.9999999999991"),
+        ("answer = 99 + sum((1 / 2) ** k for k in range(1, 41))", "99.9999999999991"),
+        ("answer = 8200.3 - 8100.3", "100"),
+        ("answer = 82003 / 10 - 81003 / 10", "100"),
+        ("answer = float('8200.3') - float('8100.3')", "100"),
+    ],
+)
+def test_the_program_tells_real_digits_from_noise_in_the_same_float(code, text):
+    assert answer_text(100 - 0.5**40, [Program(code=code)], ()) == text
+    assert answer_text(100 - 0.5**40, [Program(code=code)], SALES) == "100"
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_years_are_written_to_every_format(form):
     years = pd.DataFrame({2024: {"n": 1, "m": 2}, 2025: {"n": 3, "m": 4}}).T

@@ -7,6 +7,7 @@ from workings.formats.artifacts import file_notes, safe_artifacts
 from workings.formats.data import as_data
 from workings.formats.display import (
     answer_text,
+    as_shown,
     displayed,
     grouped,
     grouped_columns,
@@ -20,7 +21,6 @@ from workings.formats.figures import FIGURE_ENDING, FIGURE_TYPE, checked_figure,
 from workings.formats.floats import without_noise
 from workings.formats.grid import Grid, as_grid, holds_tables, is_tabular
 from workings.formats.lineage import lineage_text, rows_text
-from workings.formats.money import with_cents
 from workings.formats.schema_text import describe_schema, shape_of
 from workings.formats.summaries import summary
 from workings.formats.templates import check_template, fill_template
@@ -58,6 +58,7 @@ __all__ = [
     "as_grid",
     "as_markdown",
     "as_sheets",
+    "as_shown",
     "as_text",
     "as_workbook",
     "brief",
@@ -90,7 +91,6 @@ __all__ = [
     "table_file",
     "units_of",
     "value_with_cents",
-    "with_cents",
     "with_tables",
     "without_noise",
 ]

@@ -7,6 +7,7 @@ from typing import Any
 from workings.core.answers import Answer, Input
 from workings.core.steps import Program
 from workings.core.values import plain
+from workings.formats.exactness import with_real_digits
 from workings.formats.grid import Grid, is_tabular, names_an_identifier
 from workings.formats.money import with_cents
 from workings.formats.text import as_text, is_number
@@ -14,15 +15,22 @@ from workings.formats.text import as_text, is_number
 _FIGURE = re.compile(r"(-?)([1-9]\d{3,23})(\.\d+)?")
 
 
+def as_shown(value: Any, programs: Iterable[Program], inputs: Sequence[Input]) -> Any:
+    """A value with the digits that its programs call for: cents, and those that are no noise."""
+    programs = list(programs)
+    value = with_cents(value, programs, inputs)
+    return value if inputs else with_real_digits(value, programs)
+
+
 def answer_text(value: Any, programs: Iterable[Program], inputs: Sequence[Input]) -> str:
     """`Answer.text` for a value. `programs` are those that gave it, earlier cells first."""
-    return as_text(with_cents(value, programs, inputs))
+    return as_text(as_shown(value, programs, inputs))
 
 
 def value_with_cents(answer: Answer) -> Any:
     """An answer's value, with each amount of money as a Decimal of two places."""
     programs = (each.program for each in (*answer.earlier, *answer.derivation))
-    return with_cents(answer.candidate, programs, answer.inputs)
+    return as_shown(answer.candidate, programs, answer.inputs)
 
 
 def displayed(answer: Answer) -> Any:

@@ -13,7 +13,7 @@ from workings.core.errors import UsageError
 from workings.core.loop import off_loop
 from workings.core.model_options import shareable
 from workings.core.settings import Settings
-from workings.formats import as_text, fill_template, with_cents
+from workings.formats import as_shown, as_text, fill_template
 from workings.inputs import Definitions, read_definitions, shown_for
 from workings.runtime import DECLINED, Outcome, Strategy, Work, with_own_checks
 from workings.sandbox import warm
@@ -63,7 +63,7 @@ async def answer(work: Work, strategy: Strategy | None, options: QuestionOptions
     text = explanation = None
     if answered:
         programs = [each.program for each in (*earlier, *outcome.derivation)]
-        shown = await off_loop(with_cents, outcome.value, programs, work.task.sources.inputs)
+        shown = await off_loop(as_shown, outcome.value, programs, work.task.sources.inputs)
         text = await off_loop(as_text, shown)
         explanation = await _wording(work, outcome, shown, options)
     abstained = withheld or outcome.failure in DECLINED

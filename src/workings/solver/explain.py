@@ -11,7 +11,7 @@ from workings.core.chat import Request
 from workings.core.errors import UsageError
 from workings.core.steps import Reply, Step
 from workings.core.text import excerpt
-from workings.formats import as_text, fill_template, with_cents
+from workings.formats import as_shown, as_text, fill_template
 from workings.replies import FIGURE, is_miscopy, split_reasoning
 from workings.runtime import Outcome, StoppedError, Work, value_for_model
 from workings.strategies import builtin_prompt
@@ -26,7 +26,7 @@ _SCALE = re.compile(r"(?<=\d) (thousand|million|billion|trillion)\b", re.IGNOREC
 async def explain(work: Work, outcome: Outcome) -> str:
     """Return a sentence in which every figure comes from the question or the execution."""
     programs = [each.program for each in (*work.runner.cells, *outcome.derivation)]
-    value = with_cents(outcome.value, programs, work.task.sources.inputs)
+    value = as_shown(outcome.value, programs, work.task.sources.inputs)
     text = as_text(value)
     plain_sentence = f"The answer is:\n{text}" if "\n" in text else f"The answer is {text}."
     prompt = builtin_prompt("explain", "general")

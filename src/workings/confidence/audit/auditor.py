@@ -26,7 +26,7 @@ from workings.core.errors import WorkingsError
 from workings.core.lineage import Provenance
 from workings.core.steps import Alternative, Finding
 from workings.core.text import printable
-from workings.formats import as_text, with_cents
+from workings.formats import as_shown, as_text
 from workings.sandbox import Sandbox
 
 MAX_RERUNS = 60
@@ -155,11 +155,11 @@ class Auditor:
     def _difference(self, trial: Trial, other: Any) -> str | None:
         if trial.matters and not trial.matters(other):
             return None
-        return outcome_text(self._with_cents(other), self._with_cents(self.subject.value))
+        return outcome_text(self._as_shown(other), self._as_shown(self.subject.value))
 
-    def _with_cents(self, value: Any) -> Any:
+    def _as_shown(self, value: Any) -> Any:
         programs = (cell.program for cell in self.subject.cells)
-        return with_cents(value, programs, self.subject.sources.inputs)
+        return as_shown(value, programs, self.subject.sources.inputs)
 
     def _alternative(self, trial: Trial, value: Any) -> Alternative:
         program = None
@@ -168,7 +168,7 @@ class Auditor:
             is_own = codes[:earlier] == self.subject.codes[:earlier]
             program = "\n\n".join(codes[earlier:] if is_own else codes)
         options = None if trial.options is None else dict(trial.options)
-        text = as_text(self._with_cents(value))
+        text = as_text(self._as_shown(value))
         return Alternative(
             value=value, text=text, program=program, table=trial.table, options=options
         )

@@ -12,7 +12,7 @@ from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.runs import Run
 from workings.core.steps import Execution, Finding, Note
-from workings.formats import answer_text, brief, fill_template, with_cents
+from workings.formats import answer_text, as_shown, brief, fill_template
 from workings.records.record import Record
 from workings.records.replay import differences
 from workings.records.replay.older_values import same_result
@@ -183,7 +183,7 @@ def _standing(attempt: Attempt, value: Any, is_identical: bool) -> dict[str, Any
                 for f in kept
             ),
         ]
-        standing["explanation"] = _sentence(old, with_cents(value, programs, attempt.inputs))
+        standing["explanation"] = _sentence(old, as_shown(value, programs, attempt.inputs))
     findings = audit.beside(kept) if audit else tuple(kept)
     evidence = old.evidence if is_identical else ()
     if audit:
