@@ -50,9 +50,6 @@ class Wording:
     def __init__(self, question: str) -> None:
         self.text = " ".join(question[:4000].casefold().split())
 
-    def _says(self, pattern: str) -> bool:
-        return bool(re.search(rf"\b(?:{pattern})\b", self.text))
-
     @property
     def counted(self) -> list[str]:
         """The words that could name what it counts, in the singular, nearest first."""
@@ -74,11 +71,11 @@ class Wording:
 
     @property
     def wants_distinct(self) -> bool:
-        return self._says("distinct|different|unique")
+        return says(self, "distinct|different|unique")
 
     @property
     def keeps_repeats(self) -> bool:
-        return self._says(r"(including|with|keep\w*) duplicates")
+        return says(self, r"(including|with|keep\w*) duplicates")
 
     @property
     def counts_every_row(self) -> bool:
@@ -92,81 +89,85 @@ class Wording:
 
         A program may count by adding up ones, so a question that only counts rows does settle it.
         """
-        if self.keeps_repeats or self._says(r"duplicat\w+|repeat\w*"):
+        if self.keeps_repeats or says(self, r"duplicat\w+|repeat\w*"):
             return True
         counting = r"how many|(number|count|share|percent\w*|proportion|fraction) of|count|most"
-        counts_rows = self._says(
-            rf"({counting}|fewest)( (?!(in|on|from|across)\b)[\w-]+){{0,3}} {_ROWS}"
+        counts_rows = says(
+            self, rf"({counting}|fewest)( (?!(in|on|from|across)\b)[\w-]+){{0,3}} {_ROWS}"
         )
-        also_adds = self._says(
+        also_adds = says(
+            self,
             r"(^|and |with |(?<=[,.?] ))((what|is|are|was|give|show|the|their) )*"
             r"(total|sum|average|mean|how much)"
-            rf"(?! (number|count|{_ROWS}|of \W?\d|above|over|below|under)\b)"
+            rf"(?! (number|count|{_ROWS}|of \W?\d|above|over|below|under)\b)",
         )
         return self.counts_every_row and (not is_added_up or (counts_rows and not also_adds))
 
     @property
     def settles_blanks(self) -> bool:
-        return self._says(r"missing|blanks?|nulls?|nans?|empty|known|non-null|n/a")
+        return says(self, r"missing|blanks?|nulls?|nans?|empty|known|non-null|n/a")
 
     @property
     def settles_spelling(self) -> bool:
-        return self._says(r"exactly|case[- ]sensitive|as (written|spelt|spelled|typed)")
+        return says(self, r"exactly|case[- ]sensitive|as (written|spelt|spelled|typed)")
 
     @property
     def spans_years(self) -> bool:
         """Whether it wants the same month of several years together."""
-        return self._says(
+        return says(
+            self,
             r"(all|every|any|each|both)( the)? years?|across|over the years|seasonal\w*|typical\w*"
-            r"|calendar month|month of the year|regardless of|born|birthdays?|usually|tends?"
+            r"|calendar month|month of the year|regardless of|born|birthdays?|usually|tends?",
         )
 
     @property
     def wants_mean_of_means(self) -> bool:
-        return self._says(
+        return says(
+            self,
             r"(average|mean) of( \S+){0,4} (averages?|means?)|unweighted|macro|(average|mean) "
-            r"(daily|weekly|monthly|yearly|annual)|(daily|weekly|monthly|yearly) (average|mean)s?"
+            r"(daily|weekly|monthly|yearly|annual)|(daily|weekly|monthly|yearly) (average|mean)s?",
         )
 
     @property
     def wants_the_whole(self) -> bool:
-        return self._says("overall|in total|aggregate|combined|blended|as a whole")
+        return says(self, "overall|in total|aggregate|combined|blended|as a whole")
 
     @property
     def counts_them_all(self) -> bool:
         """Whether it asks how many there are, with no condition."""
-        return self._says(r"how many \w+ (are there|do we have|in (all|total))( in \w+)?(?=\W*$)")
+        return says(self, r"how many \w+ (are there|do we have|in (all|total))( in \w+)?(?=\W*$)")
 
     @property
     def wants_whole_number(self) -> bool:
-        return self._says(r"whole|full|complete|integer|round\w* down|floor|decades?|remainder")
+        return says(self, r"whole|full|complete|integer|round\w* down|floor|decades?|remainder")
 
     @property
     def wants_ratio(self) -> bool:
-        return self._says(r"percent\w*|share|ratio|rate|proportion|fraction|average|mean|per")
+        return says(self, r"percent\w*|share|ratio|rate|proportion|fraction|average|mean|per")
 
     @property
     def wants_by_time(self) -> bool:
         """Whether it asks for the first or the last in time."""
         changes = r"change[ds]?|gr[eo]w\w*|rise|rose|f[ae]ll|(in|de)crease[ds]?|start|end"
-        return self.wants_latest or self._says(f"first|earliest|oldest|opening|{changes}")
+        return self.wants_latest or says(self, f"first|earliest|oldest|opening|{changes}")
 
     @property
     def wants_latest(self) -> bool:
-        return self._says("last|latest|recent(ly)?|newest|current(ly)?|final|closing")
+        return says(self, "last|latest|recent(ly)?|newest|current(ly)?|final|closing")
 
     def includes_day(self, day: int) -> bool:
         """Whether it names this day of a month as the end of a range."""
         to = r"to|through|thru|until|and"
-        names_it = self._says(rf"({to})( the| \w+| [\d-]+-)? ?0?{day}(st|nd|rd|th)?")
-        return names_it and not self._says("exclusive|excluding|not including")
+        names_it = says(self, rf"({to})( the| \w+| [\d-]+-)? ?0?{day}(st|nd|rd|th)?")
+        return names_it and not says(self, "exclusive|excluding|not including")
 
     @property
     def settles_order(self) -> bool:
         """Whether it accepts the file's own order, or any of several."""
-        return self._says(
+        return says(
+            self,
             r"(first|last|top)( \w+)? (rows?|lines?|records?|entr(y|ies))|in the (file|list)"
-            r"|ties?|tied|any one|an example|sample|listed|appears?"
+            r"|ties?|tied|any one|an example|sample|listed|appears?",
         )
 
 
