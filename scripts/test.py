@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs the linters and the tests, installing them into `.venv-test` the first time.
 
-Arguments go to pytest, which takes `--quick` for a small part of the tests. A run of all the
-tests ends with a report of line coverage.
+Arguments go to pytest, which takes `--quick` for a small part of the tests, and
+`--cov=workings` for a report of line coverage.
 """
 
 import os
@@ -12,15 +12,15 @@ import sys
 from environment import ROOT, prepare
 
 programs = prepare(".venv-test", "test.txt")
-selection = sys.argv[1:]
-# Of the host's own process only: lines that run in the sandbox or in a subprocess count as missed.
-coverage = [] if selection else ["--cov=workings", "--cov-report=term:skip-covered"]
+workers = ["--numprocesses=auto", "--maxprocesses=4"]
 checks = (
     ["ruff", "check", "."],
     ["ruff", "format", "--check", "."],
     ["mypy"],
     ["lint-imports"],
-    ["pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", *coverage, *selection],
+    # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile Workings anew.
+    ["python", "-m", "compileall", "-q", "src"],
+    ["pytest", "-q", *workers, "--cov-report=term:skip-covered", *sys.argv[1:]],
 )
 variables = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ.get('PATH', '')}"}
 # Each core has a worker, and threads that spin while they wait would slow the others.
