@@ -4,14 +4,18 @@ import asyncio
 import concurrent.futures
 import contextlib
 import dataclasses
+import functools
 import json
 import time
+from unittest import mock
 
 import httpx2
 import pytest
 from helpers import ScriptedModel
 
 from workings.core.loop import background_loop
+from workings.core.settings import SANDBOX_SETTINGS
+from workings.sandbox import sandbox_for
 from workings.server.options import ServerOptions
 
 pytest.importorskip("fastapi")
@@ -19,8 +23,19 @@ pytest.importorskip("fastapi")
 _OPTIONS = {field.name for field in dataclasses.fields(ServerOptions)}
 
 
+@functools.cache
+def _lasting_sandbox(settings, **more):
+    """A real sandbox that passes from server to server, so that it loads pandas only once."""
+    sandbox = sandbox_for(settings, **more)
+    sandbox.close_async = mock.AsyncMock()
+    return sandbox
+
+
 class Running:
-    """A server, with its `url`, its `model`, and `http`, a client that has its token."""
+    """A server, with its `url`, its `model`, and `http`, a client that has its token.
+
+    It makes and closes a sandbox of its own only if it is given a setting of the sandbox's.
+    """
 
     def __init__(self, *replies, model=None, **given):
         from workings.server.listening import Server
@@ -28,7 +43,10 @@ class Running:
         self.model = model or ScriptedModel(*replies)
         options = {"port": 0, "quiet": True, "grace": 0}
         options |= {name: given.pop(name) for name in _OPTIONS & given.keys()}
-        self.server = Server(ServerOptions(**options), {"model": self.model, "timeout": 60} | given)
+        solving = {"model": self.model, "timeout": 60} | given
+        make = _lasting_sandbox if given.keys().isdisjoint(SANDBOX_SETTINGS) else sandbox_for
+        with mock.patch("workings.server.state.sandboxes.sandbox_for", make):
+            self.server = Server(ServerOptions(**options), solving)
         ready = concurrent.futures.Future()
         self._serving = asyncio.run_coroutine_threadsafe(
             self.server.serve(ready.set_result), background_loop()
