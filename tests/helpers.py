@@ -37,17 +37,20 @@ def fenced(code, language="python"):
     return f"```{language}\n{code}\n```"
 
 
-def workings_command(*arguments, stdin="", cwd=None, env=None, timeout=300):
-    """Run `workings` in a new process. A traceback fails the test."""
-    done = subprocess.run(
-        [sys.executable, "-m", "workings.cli", *map(str, arguments)],
-        input=stdin,
-        capture_output=True,
-        text=True,
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        timeout=timeout,
-        check=False,
-    )
+def workings_command(*arguments, stdin="", cwd=None, env=None, timeout=300, cold=False):
+    """Run `workings` in a new process. A traceback fails the test.
+
+    The process is a fork of one that has the large packages loaded. With `cold`, it imports
+    everything for itself, as a user's does.
+    """
+    arguments = list(map(str, arguments))
+    options = {"input": stdin, "cwd": cwd, "env": {**os.environ, **(env or {})}, "timeout": timeout}
+    if cold or sys.platform != "linux":
+        command = [sys.executable, "-m", "workings.cli", *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    else:
+        import forked_commands  # scripts load this file alone
+
+        done = forked_commands.run(arguments, **options)
     assert "workings/cli/" not in done.stderr, done.stderr
     return done

@@ -38,6 +38,6 @@ def test_an_example_runs_and_replays_in_a_new_process(name, tmp_path):
     assert re.fullmatch(PRINTS[name], done.stdout.strip()), done.stdout + done.stderr
     inputs = json.loads(record.read_text())["answer"]["inputs"]
     files = [f"--file={each['name']}={next(EXAMPLES.rglob(each['source']))}" for each in inputs]
-    replayed = workings_command("replay", record, *files, cwd=tmp_path)
+    replayed = workings_command("replay", record, *files, cwd=tmp_path, cold=True)
     assert replayed.returncode == 0, replayed.stderr
     assert "identical" in (replayed.stdout + replayed.stderr).lower()

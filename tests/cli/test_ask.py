@@ -16,7 +16,7 @@ def command(tmp_path):
         lines = (json.dumps({"question": question, "reply": reply}) for question, reply in rows)
         (tmp_path / "replies.jsonl").write_text("\n".join(lines))
         variables = {"WORKINGS_MODEL": "recorded:replies.jsonl"}
-        return workings_command(*arguments, stdin=stdin, cwd=tmp_path, env=variables)
+        return workings_command(*arguments, stdin=stdin, cwd=tmp_path, env=variables, cold=True)
 
     return running
 

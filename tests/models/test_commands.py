@@ -1,16 +1,19 @@
 """The resident engine and the model's progress, as the commands show them."""
 
+import functools
 import json
 import os
 import subprocess
 import sys
 
+import helpers
 import pytest
-from helpers import workings_command
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a Unix socket and a pty")
 
 BRIEFLY = ("--repairs", "0", "--max-tokens", "3", "--strategy", "pal")
+
+workings_command = functools.partial(helpers.workings_command, cold=True)
 
 
 def engine_line():

@@ -28,7 +28,7 @@ def test_run_fails_clearly():
 
 @pytest.mark.slow
 def test_doctor():
-    done = workings_command("doctor", "--json")
+    done = workings_command("doctor", "--json", cold=True)
     report = json.loads(done.stdout)
     assert (done.returncode, report["ok"]) == (0, True)
     assert {"state": "ok", "name": "a program can't read a host file", "detail": ""} in report[

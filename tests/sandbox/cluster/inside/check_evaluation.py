@@ -74,6 +74,7 @@ def evaluate(provider, tmp_path):
             *("--prompt", "prompt.txt", "--examples", "examples.jsonl", "--timeout", "120"),
             cwd=tmp_path,
             env=mine | {"WORKINGS_REPAIRS": "0"} | env,
+            cold=True,
         )
 
     return run
