@@ -12,7 +12,8 @@ import sys
 from environment import ROOT, prepare
 
 programs = prepare(".venv-test", "test.txt")
-workers = ["--numprocesses=auto", "--maxprocesses=4"]
+# The order is that of tests/conftest.py. By xdist's own, files of a few long tests would go last.
+workers = ["--numprocesses=auto", "--maxprocesses=4", "--no-loadscope-reorder"]
 checks = (
     ["ruff", "check", "."],
     ["ruff", "format", "--check", "."],

@@ -1,5 +1,5 @@
+import gc
 import os
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -16,18 +16,28 @@ settings.load_profile("quick")
 def pytest_addoption(parser):
     what = "run every case in every SQL engine, where by default they take turns"
     parser.addoption("--exhaustive", action="store_true", help=what)
-    what = "leave out the slow tests, and all but the first two cases of the others"
+    what = "leave out the slow tests, and all but the first case of the others"
     parser.addoption("--quick", action="store_true", help=what)
 
 
+def pytest_configure():
+    gc.set_threshold(50_000)  # as the command does: searching took a tenth of this process's time
+
+
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("quick"):
-        return
-    cases = defaultdict(list)
-    for item in items:
-        if not item.get_closest_marker("slow"):
-            cases[item.nodeid.partition("[")[0]].append(item)
-    items[:] = [item for each in cases.values() for item in each[:2]]
+    if config.getoption("quick"):
+        first_cases = {}
+        for item in items:
+            if not item.get_closest_marker("slow"):
+                first_cases.setdefault(item.nodeid.partition("[")[0], item)
+        items[:] = first_cases.values()
+    # Files with slow tests go first, so that no worker is left alone with one at the end.
+    slow_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests are never garbage
 
 
 @pytest.fixture(scope="session")
