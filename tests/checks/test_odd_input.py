@@ -53,6 +53,7 @@ programs = st.builds("{}\nanswer = {}".format, st.lists(statements).map("\n".joi
 
 
 @given(questions, programs, st.floats() | st.integers() | st.text(max_size=9))
+@pytest.mark.slow
 def test_any_question_and_program(question, program, value):
     assert len(workings.check(question, program, value)) <= 5
     assert is_typed_in(program, question=question) in (True, False)

@@ -142,6 +142,7 @@ def test_so_it_is_when_that_leaves_no_answer(command):
     assert (done.returncode, json.loads(done.stdout)["file_notes"]) == (1, NOTES[1:])
 
 
+@pytest.mark.slow
 def test_a_chart_alone_is_named_as_it_was_saved(command, tmp_path):
     pytest.importorskip("plotly")
     chart = json.dumps({"data": [{"type": "bar", "y": [1, 2]}]})

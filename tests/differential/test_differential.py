@@ -42,6 +42,7 @@ def ask(sandbox, code):
     return solver.ask("What is it?")
 
 
+@pytest.mark.slow
 def test_the_sandbox_a_record_and_a_replay(seed, sandbox, another_sandbox, tmp_path):
     rng = random.Random(seed)
     sources = [generated.value(rng) for _ in range(12)]

@@ -104,6 +104,7 @@ def test_a_small_letter_names_an_option(sandbox_down):
     assert not grade("(b) 7, (a) 5", "B", choices=["5", "7"])
 
 
+@pytest.mark.slow
 def test_a_huge_number_equals_its_formula():
     assert grade(HUGE, "7^{7100}", timeout=120)
     assert not grade(HUGE + 1, "7^{7100}", timeout=120)
@@ -219,6 +220,7 @@ async def test_agreement_is_the_same_both_ways():
     assert not await agree_async(None, None)
 
 
+@pytest.mark.slow
 async def test_the_time_limit_holds_in_every_thread_and_spares_the_neighbours():
     batch = [("3/8", "0.375"), (ENDLESS, "12"), ("8^{8^{8^{8}}}", "12"), ("sqrt(9)/8", "0.375")]
     expected = ["equal", "timeout", "unequal", "equal"]

@@ -28,6 +28,7 @@ def both(folder, first, second):
 
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
 @pytest.mark.parametrize("language", ["sql", "python"])
+@pytest.mark.slow
 def test_two_of_one_engine_are_joined_replayed_and_exported(ask, tmp_path, engine, language):
     code = JOIN if language == "sql" else f"answer = int(query({JOIN!r}).iloc[0, 0])"
     answer, sent = ask(code, language=language, **both(tmp_path, engine, engine))

@@ -70,6 +70,7 @@ def test_the_record_has_the_hash_of_what_was_read(ask, app, tmp_path):
     assert workings.replay(record).value == 7 and workings.replay(record).identical
 
 
+@pytest.mark.slow
 def test_a_snapshot_is_consistent_under_a_busy_writer(app):
     app(
         "CREATE TABLE a AS WITH RECURSIVE c(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM c LIMIT "

@@ -34,6 +34,7 @@ def test_a_command_leaves_an_engine_that_doctor_shows_and_stops(tiny, monkeypatc
     }
 
 
+@pytest.mark.slow
 def test_it_can_be_turned_off_and_kept_quiet(tiny, monkeypatch):
     monkeypatch.setenv("WORKINGS_KEEP_ALIVE", "0")
     done = workings_command("ask", "Why?", "--model", tiny, "--quiet", *BRIEFLY)
@@ -41,6 +42,7 @@ def test_it_can_be_turned_off_and_kept_quiet(tiny, monkeypatch):
     assert workings_command("doctor", "--stop-engine").stdout == "No engine is resident.\n"
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_progress_on_one_line(tiny):
     ours, theirs = os.openpty()
     command = [sys.executable, "-m", "workings.cli", "ask", "Why?", "--model", tiny, *BRIEFLY]

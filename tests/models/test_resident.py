@@ -16,7 +16,7 @@ from workings.models import load_model, stop_resident_engine
 from workings.models.embedded.resident.address import socket_path
 from workings.models.embedded.resident.client import resident_status
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 ASK = """
 import asyncio, sys

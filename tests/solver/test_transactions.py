@@ -57,6 +57,7 @@ EVENTS = (
 @pytest.mark.parametrize(
     ("seed", "strategy"), list(enumerate(["pal", "interleave", "agent", "chain", own_strategy]))
 )
+@pytest.mark.slow
 async def test_any_run_of_events_leaves_what_a_fresh_run_of_the_record_gives(
     seed, strategy, tmp_path
 ):

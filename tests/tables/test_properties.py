@@ -57,6 +57,7 @@ def money(amount, style):
     title=st.booleans(),
     footnote=st.booleans(),
 )
+@pytest.mark.slow
 def test_every_way_of_saving_gives_the_same_exact_values(
     path, rows, separator, ending, encoding, style, day, title, footnote
 ):

@@ -51,6 +51,7 @@ async def test_replies_come_in_any_order_and_sixteen_calls_run_at_most(sandbox):
     assert most == 16
 
 
+@pytest.mark.slow
 def test_the_time_limit_stops_for_the_calls_and_runs_again_after_them(sandbox):
     async def slow(seconds: float) -> None:
         await asyncio.sleep(seconds)

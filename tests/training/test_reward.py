@@ -85,6 +85,7 @@ def test_what_a_reply_comes_to(outcome, reply, expected):
     assert outcome(reply) == expected
 
 
+@pytest.mark.slow
 def test_a_program_that_hangs_costs_only_its_own_reward():
     with workings.Sandbox(timeout=3) as sandbox:
         replies = [RIGHT, fenced("while True: pass"), RIGHT]
