@@ -1,10 +1,11 @@
 """How many questions about tables a model gets right.
 
-    python benchmarks/table_questions.py [--model NAME] [--set NAME] [--out FILE]
+    python benchmarks/table_questions.py [--model NAME] [--set NAME] [--data DIR] [--out FILE]
 
-The sets are `test`, `invoice`, `wide` and `development`. Prompts are written with the last alone.
+The sets are `test`, `invoice`, `wide` and `development`; and `public` and `public-development`,
+whose tables are in the folder `--data`. Prompts are written with the development sets alone.
 For the first two, each right answer is worked out here from the rows, with Decimal and without
-pandas, and an answer must equal it to the last digit. About wide tables it may be rounded to two
+pandas, and an answer must equal it to the last digit. In the others it may be rounded to two
 places. With `--out`, results are kept in that file, and a run goes on where it stopped.
 """
 
@@ -21,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import public_tables
 import wide_tables
 
 import workings
@@ -94,6 +96,14 @@ def wide_questions(name: str, about: Callable[[pd.DataFrame], dict[str, Any]]) -
 
 def wide_set(tables: dict[str, Rows]) -> list[Question]:
     return wide_questions("loans", wide_tables.about_loans)
+
+
+def public_set(tables: dict[str, Any], folder: Path) -> list[Question]:
+    return [
+        (words, (name,), gold)
+        for name, (file, about) in tables.items()
+        for words, gold in about(pd.read_csv(folder / file)).items()
+    ]
 
 
 def invoice_questions(rows: Rows) -> list[tuple[str, Any]]:
@@ -259,16 +269,21 @@ def main() -> None:
         "invoice": invoice_set,
         "wide": wide_set,
         "development": development_set,
+        "public": lambda _: public_set(public_tables.HELD_OUT, arguments.data),
+        "public-development": lambda _: public_set(public_tables.DEVELOPMENT, arguments.data),
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default="local")
     parser.add_argument("--set", choices=sets, action="append")
+    parser.add_argument("--data", type=Path, default=Path(), help="the folder of public tables")
     parser.add_argument("--out", type=Path, help="keep the results in this file, and resume it")
     parser.add_argument("--concurrency", type=int, default=1, help="questions at once")
     arguments = parser.parse_args()
     tables = make_tables()
     with tempfile.TemporaryDirectory() as folder:
         paths = write_tables(tables, Path(folder))
+        for name, (file, _) in (public_tables.DEVELOPMENT | public_tables.HELD_OUT).items():
+            paths[name] = arguments.data / file
         out = arguments.out or Path(folder, "results.jsonl")
         questions = [each for name in arguments.set or ["test"] for each in sets[name](tables)]
         measure(arguments.model, questions, paths, out, arguments.concurrency)
