@@ -24,7 +24,7 @@ def complaint(work: Work, outcome: Outcome) -> str:
         return f"Don't work it out yourself. Write a program in one ```{work.language} block."
     doubts = "\n".join(f"- {_finding_for_model(work, each)}" for each in outcome.findings)
     if outcome.failure is None:
-        return f"The program ran, but it looks wrong:\n{doubts}\n{again}"
+        return f"The program ran, but it looks wrong:\n{doubts}\n{_other_way(work, outcome)}{again}"
     if doubts:  # its error quotes them, with data that may have to be hidden
         return f"The program gave no value:\n{doubts}\n{again}"
     advice = _ADVICE.get(outcome.failure, "")
@@ -75,3 +75,12 @@ def _finding_for_model(work: Work, finding: Finding) -> str:
     if work.settings.hide_values:
         return work.task.sources.masked(finding.advice)
     return f"{excerpt(finding.message, _MOST_CHARACTERS)} {finding.advice}"
+
+
+def _other_way(work: Work, outcome: Outcome) -> str:
+    """The audit's changed program. Told only in words, a small model drops the steps around it."""
+    others = (each.alternative for each in outcome.findings if each.strong)
+    program = next((each.program for each in others if each and each.program), "")
+    if not program or work.settings.hide_values or len(program) > _MOST_CHARACTERS:
+        return ""
+    return f"With that changed, it would be:\n```{work.language}\n{program}\n```\n"

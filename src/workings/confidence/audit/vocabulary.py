@@ -67,7 +67,7 @@ def is_identifier(column: str) -> bool:
 
 def entity_of(column: str) -> str:
     """What a column's values stand for: `customer` for `customer_id` and `CustomerName`."""
-    words = [word for word in words_of(column) if word not in (*_IDENTIFIERS, "name")]
+    words = [word for word in words_of(column) if word not in (*_IDENTIFIERS, "name", "abbr")]
     return _IDENTIFIERS_OF.get(words[-1], singular(words[-1])) if words else ""
 
 

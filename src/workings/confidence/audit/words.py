@@ -263,6 +263,38 @@ def counted_noun(wording: Wording) -> str:
     return next(iter(nouns), singular(plural[1]) if plural else "")
 
 
+def chosen_noun(wording: Wording) -> str:
+    """What it asks to have picked, in the singular: `region` for "Which two regions sold...?"."""
+    found = re.search(
+        r"(?:^what|\bwhich)(?: (?:\d+|two|three|four|five|ten))? (?!(?:is|are|was|were|of)\b)(\w+)",
+        wording.text,
+    )
+    return singular(found[1]) if found else ""
+
+
+def averaged_noun(wording: Wording) -> str:
+    """What an average is taken over: `order` for "the average order value" or "...per order"."""
+    found = re.search(
+        r"\b(?:average|mean|median) (?:(\w+) (?:value|total|size)\b|(?:\w+ ){1,3}per (\w+))",
+        wording.text,
+    )
+    return singular(found[1] or found[2]) if found else ""
+
+
+def ranks_by_total(wording: Wording, measure: str) -> bool:
+    """Whether its "most" or "highest" is of something that adds up, unlike "most expensive"."""
+    own = "|".join(map(re.escape, terms_of(measure)))
+    amounts = "total|revenue|sales|turnover|money|profit|spend\\w*|volume|units"
+    return says(
+        wording, rf"({HIGH}|{LOW}) ({amounts})|(?<!at )(most|fewest|least)( ({own})s?|\W*$)"
+    )
+
+
+def names_column(wording: Wording, name: str) -> bool:
+    """Whether it has all the words of a column's name, together."""
+    return f" {' '.join(terms_of(name))} " in f" {' '.join(terms_of(wording.text))} "
+
+
 def asks_for_existence(wording: Wording) -> bool:
     """Whether "none" is a natural answer, as it is to "Are there any...?"."""
     is_yes_or_no = re.match(r"(is|are|was|were|do|does|did|has|have)\b", wording.text)

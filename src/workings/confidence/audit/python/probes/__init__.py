@@ -22,9 +22,16 @@ from workings.confidence.audit.python.probes import (
     ties,
     totals,
     units,
+    unused_filters,
     years,
 )
-from workings.confidence.audit.python.probes.question import bounds, figures, omissions
+from workings.confidence.audit.python.probes.question import (
+    bounds,
+    columns,
+    figures,
+    groups,
+    omissions,
+)
 
 PROBES = (
     join_keys.probe,
@@ -49,7 +56,13 @@ PROBES = (
     omissions.periods,
     bounds.bounds,
     bounds.directions,
-    figures.probe,
+    bounds.falls,
+    figures.other_aggregate,
+    figures.count_for_sum,
+    groups.probe,
+    columns.other_column,
+    columns.row_numbers,
+    unused_filters.probe,
     ties.probe,
     order.probe,
 )

@@ -9,7 +9,7 @@ import numpy as np
 from workings.confidence.audit.probe import Checked, Offer, Trial
 from workings.confidence.audit.python.script import receiver
 from workings.confidence.audit.python.watched import Fact, Watched
-from workings.confidence.audit.vocabulary import counted
+from workings.confidence.audit.vocabulary import counted, is_identifier
 
 
 def probe(watched: Watched) -> Iterator[Offer]:
@@ -77,5 +77,6 @@ def _trial(column: str, rows: int, distinct: int, line: int | None, codes: Any) 
         otherwise="Counting each once,",
         line=line,
         codes=codes,
-        strong=True,
+        # Two hotels may share a name by chance, but not an id.
+        strong=is_identifier(column) or distinct <= 0.9 * rows,
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from workings.confidence.audit.probe import Offer, Trial
 from workings.confidence.audit.python.script import Script, called_name
 from workings.confidence.audit.python.watched import Watched
-from workings.confidence.audit.words import OTHER_BOUND, bound_said, end_said
+from workings.confidence.audit.words import HIGH, OTHER_BOUND, bound_said, end_said, found_in
 
 _SIGNS: dict[type[ast.cmpop], str] = {ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<="}
 _LOWEST = {"idxmax": "idxmin", "argmax": "argmin", "nlargest": "nsmallest", "max": "min"}
@@ -63,5 +63,28 @@ def directions(watched: Watched) -> Iterator[Offer]:
             otherwise="From the other end",
             line=script.line(call),
             codes=script.renaming(call, _OTHER_END[name]),
+            cause="tie",
+        )
+
+
+def falls(watched: Watched) -> Iterator[Offer]:
+    """The largest fall is the lowest change, and not the highest."""
+    script, calls = watched.script, list(watched.script.calls(*_OTHER_END))
+    said = found_in(watched.wording, rf"({HIGH})( [\w-]+)? (fall|drop|decrease|decline)s?")
+    is_turned = any(isinstance(node, ast.Sub | ast.USub | ast.Lt) for node in script.nodes)
+    is_turned |= not {"abs", "mul", "negative"}.isdisjoint(script.names)
+    is_turned |= "ascending" in {getattr(node, "arg", "") for node in script.nodes}
+    has_changes = not {"diff", "pct_change"}.isdisjoint(script.names)
+    if not said or is_turned or not has_changes or len(calls) != 1:
+        return
+    if (name := called_name(calls[0])) in _LOWEST:
+        yield Trial(
+            kind="wrong_direction",
+            tried="the other end of the order",
+            seen=f'The question says "{said}", and the program takes the largest rise.',
+            otherwise="From the other end",
+            line=script.line(calls[0]),
+            codes=script.renaming(calls[0], _LOWEST[name]),
+            strong=True,
             cause="tie",
         )

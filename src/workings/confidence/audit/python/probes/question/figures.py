@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from workings.confidence.audit.probe import Offer, Trial
 from workings.confidence.audit.python.script import called_name
-from workings.confidence.audit.python.watched import Watched
+from workings.confidence.audit.python.watched import Watched, columns_of
 from workings.confidence.audit.words import HOLDS_A_STATISTIC, found_in
 
 _FIGURES = {"mean": r"average|mean(?! to)|avg", "median": "median", "sum": "total|sum|combined"}
 _ALSO_AVERAGES = {"agg", "aggregate", "apply", "describe", "div", "average", "pivot_table"}
 
 
-def probe(watched: Watched) -> Iterator[Offer]:
+def other_aggregate(watched: Watched) -> Iterator[Offer]:
     script = watched.script
     calls = [c for c in script.calls(*_FIGURES) if isinstance(c.func, ast.Attribute)]
     divides = any(isinstance(node, ast.Div | ast.FloorDiv) for node in script.nodes)
@@ -34,3 +34,33 @@ def probe(watched: Watched) -> Iterator[Offer]:
             codes=script.renaming(call, asked[0]),
             strong=asked != ["sum"],
         )
+
+
+def count_for_sum(watched: Watched) -> Iterator[Offer]:
+    """ "How many nights...?" answered with a number of rows, where a column holds the nights."""
+    script = watched.script
+    said = found_in(watched.wording, r"(?<=^how many )(\w+s|children|people)")
+    if not said or watched.adds_up or watched.counted_columns:
+        return
+    result = getattr(script.statements[-1], "value", None)
+    match result and script.definition(result):
+        case (
+            ast.Call(ast.Name("len"), [rows])
+            | ast.Subscript(ast.Attribute(rows, "shape"), ast.Constant(0))
+        ) as count:
+            for table in watched.tables:
+                for column in columns_of(table, "integer"):
+                    # A column called `room` says which one, and `rooms` how many.
+                    if column.name.casefold() == said:
+                        yield Trial(
+                            kind="wrong_aggregate",
+                            tried=f"adding up {column.name}",
+                            seen=f"The program counts rows, but each row has its own number of "
+                            f"{column.name}.",
+                            otherwise="Adding those up,",
+                            line=script.line(count),
+                            codes=script.replacing(
+                                (count, f"{script.operand(rows)}[{column.name!r}].sum()")
+                            ),
+                            strong=True,
+                        )

@@ -14,6 +14,7 @@ from workings.confidence.audit.words import (
     EXCLUDES,
     goes_beyond_period,
     names_category,
+    names_column,
     period_said,
     says,
     terms_of,
@@ -51,13 +52,12 @@ def flags(watched: Watched) -> Iterator[Offer]:
     """A column of yes and no, such as `taxable`, that the question names."""
     if says(watched.wording, r"whether|regardless|or not|alike|includ\w+"):
         return
-    terms = " ".join(terms_of(watched.wording.text))
     for table in watched.tables:
         for column in columns_of(table, "text"):
             values = {each.casefold(): each for each in column.categories or ()}
             words = [word for word in terms_of(column.name) if word not in ("is", "has", "flag")]
             is_flag = values.keys() in _FLAGS and column.name not in watched.script.words
-            if is_flag and words and f" {' '.join(words)} " in f" {terms} ":
+            if is_flag and words and names_column(watched.wording, " ".join(words)):
                 yes = values[max(values)]
                 rows = int(table.frame[column.name].eq(yes).sum())
                 yield _trial(
