@@ -16,10 +16,11 @@ def default_strategy(work: Work) -> str:
         return "chain"
     if work.task.tools:
         return "agent"
-    return profile_of(work.model).word_problem_strategy if _is_word_problem(work) else "pal"
+    return profile_of(work.model).word_problem_strategy if is_word_problem(work) else "pal"
 
 
-def _is_word_problem(work: Work) -> bool:
+def is_word_problem(work: Work) -> bool:
+    """Whether it could as well be worked in words: no data, and no demands on the program."""
     task = work.task
     wants_a_program = (
         work.language != "python"

@@ -18,6 +18,7 @@ from workings.runtime import (
 )
 from workings.strategies.prompts.selection import dialogue_for
 from workings.strategies.repairing import with_repairs
+from workings.strategies.second_attempt import with_second_attempt
 
 MAX_LOOKS = 3
 _MARKERS = tuple(f"{marker}:" for marker in DECLINED)
@@ -28,7 +29,7 @@ _ONLY_LOOKED = Outcome(
 
 async def pal(work: Work) -> Outcome:
     """Ask for a program, run it, and show the model what went wrong, up to the repair budget."""
-    return await write_program(work, dialogue_for(work, "pal"))
+    return await with_second_attempt(work, await write_program(work, dialogue_for(work, "pal")))
 
 
 async def write_program(

@@ -33,7 +33,10 @@ async def with_repairs(
     last_error = None
     for repairs_left in range(work.settings.repairs, -1, -1):
         try:
-            outcome = await (_mend(work, make_try, doubted) if doubted else make_try(None))
+            if doubted:
+                outcome = await if_possible(work, make_try(doubted)) or doubted
+            else:
+                outcome = await make_try(None)
         except StoppedError as stopped:
             outcome = stopped.outcome
             break
@@ -57,18 +60,18 @@ async def with_repairs(
     return doubted or outcome
 
 
-async def _mend(work: Work, make_try: Try, doubted: Outcome) -> Outcome:
+async def if_possible(work: Work, repair: Awaitable[Outcome | None]) -> Outcome | None:
     """A value is in hand, and neither the time budget nor an outage may cost the user that."""
     try:
         async with work.optional_time(margins=2) as time_left:
-            return await make_try(doubted)
+            return await repair
     except TimeoutError:
         if not time_left.expired():
             raise
         work.note("unrepaired", "The time ran out before the repair, so the value stands.")
     except ModelUnavailableError as error:
         work.note("unrepaired", f"The model is down, so the value stands unrepaired. {error}")
-    return doubted
+    return None
 
 
 def _doubts(outcome: Outcome) -> str:

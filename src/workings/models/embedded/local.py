@@ -27,6 +27,7 @@ _NO_ENGINE = (
 
 # Models that were measured to plan better in words than in code: see docs/measurements.md.
 _WORD_PROBLEM_STRATEGIES = {"local:HuggingFaceTB/SmolLM2-1.7B-Instruct": "calculator"}
+_GAINS_BY_A_SECOND_ATTEMPT = {"local:HuggingFaceTB/SmolLM3-3B"}
 
 
 class LocalModel(BuiltInModel):
@@ -64,6 +65,7 @@ class LocalModel(BuiltInModel):
             reply_tokens=512,
             reply_growth=2,
             word_problem_strategy=_WORD_PROBLEM_STRATEGIES.get(self.name, "pal"),
+            second_attempt=self.name in _GAINS_BY_A_SECOND_ATTEMPT,
             trained_prompt=trained_prompt(self.name),
         )
 
