@@ -124,7 +124,7 @@ class TestChain:
         answer, _ = ask(
             "chain",
             fenced("SELECT region, sum(amount) AS amount FROM sales GROUP BY region", "sql"),
-            fenced("answer = previous.amount.max() / sales.amount.sum()"),
+            fenced("answer = float(previous.amount.max()) / sales.amount.sum()"),
             stages=["sql: Total the amount by region.", "Find the largest one's share."],
             tables=tables,
             repairs=0,

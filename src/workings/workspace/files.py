@@ -151,7 +151,7 @@ class FileReader:
         for index, table in enumerate(found.tables):
             name, given = names.get(index), None
             is_only = len(found.tables) == 1
-            if name in alike and (is_only or _lie_together(alike[name][1], table)):
+            if name and name in alike and (is_only or _lie_together(alike[name][1], table)):
                 given, table = alike[name]
             name = name or distinct_names([table.name], taken=taken)[0]
             taken.append(name)
