@@ -34,6 +34,12 @@ def test_python_calls_query(ask, shop):
     assert (answer.value, answer.findings) == (Decimal("16.78"), ())
 
 
+def test_a_column_of_another_table_is_pointed_out_with_the_join(ask, shop):
+    answer, sent = ask("SELECT name FROM orders", PAID, language="sql", db=shop)
+    assert answer.value == Decimal("14.75")
+    assert "name is in `customers`." in sent and "orders.customer_id = customers.id" in sent
+
+
 def test_a_wrong_column_and_a_wrong_value_are_repaired(ask, shop):
     programs = ("SELECT amont FROM orders", PAID.replace("paid", "Paid"), PAID)
     answer, sent = ask(*programs, language="sql", db=shop)

@@ -163,3 +163,16 @@ def test_the_prelude_runs_without_workings():
 def test_bad_data_is_refused_clearly(ask, arguments, message):
     with pytest.raises(workings.UsageError, match=message):
         ask("answer = 1", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("slip", "hint"),
+    [
+        ("answer = t[t.n > 1 and t.n < 3]", "put each test in brackets"),
+        ('answer = t.groupby("n").left.mean()', "That column holds text."),
+    ],
+)
+def test_a_common_slip_in_pandas_is_explained(ask, csv, slip, hint):
+    tables = {"t": csv("n,left\n1,gone\n2,here\n")}
+    answer, sent = ask(slip, "answer = t.n.sum()", tables=tables)
+    assert answer.value == 3 and hint in sent

@@ -23,7 +23,7 @@ from workings.inputs.definitions.file import Definitions
 from workings.inputs.documents.figures import takes_figures_from
 from workings.inputs.documents.reading import Document
 from workings.inputs.documents.search import Excerpt, select
-from workings.inputs.hints import hint_for, hint_without_pandas
+from workings.inputs.hints import hint_for, hint_for_sql, hint_without_pandas
 from workings.inputs.json_keys import withheld_names
 from workings.inputs.prelude import builder
 from workings.inputs.rows import Queries, RowsSession
@@ -331,9 +331,11 @@ class Sources:
     def _finish(self, line: Line | None, language: str, run: Run) -> Run:
         if line:
             line.end_run()
-        if not (run.error and language == "python"):
+        if not (run.error and language in ("python", "sql")):
             return run
-        if self.as_rows:
+        if language == "sql":
+            hint = hint_for_sql(run, self._relations)
+        elif self.as_rows:
             hint = hint_without_pandas(run, self.names)
         else:
             hint = hint_for(run, self.tables, self._engine)
