@@ -46,10 +46,25 @@ WRONG = [
         "What was the largest fall in revenue?",
         "answer = sales.revenue.diff().max()",
         "wrong_direction",
-        -48,
+        48,
+    ),
+    (
+        "What is the mean revenue?",
+        "answer = round(sales.revenue.mean())",
+        "unasked_rounding",
+        40.625,
+    ),
+    (
+        "What is the mean of units?",
+        "answer = sales.units.mean().round(1)",
+        "unasked_rounding",
+        3.375,
     ),
 ]
 RIGHT = [
+    ("What is the mean revenue, to the nearest euro?", "answer = round(sales.revenue.mean())"),
+    ("What is the mean revenue?", "answer = round(sales.revenue.mean(), 2)"),
+    ("Wie hoch ist der Umsatz im Mittel, gerundet?", "answer = round(sales.revenue.mean())"),
     ("Which region had the most expensive sale?", BEST_ROW),
     ("Which region had the highest revenue in a single sale?", BEST_ROW),
     ("Which item had the highest revenue?", BEST_ROW.replace("region", "item")),

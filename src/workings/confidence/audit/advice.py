@@ -31,6 +31,7 @@ ADVICE = {
     "wrong_column": "Use the column that the question names.",
     "row_for_group": "If each has several rows, add those up first.",
     "row_number": "Give what that row is called, and not its number.",
+    "unasked_rounding": "Give the value unrounded.",
     "unused_filter": "If the question needs those rows, use them in the result.",
     "ignored_category": "If the question is about one category, filter by it.",
     "ignored_period": "If the question is about one period, filter by it.",

@@ -81,6 +81,12 @@ class Script:
                     return value
         return node
 
+    @functools.cached_property
+    def result(self) -> ast.expr | None:
+        """The expression that the last statement takes its value from, past one variable."""
+        last = getattr(self.statements[-1], "value", None) if self.statements else None
+        return last and self.definition(last)
+
     def text(self, node: ast.AST) -> str:
         return ast.get_source_segment(self.subject.codes[self._cells[node]], node) or ""
 

@@ -31,6 +31,7 @@ from workings.confidence.audit.python.probes.question import (
     figures,
     groups,
     omissions,
+    rounding,
 )
 
 PROBES = (
@@ -63,6 +64,7 @@ PROBES = (
     columns.other_column,
     columns.row_numbers,
     unused_filters.probe,
+    rounding.probe,
     ties.probe,
     order.probe,
 )

@@ -25,5 +25,6 @@ def probe(watched: Watched) -> Iterator[Offer]:
                         tried="",
                         seen=f"The program picks out the rows `{name}`, and never uses them.",
                         line=script.subject.line_of(statement.lineno),
+                        strong=True,
                         cause="ignored_category",
                     )

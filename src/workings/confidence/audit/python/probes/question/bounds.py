@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from workings.confidence.audit.probe import Offer, Trial
-from workings.confidence.audit.python.script import Script, called_name
+from workings.confidence.audit.python.script import Script, called_name, receiver
 from workings.confidence.audit.python.watched import Watched
 from workings.confidence.audit.words import HIGH, OTHER_BOUND, bound_said, end_said, found_in
 
@@ -84,7 +84,9 @@ def falls(watched: Watched) -> Iterator[Offer]:
             seen=f'The question says "{said}", and the program takes the largest rise.',
             otherwise="From the other end",
             line=script.line(calls[0]),
-            codes=script.renaming(calls[0], _LOWEST[name]),
+            codes=script.replacing((calls[0], f"(-{script.operand(receiver(calls[0]))}.min())"))
+            if name == "max" and isinstance(calls[0].func, ast.Attribute) and not calls[0].args
+            else script.renaming(calls[0], _LOWEST[name]),
             strong=True,
             cause="tie",
         )

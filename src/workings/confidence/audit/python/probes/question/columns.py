@@ -76,8 +76,7 @@ def row_numbers(watched: Watched) -> Iterator[Offer]:
     is_numbered = table.frame.index.name is None
     if not wants_a_name or not is_numbered or says(wording, "rows?|index|position|lines?"):
         return
-    result = getattr(script.statements[-1], "value", None)
-    call = result and script.definition(result)
+    call = script.result
     if (
         isinstance(call, ast.Call)
         and called_name(call) in ("idxmax", "idxmin")

@@ -42,8 +42,7 @@ def count_for_sum(watched: Watched) -> Iterator[Offer]:
     said = found_in(watched.wording, r"(?<=^how many )(\w+s|children|people)")
     if not said or watched.adds_up or watched.counted_columns:
         return
-    result = getattr(script.statements[-1], "value", None)
-    match result and script.definition(result):
+    match script.result:
         case (
             ast.Call(ast.Name("len"), [rows])
             | ast.Subscript(ast.Attribute(rows, "shape"), ast.Constant(0))
