@@ -11,7 +11,10 @@ from workings.inputs.tables import InputTable
 _MOST_COLUMNS = 40
 _MOST_TABLES = 5
 _PANDAS_SLIPS = {
-    "truth value of a Series": "Join tests with `&` or `|`, and put each test in brackets.",
+    "truth value of a Series": "A test of a column can't go in `if`, `and` or `or`. Use "
+    "`np.where(test, one, other)`; or join tests with `&` or `|`, and put each test in brackets.",
+    "object has no attribute 'update'": "Give each result its own variable, and end with one dict "
+    "of them all.",
     "dtype 'str' does not support": "That column holds text. To get a rate, first make a new "
     'column that compares it with a value, as in `t["is_late"] = t["late"] == "Y"`.',
 }

@@ -110,6 +110,40 @@ def test_rows_that_are_picked_out_and_forgotten(sandbox):
     assert kinds("answer = sales.loc[sales.units > 3, 'revenue'].sum()") == []
 
 
+RAISE = "Prices in the West go up 10%. What do all sales then come to, and how many are there?"
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        "(sales.revenue * 1.1).sum()",
+        "(sales.revenue * (1 + 0.1)).sum()",
+        '(sales["revenue"] + 0.1 * sales["revenue"]).sum()',
+    ],
+)
+def test_a_rate_for_some_rows_keeps_the_others(total, sandbox):
+    (finding,) = ask(RAISE, Replies([f"answer = {total}"]), sandbox, repairs=0).findings
+    assert (finding.kind, finding.alternative.value) == ("ignored_category", pytest.approx(334.5))
+
+
+WEST = 'west = sales[sales.region == "West"]\n'
+RAISED = f"{WEST}answer = float(sales.revenue.sum() + west.revenue.sum() * 0.1)\n"
+
+
+@pytest.mark.parametrize(
+    ("program", "kinds"),
+    [
+        ("answer = sales.revenue.sum() * 1.1", ["ignored_category"]),
+        (f"{WEST}answer = (west.revenue * 1.1).sum()", ["rows_left_out"]),
+        (f"{RAISED}answer = len(sales[sales.region != ''])", ["lost_result"]),
+        (f"{RAISED}answer = [answer, len(sales)]", []),
+    ],
+)
+def test_a_part_of_the_question_that_is_dropped(program, kinds, sandbox):
+    findings = ask(RAISE, Replies([program]), sandbox, repairs=0).findings
+    assert [finding.kind for finding in findings] == kinds
+
+
 @pytest.mark.parametrize("hide_values", [False, True])
 def test_a_repair_is_shown_the_changed_program_unless_values_are_hidden(hide_values, sandbox):
     asked = []

@@ -32,6 +32,9 @@ ADVICE = {
     "row_for_group": "If each has several rows, add those up first.",
     "row_number": "Give what that row is called, and not its number.",
     "unasked_rounding": "Give the value unrounded.",
+    "rows_left_out": "Keep every row in the table, and change only those that the rate is for.",
+    "lost_result": "If several results are asked for, give each its own variable, and end with "
+    "one dict of them all.",
     "unused_filter": "If the question needs those rows, use them in the result.",
     "ignored_category": "If the question is about one category, filter by it.",
     "ignored_period": "If the question is about one period, filter by it.",

@@ -22,7 +22,7 @@ from workings.confidence.audit.python.probes import (
     ties,
     totals,
     units,
-    unused_filters,
+    unused_steps,
     years,
 )
 from workings.confidence.audit.python.probes.question import (
@@ -31,6 +31,7 @@ from workings.confidence.audit.python.probes.question import (
     figures,
     groups,
     omissions,
+    rates,
     rounding,
 )
 
@@ -63,7 +64,9 @@ PROBES = (
     groups.probe,
     columns.other_column,
     columns.row_numbers,
-    unused_filters.probe,
+    rates.others_left_out,
+    unused_steps.filters,
+    unused_steps.results,
     rounding.probe,
     ties.probe,
     order.probe,

@@ -1,0 +1,66 @@
+"""A rate that the question applies to some rows only, such as a tax on the taxable ones."""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+
+from workings.confidence.audit.probe import Codes, Offer, Trial
+from workings.confidence.audit.python.watched import Watched
+from workings.confidence.audit.vocabulary import counted
+from workings.confidence.audit.words import found_in
+
+_PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:%|percent\b)")
+
+
+def applied_rates(watched: Watched) -> list[tuple[ast.Constant, int]]:
+    """Where the script has the question's percentage, and what would stand there with none."""
+    said = _PERCENTAGE.findall(watched.wording.text)
+    if len(said) != 1:
+        return []
+    rate = float(said[0]) / 100
+    return [
+        (node, neutral)
+        for node in watched.script.nodes
+        if isinstance(node, ast.Constant) and isinstance(node.value, float)
+        for number, neutral in ((rate, 0), (1 + rate, 1), (1 - rate, 1))
+        if math.isclose(node.value, number) and _is_factor(watched, node)
+    ][:1]
+
+
+def _is_factor(watched: Watched, number: ast.Constant) -> bool:
+    """Unlike a bound, as in `share > 0.07`."""
+    return isinstance(watched.script.parent(number), ast.BinOp | ast.Assign)
+
+
+def for_some_rows(watched: Watched, test: str) -> Codes | None:
+    """The script with its rate applied only where `test` holds, if it applies it to a column."""
+    script = watched.script
+    for number, neutral in applied_rates(watched):
+        product = script.parent(number)
+        if isinstance(product, ast.BinOp) and not isinstance(product.op, ast.Mult):
+            product = script.parent(product)
+        if not isinstance(product, ast.BinOp) or not isinstance(product.op, ast.Mult):
+            return None
+        factors = map(script.definition, (product.left, product.right))
+        if any(isinstance(each, ast.Subscript | ast.Attribute) for each in factors):
+            return script.replacing((number, f"np.where({test}, {script.text(number)}, {neutral})"))
+    return None
+
+
+def others_left_out(watched: Watched) -> Iterator[Offer]:
+    """The total of everything is asked for, and only the rows that get the rate are in it."""
+    if not (applied_rates(watched) and watched.adds_up and len(watched.tables) == 1):
+        return
+    (table,) = watched.tables
+    name, rows = table.input.name, watched.rows_behind(table)
+    said = found_in(watched.wording, rf"all( the)? {re.escape(name)}|(grand|overall) total")
+    if said and rows is not None and 0 < len(rows) < len(table.frame):
+        yield Trial(
+            kind="rows_left_out",
+            tried="",
+            seen=f'The question says "{said}", and the value comes from only '
+            f"{counted(len(rows), 'row')} of {len(table.frame):,}.",
+            line=watched.script.line(applied_rates(watched)[0][0]),
+            strong=said.startswith("all"),
+        )
