@@ -157,3 +157,16 @@ def test_a_repair_is_shown_the_changed_program_unless_values_are_hidden(hide_val
     answer = ask(WRONG[0][0], Listening([BEST_ROW, mended]), sandbox, hide_values=hide_values)
     assert (answer.value, answer.findings) == ("East", ())
     assert ("transform('sum')" in asked[1]) is not hide_values
+
+
+@pytest.mark.parametrize(
+    ("students", "kinds"),
+    [(["Yes", "No", "No", "Yes"], []), (["Ann", "Bo", "Bo", "Ann"], ["count_without_distinct"])],
+)
+def test_a_column_of_yes_and_no_does_not_say_who_is_counted(students, kinds, sandbox):
+    tables = {"cards": pd.DataFrame({"student": students, "debt": [5, 20, 300, 4000]})}
+    model = Replies(["answer = len(cards[cards.debt > 10])"])
+    answer = workings.ask(
+        "How many people owe over 10?", model=model, sandbox=sandbox, tables=tables, repairs=0
+    )
+    assert [finding.kind for finding in answer.findings] == kinds

@@ -15,6 +15,7 @@ from workings.inputs import InputTable
 from workings.tables import ColumnProfile
 
 Fact = dict[str, Any]
+_FLAGS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})  # in each, the later word says yes
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Watched:
             for column in columns_of(table, "integer", "text", "decimal")
             if entity_of(column.name) in nouns
             and (column.kind == "text" or is_identifier(column.name))
+            and not yes_of(column)  # `student` then says whether, and not who
         ]
 
     @functools.cached_property
@@ -98,6 +100,12 @@ def columns_of(table: InputTable, *kinds: str) -> list[ColumnProfile]:
         for column in table.profile.columns
         if (column.kind in kinds or not kinds) and column.name in table.frame.columns
     ]
+
+
+def yes_of(column: ColumnProfile) -> str | None:
+    """How a column of only yes and no writes its yes. None for any other column."""
+    values = {each.casefold(): each for each in column.categories or () if isinstance(each, str)}
+    return values[max(values)] if values.keys() in _FLAGS else None
 
 
 def column_text(table: InputTable, column: str) -> str:

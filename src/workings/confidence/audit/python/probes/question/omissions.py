@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Offer, Trial
 from workings.confidence.audit.python.probes.question.rates import applied_rates, for_some_rows
-from workings.confidence.audit.python.watched import Watched, column_text, columns_of
+from workings.confidence.audit.python.watched import Watched, column_text, columns_of, yes_of
 from workings.confidence.audit.vocabulary import named, spelling_key
 from workings.confidence.audit.words import (
     EXCLUDES,
@@ -24,7 +24,6 @@ from workings.inputs import InputTable
 
 _Key = tuple[InputTable, str]
 _MOST_VALUES = 5000
-_FLAGS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})  # in each, the later word says yes
 
 
 def categories(watched: Watched) -> Iterator[Offer]:
@@ -55,11 +54,9 @@ def flags(watched: Watched) -> Iterator[Offer]:
         return
     for table in watched.tables:
         for column in columns_of(table, "text"):
-            values = {each.casefold(): each for each in column.categories or ()}
             words = [word for word in terms_of(column.name) if word not in ("is", "has", "flag")]
-            is_flag = values.keys() in _FLAGS and column.name not in watched.script.words
-            if is_flag and words and names_column(watched.wording, " ".join(words)):
-                yes = values[max(values)]
+            yes = column.name not in watched.script.words and yes_of(column)
+            if yes and words and names_column(watched.wording, " ".join(words)):
                 rows = int(table.frame[column.name].eq(yes).sum())
                 yield _trial(
                     watched,

@@ -53,8 +53,10 @@ def others_left_out(watched: Watched) -> Iterator[Offer]:
     if not (applied_rates(watched) and watched.adds_up and len(watched.tables) == 1):
         return
     (table,) = watched.tables
-    name, rows = table.input.name, watched.rows_behind(table)
-    said = found_in(watched.wording, rf"all( the)? {re.escape(name)}|(grand|overall) total")
+    amounts = (column.name for column in watched.named_in(table, "integer", "decimal"))
+    names = "|".join(re.escape(each.casefold()) for each in (table.input.name, *amounts))
+    said = found_in(watched.wording, rf"all( the)? ({names})s?|(grand|overall) total")
+    rows = watched.rows_behind(table)
     if said and rows is not None and 0 < len(rows) < len(table.frame):
         yield Trial(
             kind="rows_left_out",
