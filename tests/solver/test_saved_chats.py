@@ -65,6 +65,7 @@ def test_a_program_that_now_fails_is_left_out_but_not_lost(saved, solver, caplog
     ("text", "said"),
     [
         ("", "cut short"),
+        ('{"format": "workings-chat", "version": 1, "inputs": [NaN]}', "not JSON"),
         ("[]", "not a saved chat"),
         ('{"format": "workings-chat", "version": 2}', "newer Workings"),
         ('{"format": "workings-chat", "version": 1}', "damaged at inputs"),

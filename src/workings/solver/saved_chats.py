@@ -11,7 +11,7 @@ from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.files import read_text, write_atomically
 from workings.core.stored import from_json, refuse_newer, to_json
-from workings.records import Record, record_data
+from workings.records import Record, record_data, strict_json
 from workings.records.replay import gathered, open_inputs
 from workings.sandbox import Sandbox
 from workings.solver.options import DataOptions
@@ -58,7 +58,7 @@ def load_chat(path: str | os.PathLike[str]) -> SavedChat:
         raise UsageError(f"resume= takes the path of a saved chat, not {type(path).__name__}.")
     text = read_text(path, what="the chat", max_mb=MAX_MB)
     try:
-        return _parsed(json.loads(text))
+        return _parsed(strict_json(text))
     except UsageError as error:
         why = str(error)
     except (ValueError, RecursionError):
