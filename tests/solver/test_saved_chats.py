@@ -65,7 +65,6 @@ def test_a_program_that_now_fails_is_left_out_but_not_lost(saved, solver, caplog
     ("text", "said"),
     [
         ("", "cut short"),
-        ('{"format": "workings-chat", "version": 1, "inputs": [NaN]}', "not JSON"),
         ("[]", "not a saved chat"),
         ('{"format": "workings-chat", "version": 2}', "newer Workings"),
         ('{"format": "workings-chat", "version": 1}', "damaged at inputs"),
@@ -75,3 +74,12 @@ def test_a_file_that_is_no_chat_is_refused(solver, tmp_path, text, said):
     (tmp_path / "chat.json").write_text(text)
     with pytest.raises(workings.UsageError, match=said):
         solver.chat(resume=tmp_path / "chat.json")
+
+
+@pytest.mark.parametrize("seconds", [float("nan"), "inf"])
+def test_a_chat_that_could_not_be_saved_again_is_refused(saved, solver, seconds):
+    data = json.loads(saved.read_text())
+    data["records"][0]["answer"]["seconds"] = seconds
+    saved.write_text(json.dumps(data))
+    with pytest.raises(workings.UsageError, match="not finite"):
+        solver.chat(resume=saved)

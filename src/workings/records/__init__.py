@@ -6,15 +6,7 @@
 from workings.records.figures import policy as figure_policy
 from workings.records.outline import about_input, doubt_text, entries, facts, origins, verdict
 from workings.records.page import analysis_html, figure_page, notebook_html, openable
-from workings.records.record import (
-    Record,
-    load,
-    opened,
-    record_data,
-    record_text,
-    save,
-    strict_json,
-)
+from workings.records.record import Record, load, opened, record_data, record_text, save
 from workings.records.workbook import analysis_workbook
 
 __all__ = [
@@ -35,6 +27,5 @@ __all__ = [
     "record_data",
     "record_text",
     "save",
-    "strict_json",
     "verdict",
 ]

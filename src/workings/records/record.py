@@ -142,16 +142,11 @@ def _parsed(content: bytes) -> Record:
     return record
 
 
-def strict_json(text: str | bytes) -> Any:
-    """Parse JSON, or raise ValueError for what we never write: a repeated key, NaN or infinity."""
-    return json.loads(
-        text, object_pairs_hook=_once_each, parse_constant=_finite, parse_float=_finite
-    )
-
-
 def _json_in(content: bytes) -> Any:
     try:
-        return strict_json(content)
+        return json.loads(
+            content, object_pairs_hook=_once_each, parse_constant=_finite, parse_float=_finite
+        )
     except ValueError as error:
         if not content.strip():
             raise UsageError("it is empty. Save or copy it again.") from None

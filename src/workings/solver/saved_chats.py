@@ -11,7 +11,7 @@ from workings.core.answers import Answer, Input
 from workings.core.errors import UsageError
 from workings.core.files import read_text, write_atomically
 from workings.core.stored import from_json, refuse_newer, to_json
-from workings.records import Record, record_data, strict_json
+from workings.records import Record, record_data
 from workings.records.replay import gathered, open_inputs
 from workings.sandbox import Sandbox
 from workings.solver.options import DataOptions
@@ -58,7 +58,7 @@ def load_chat(path: str | os.PathLike[str]) -> SavedChat:
         raise UsageError(f"resume= takes the path of a saved chat, not {type(path).__name__}.")
     text = read_text(path, what="the chat", max_mb=MAX_MB)
     try:
-        return _parsed(strict_json(text))
+        return _parsed(json.loads(text))
     except UsageError as error:
         why = str(error)
     except (ValueError, RecursionError):
@@ -108,4 +108,8 @@ def _parsed(data: Any) -> SavedChat:
         saved: SavedChat = from_json(SavedChat, data)
     except UsageError as error:
         raise UsageError(f"it is damaged at {error}. Use the original.") from None
+    try:
+        json.dumps(to_json(saved), allow_nan=False)  # or the chat could not be saved again
+    except ValueError:
+        raise UsageError("it is damaged, for a number is not finite. Use the original.") from None
     return saved
