@@ -59,7 +59,8 @@ def test_the_model_sees_a_bounded_description_and_the_program_every_row(ask):
     frame = pd.DataFrame({"n": range(50_000), "label": [f"row {n}" for n in range(50_000)]})
     answer, sent = ask("answer = t.n.sum()", tables={"t": frame})
     assert answer.value == 50_000 * 49_999 // 2
-    assert "50,000 rows" in sent and "row 100" not in sent and len(sent) < 4000
+    described = sent[sent.index("Table `t`") :]
+    assert "50,000 rows" in described and "row 100" not in sent and len(described) < 1000
 
 
 def test_many_wide_tables_are_described_within_a_bound():

@@ -82,7 +82,9 @@ async def test_predicts_what_transformers_predicts(tmp_path, config):
     process = Process(await converted(folder), 512, None)
     try:
         await process.ready()
-        reply = await process.call("/completion", {"prompt": tokens, "n_predict": 1, "n_probs": 20})
+        # The server gives no probabilities with half a character, so have it write a letter.
+        body = {"prompt": tokens, "n_predict": 1, "n_probs": 20, "logit_bias": [[tokens[0], 100]]}
+        reply = await process.call("/completion", body)
     finally:
         process.kill()
     got = {
