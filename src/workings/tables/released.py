@@ -56,7 +56,7 @@ def without_released_totals(
     account.detected["totals"] = list(totals)
     if len(totals) >= _MOST_TOTALS:  # only the last were stored, so today's stand in for the rest
         today = without_totals(grid, options, Account()) if today is None else today
-        totals += [line for line in np.setdiff1d(grid.lines, today.lines) if line < totals[0]]
+        totals += [int(line) for line in np.setdiff1d(grid.lines, today.lines) if line < totals[0]]
     if rows := [at for at in grid.rows_at(totals) if grid.lines[at] not in options.keep_rows]:
         account.note(f"Set aside the totals at {account.set_aside(map(grid.row, rows))}")
     return grid.without(rows)

@@ -74,7 +74,7 @@ class Database:
         """All of it happens, and is on the disk, or none of it does. Any thread may have one."""
         with self.explaining_failures():
             address = f"{self._path.absolute().as_uri()}?mode=rw"
-            opened = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+            opened = sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
             with contextlib.closing(opened) as connection:
                 for setting in ("foreign_keys = ON", "synchronous = EXTRA", "secure_delete = ON"):
                     connection.execute(f"PRAGMA {setting}")

@@ -28,6 +28,7 @@ for module, names in {
 }.items():
     for name in names.split():
         vars(module).pop(name, None)
+os.process_cpu_count = os.cpu_count  # as Python 3.13 has it there
 sys.platform = sys.argv[1]
 root = pathlib.Path(workings.__file__).parent
 for path in sorted(root.glob("sandbox/**/*.py")) + sorted(root.glob("grading/*.py")):
