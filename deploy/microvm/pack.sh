@@ -5,6 +5,8 @@
 # Debian's, from this machine, which needs the packages
 #     linux-image-cloud-amd64 busybox-static cpio kmod lz4 squashfs-tools
 set -eu
+PATH=$PATH:/usr/sbin:/sbin # modprobe is not on an ordinary user's path
+command -v modprobe >/dev/null || { echo "modprobe is missing. Install kmod." >&2; exit 1; }
 root=${1:?Usage: sh pack.sh ROOT OUT} out=${2:?Usage: sh pack.sh ROOT OUT}
 here=$(dirname "$0")
 kernel=$(ls -v /boot/vmlinuz-*-cloud-amd64 | tail -n 1)
