@@ -56,6 +56,10 @@ class Parcel:
         self.key = hashlib.sha256(self.data).hexdigest()
 
 
+class _DroppedError(ConnectionError):
+    """Dask cancelled a task."""
+
+
 class Cluster:
     """Has the workers at `address` run a service. It is used on one event loop.
 
@@ -109,7 +113,7 @@ class Cluster:
         """
         failed: set[str] = set()
         while True:
-            reply = await self._submit(item, parcel, avoiding=failed)
+            reply = await self._submit_again_if_dropped(item, parcel, failed)
             try:
                 return _value_of(reply)
             except UnavailableError:
@@ -134,6 +138,18 @@ class Cluster:
 
     def _envelope(self) -> tuple[str, str, bytes]:
         return __version__, self._name, pickle.dumps(self._service)
+
+    async def _submit_again_if_dropped(
+        self, item: Any, parcel: Parcel | None, avoiding: set[str]
+    ) -> Any:
+        """Under load, a healthy cluster now and then cancels a task that nobody gave up."""
+        try:
+            return await self._submit(item, parcel, avoiding)
+        except UnavailableError as error:
+            is_running = self._client is not None and self._client.status == "running"
+            if not (is_running and isinstance(error.__cause__, _DroppedError)):
+                raise
+        return await self._submit(item, parcel, avoiding)
 
     async def _submit(self, item: Any, parcel: Parcel | None, avoiding: set[str]) -> Any:
         await self._connect()
@@ -179,7 +195,7 @@ class Cluster:
             while not (await asyncio.wait([waiting], timeout=_SECONDS_BETWEEN_COUNTS))[0]:
                 await self._count()
             if waiting.cancelled():
-                raise ConnectionError("the work was cancelled")
+                raise _DroppedError("the work was cancelled")
             return waiting.result()
         except WorkingsError:
             raise
