@@ -11,6 +11,7 @@ from workings.checks.analysis.flow import follow
 from workings.checks.analysis.sql import parse_sql, sql_tokens
 from workings.core.runs import Run
 from workings.core.steps import Finding, Program
+from workings.core.text import is_named
 
 _MOST_FINDINGS = 3
 _MOST_FILTERS = 50
@@ -95,7 +96,7 @@ def _typed_in_tables(sql: str) -> set[str]:
 
 
 def _mentions(code: str, names: Sequence[str]) -> bool:
-    return any(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code) for name in names)
+    return any(is_named(name, code) for name in names)
 
 
 def _empty_filters(data: GivenData, program: Program, before: str) -> Iterator[Finding]:

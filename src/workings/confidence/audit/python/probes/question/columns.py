@@ -25,7 +25,8 @@ def other_column(watched: Watched) -> Iterator[Offer]:
     script, wording = watched.script, watched.wording
     asked = set(terms_of(wording.text))
     used = [column.name for _, column in watched.columns()]
-    explained = GENERAL_WORDS.union(*map(terms_of, [*used, *script.names & _tables(watched)]))
+    tables = [table.input.name for table in watched.tables]
+    explained = GENERAL_WORDS.union(*map(terms_of, [*used, *tables]))
     for table in watched.tables:
         numbers = columns_of(table, "integer", "decimal")
         names = [column.name for column in numbers if not is_identifier(column.name)]
@@ -55,10 +56,6 @@ def other_column(watched: Watched) -> Iterator[Offer]:
                 # One everyday word may be in the question by chance.
                 strong=len(terms_of(meant)) > 1,
             )
-
-
-def _tables(watched: Watched) -> set[str]:
-    return {table.input.name for table in watched.tables}
 
 
 def _of(watched: Watched, attribute: ast.Attribute, column: str) -> str:

@@ -34,16 +34,14 @@ def probe(watched: Watched) -> Iterator[Offer]:
     has_loop = any(isinstance(node, ast.For | ast.comprehension) for node in script.nodes)
     if has_loop or not _GROUPING.isdisjoint(script.names) or says(wording, "single|in one|rows?"):
         return
+    chosen, averaged = chosen_noun(wording), averaged_noun(wording)
+    tested = counted_noun(wording) if says(wording, "in (all|total)|altogether|a total") else ""
     for table, measure in watched.columns("integer", "decimal"):
         name = measure.name
         if is_balance(name) or is_per_item(name) or HOLDS_A_STATISTIC.search(name.lower()):
             continue
-        uses = (
-            (_ranked, chosen_noun(wording) * ranks_by_total(wording, name)),
-            (_tested, counted_noun(wording) * says(wording, "in (all|total)|altogether|a total")),
-            (_averaged, averaged_noun(wording)),
-        )
-        for edits, noun in uses:
+        ranked = chosen if ranks_by_total(wording, name) else ""
+        for edits, noun in ((_ranked, ranked), (_tested, tested), (_averaged, averaged)):
             for key, groups in _keys(table, noun) if noun else ():
                 for edit in edits(script, key, name) if key != name else ():
                     yield Trial(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from workings.confidence.audit.comparison import is_empty
 from workings.confidence.audit.probe import Offer, Trial
-from workings.confidence.audit.python.probes.question.rates import applied_rates, for_some_rows
+from workings.confidence.audit.python.probes.question.rates import applied_rate, for_some_rows
 from workings.confidence.audit.python.watched import Watched, column_text, columns_of, yes_of
 from workings.confidence.audit.vocabulary import named, spelling_key
 from workings.confidence.audit.words import (
@@ -147,7 +147,7 @@ def _trial(
     watched: Watched, table: InputTable, kind: str, seen: str, test: str, *, strong: bool
 ) -> Trial:
     name = table.input.name
-    if kind == "ignored_category" and applied_rates(watched):
+    if kind == "ignored_category" and (rate := applied_rate(watched)):
         # The other rows most likely stay in the result, at no rate.
         return Trial(
             kind=kind,
@@ -155,7 +155,7 @@ def _trial(
             seen=seen,
             otherwise="With the rate on those alone,",
             advice="If the rate is for those rows alone, apply it to them and keep the others.",
-            codes=for_some_rows(watched, test),
+            codes=for_some_rows(watched.script, *rate, test),
             strong=strong,
             stands_untried=True,
         )
